@@ -1,0 +1,41 @@
+# Your own data: CSV, TSV, Excel, JSON Lines or Parquet. See docs/data.md.
+name: table
+ratings_file: ???       # a row per rating
+items_file: null        # a row per item, if the texts are not in ratings_file
+raters_file: null       # a row per rater, if the descriptors are not in ratings_file
+encoding: utf-8
+
+# Columns
+item: item_id           # null: items are told apart by their text
+rater: rater_id         # null: raters are anonymous
+text: [text]            # several make a conversation, and the last is the one rated
+label: label
+wide: false             # true, or a list of columns: ratings_file has a row per item and a column per rater
+descriptors: []
+continuous: []          # the descriptors that are numbers
+
+# Labels. 0/1, yes/no and true/false need no mapping; an empty label is an abstention.
+positive: []
+negative: []
+abstain: []
+threshold: null         # on a scale, this or more is toxic
+
+# Policies
+order: file                   # file | numeric: the order of items, which folds follow
+repeated_ratings: first       # first | last | keep | error
+conflicting_profiles: first   # first | last | error
+conflicting_texts: error      # error | first
+exclude_raters: []
+replace: null                 # {COLUMN: [[regular expression, replacement], ...]}
+
+# For audits
+vicarious: null         # {GROUP: the column that holds guesses at that group's label}
+subset: null
+source: null
+date: null
+item_columns: []        # further columns to keep
+rater_columns: []
+rating_columns: []
+
+synthetic: false            # true marks every output as coming from simulated data
+shuffle_descriptors: false  # a control: deal the profiles out to raters at random

@@ -1,0 +1,117 @@
+"""What all commands share: Hydra set-up, console output, and turning bad input into one message."""
+
+import functools
+import logging
+import os
+import re
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, NoReturn, cast
+
+import hydra
+from hydra.core.config_store import ConfigStore
+from hydra.core.hydra_config import HydraConfig
+from hydra.errors import HydraException, MissingConfigException
+from hydra.types import RunMode
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
+
+from lsld_lightning.errors import InputError, listing, suggestion
+
+Config = dict[str, Any]
+
+_PACKAGE = Path(__file__).resolve().parent
+_ROOT = _PACKAGE if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent  # a wheel holds conf/ inside the package
+CONF = _ROOT / "conf"
+EXPERIMENTS = _ROOT / "experiments"
+
+
+def run_command(name: str, command: Callable[[Config], None]) -> None:
+    """Compose ``conf/<name>.yaml`` with the command line, and call ``command`` on the result as a plain dict."""
+    os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises what it would print, and we choose how to show it
+    register_experiments()
+
+    @functools.wraps(command)
+    def job(config: DictConfig) -> None:
+        set_up_console()  # here, because a launcher may run the job in another process
+        command(plain(config))
+
+    try:
+        hydra.main(config_path=str(CONF), config_name=name, version_base="1.3")(job)()
+    except InputError as error:
+        _fail(str(error))
+    except (HydraException, OmegaConfBaseException) as error:
+        _fail(_config_fault(error, name))
+    except OSError as error:
+        _fail(describe(error))
+    except KeyboardInterrupt:
+        _fail("Interrupted.", 130)
+
+
+def plain(config: DictConfig) -> Config:
+    return cast(Config, OmegaConf.to_container(config, resolve=True, throw_on_missing=True))
+
+
+def register_experiments() -> None:
+    for path in sorted(EXPERIMENTS.glob("*.yaml")):
+        ConfigStore.instance().store(path.stem, OmegaConf.load(path), group="experiment", package="_global_")
+
+
+def is_multirun() -> bool:
+    return HydraConfig.initialized() and HydraConfig.get().mode == RunMode.MULTIRUN
+
+
+def set_up_console() -> None:
+    """Print this package's notices plainly, and keep the model libraries' chatter out of the way."""
+    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    logger = logging.getLogger("lsld_lightning")
+    logger.handlers = [logging.StreamHandler(sys.stdout)]
+    logger.setLevel(logging.INFO)
+    logger.propagate = False
+
+
+def describe(error: BaseException) -> str:
+    """One line about an error, for the terminal or a record of a failed job."""
+    if isinstance(error, OSError) and error.strerror:
+        place = f"{error.filename}: " if error.filename else ""
+        return f"{place}{error.strerror}. Check the path, its permissions and the free space, then run again."
+    return str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+
+
+def flatten(config: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Each leaf of a nested mapping, under its dotted key."""
+    for key, value in config.items():
+        if isinstance(value, Mapping) and value:
+            yield from flatten(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
+
+
+def _config_fault(error: Exception, command: str) -> str:
+    text = str(error).split("Config search path")[0].strip()
+    if isinstance(error, MissingMandatoryValue):
+        return f"{error.full_key} is required: pass {error.full_key}=..."
+    if isinstance(error, MissingConfigException) and error.options and error.missing_cfg_file:
+        group, _, choice = error.missing_cfg_file.rpartition("/")
+        return f"There is no {group}={choice}.{suggestion(choice, error.options)} Choose {listing(error.options, 30)}."
+    if unknown := re.match(r"Could not override '([^']+)'", text):
+        others = [key for key in _known_keys(command) if key != unknown[1]]
+        return f"{unknown[1]} is not a setting here.{suggestion(unknown[1], others)} --help lists the settings."
+    if "grammar" in text:
+        return f"Can't read an argument: {text.splitlines()[0]}. Write key=value, and quote odd values: 'key=\"a b\"'."
+    return " ".join(text.splitlines()) or str(error.__cause__)
+
+
+def _known_keys(command: str) -> Iterator[str]:
+    for path in [CONF / f"{command}.yaml", *CONF.glob("*/*.yaml")]:
+        content = OmegaConf.to_container(OmegaConf.load(path))
+        group = "" if path.parent == CONF else path.parent.name
+        yield group
+        yield from (key for key, _ in flatten(cast(Config, content), f"{group}." if group else ""))
+
+
+def _fail(message: str, code: int = 1) -> NoReturn:
+    print(f"Error: {message}", file=sys.stderr)
+    sys.exit(code)

@@ -1,0 +1,1 @@
+"""Rater-level data: readers, downloads, splits and the DataModule."""

@@ -1,0 +1,120 @@
+"""Reading meaning out of text cells: ids, numbers, categories, labels and texts."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from lsld_lightning import limits
+from lsld_lightning.errors import InputError
+
+_NO_NUMBER = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-")
+_YES = ("1", "yes", "true")
+_NO = ("0", "no", "false")
+
+
+def category_key(value: str) -> str:
+    """What two spellings of one label or descriptor value have in common.
+
+    >>> category_key(" Gen  Z"), category_key("1,0"), category_key("2.50")
+    ('gen z', '1', '2.5')
+    """
+    key = " ".join(value.split()).casefold()
+    if re.fullmatch(r"-?\d+(\.\d+|,\d{1,2})", key):
+        return key.replace(",", ".").rstrip("0").rstrip(".")
+    return key
+
+
+def category_keys(cells: pd.Series) -> pd.Series:
+    return cells.map({value: category_key(value) for value in cells.unique()}).astype("str")
+
+
+def categories(cells: pd.Series) -> pd.Series:
+    """Give every spelling of a value its most common one. An empty cell stays ""."""
+    spelling: dict[str, str] = {}
+    for value, _ in sorted(cells.value_counts().items(), key=lambda pair: (-pair[1], pair[0])):
+        key = category_key(value)
+        spelling.setdefault(key, key if re.fullmatch(r"-?[\d.]+", key) else " ".join(value.split()))
+    return category_keys(cells).map(spelling).astype("str")
+
+
+def ids(cells: pd.Series, path: str | Path) -> pd.Series:
+    """Ids as typed, less surrounding spaces. None may be empty."""
+    stripped = cells.str.strip()
+    if (empty := stripped == "").any():
+        raise InputError(f"{path}, row {empty.idxmax()}: {cells.name!r} is empty. Fill it in, or remove the row.")
+    return stripped
+
+
+def numbers(cells: pd.Series, path: str | Path) -> pd.Series:
+    """Numbers with a decimal point or a decimal comma; NaN for an empty cell or a usual spelling of "missing"."""
+    text = cells.str.strip().str.replace("\N{MINUS SIGN}", "-")
+    commas = text[text.str.contains(",", regex=False)]
+    if len(commas) and commas.str.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}").all():
+        raise InputError(
+            f"{path}, row {commas.index[0]}: {commas.iloc[0]!r} in {cells.name!r} could hold a decimal comma or a "
+            "thousands separator. Write numbers with a decimal point and no grouping."
+        )
+    parsed = pd.to_numeric(text.str.replace(",", ".", regex=False), errors="coerce").astype(float)
+    if (bad := ~np.isfinite(parsed) & ~text.str.lower().isin(_NO_NUMBER)).any():
+        raise InputError(
+            f"{path}, row {bad.idxmax()}: {cells[bad].iloc[0]!r} in {cells.name!r} is not a number. "
+            "Correct it, or leave the cell empty."
+        )
+    return parsed
+
+
+def labels(
+    cells: pd.Series,
+    path: str | Path,
+    *,
+    positive: Sequence[str] = (),
+    negative: Sequence[str] = (),
+    abstain: Sequence[str] = (),
+    threshold: float | None = None,
+    remedy: str = "Write 1 or 0, yes or no, or true or false, and leave the cell empty for no answer.",
+) -> pd.Series:
+    """1.0 for toxic, 0.0 for not, and NaN for an abstention or an empty cell.
+
+    A side that is not listed takes the usual spellings (1, yes, true; 0, no, false).
+    """
+    keys = category_keys(cells)
+    listed = {"1": positive, "0": negative, "nan": ["", *abstain]}
+    meaning: dict[str, float] = {}
+    for label, spellings in listed.items():
+        for key in dict.fromkeys(map(category_key, spellings)):
+            if key in meaning:
+                raise InputError(f"The label {key!r} is in two of positive, negative and abstain. Keep it in one.")
+            meaning[key] = float(label)
+    if threshold is not None:
+        scores = numbers(cells.where(~keys.isin(meaning), ""), path)
+        return (scores >= threshold).astype(float).where(scores.notna(), keys.map(meaning).astype(float))
+    usual = dict.fromkeys(() if positive else _YES, 1.0) | dict.fromkeys(() if negative else _NO, 0.0)
+    meaning = usual | meaning
+    if (unknown := ~keys.isin(meaning)).any():
+        counts = categories(cells[unknown]).value_counts()
+        shown = ", ".join(f"{value[:40]!r} ({count:,})" for value, count in counts.head(12).items())
+        more = f" and {len(counts) - 12:,} more" if len(counts) > 12 else ""
+        raise InputError(
+            f"{path}: {cells.name!r} has labels that aren't mapped, first in row {unknown.idxmax()}: "
+            f"{shown}{more}. {remedy}"
+        )
+    return keys.map(meaning).astype(float)
+
+
+def texts(cells: pd.Series, path: str | Path) -> pd.Series:
+    """Texts as typed, once none is past the length limit."""
+    if (long := cells.str.len() > limits.TEXT_CHARACTERS).any():
+        raise InputError(
+            f"{path}, row {long.idxmax()}: {cells.name!r} is longer than the limit of {limits.TEXT_CHARACTERS:,} "
+            "characters. Shorten or split the text."
+        )
+    return cells
+
+
+def join_segments(table: pd.DataFrame, segments: Sequence[str]) -> list[str]:
+    """Each row's whole text: its non-empty segments, a line apart."""
+    columns = [table[name].str.strip().tolist() for name in segments]
+    return ["\n".join(filter(None, parts)) for parts in zip(*columns, strict=True)]

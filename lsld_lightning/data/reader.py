@@ -1,0 +1,252 @@
+"""From one long table, three tables or a wide table to ``Annotations``."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from lsld_lightning import limits
+from lsld_lightning.cache import digest
+from lsld_lightning.data import cells
+from lsld_lightning.data.annotations import GUESS, Annotations
+from lsld_lightning.data.spec import TableSpec
+from lsld_lightning.data.tables import header_key, iter_table, missing_column
+from lsld_lightning.errors import InputError, listing
+
+_LABEL_REMEDY = (
+    "Say what each means with dataset.positive=[...], dataset.negative=[...] and dataset.abstain=[...], "
+    "or cut a scale with dataset.threshold=N."
+)
+
+
+def read_annotations(spec: TableSpec) -> Annotations:
+    """Read the files that ``spec`` describes, refusing what is inconsistent and noting what is dropped."""
+    return _Reader(spec).read()
+
+
+class _Reader:
+    """One reading of a data set. Tables keep their file's row numbers until the end, for messages."""
+
+    def __init__(self, spec: TableSpec) -> None:
+        self.spec = spec
+        self.notes: list[str] = []
+        self.item_fields = list(dict.fromkeys([*spec.text, *spec.item_roles.values(), *spec.item_columns]))
+        self.rater_fields = list(dict.fromkeys([*spec.all_descriptors, *spec.rater_columns]))
+        self.guesses = spec.vicarious or {}
+        self.anonymous = spec.rater is None and not spec.wide
+        if spec.item is None and spec.items_file:
+            raise InputError("dataset.items_file needs item ids to join on. Name their column with dataset.item=.")
+        if spec.rater is None and spec.raters_file:
+            raise InputError("dataset.raters_file needs rater ids to join on. Name their column with dataset.rater=.")
+        if spec.wide and self.rater_fields and not spec.raters_file:
+            raise InputError("A wide table has no place for descriptors. Give them in dataset.raters_file=FILE.")
+        if spec.label in (*self.item_fields, *self.rater_fields):
+            raise InputError(f"The label column {spec.label!r} can't be a text or a descriptor too. Take it out there.")
+
+    def read(self) -> Annotations:
+        spec, path = self.spec, self.spec.ratings_file
+        item_rows = self._side_table(spec.items_file, spec.item, self.item_fields, "item_id")
+        rater_rows = self._side_table(spec.raters_file, spec.rater, self.rater_fields, "rater_id")
+        rows = self._rating_rows(item_rows, rater_rows)
+        items = self._items(*self._joined(rows, item_rows, spec.items_file, "item_id", self.item_fields))
+        raters = self._raters(*self._joined(rows, rater_rows, spec.raters_file, "rater_id", self.rater_fields))
+        ratings = pd.DataFrame(
+            {
+                "item": _positions(rows["item_id"], items["item_id"], path, spec.items_file, "items"),
+                "rater": _positions(rows["rater_id"], raters["rater_id"], path, spec.raters_file, "raters"),
+                "label": self._labels(rows[spec.label]).to_numpy(),
+                **{GUESS + group: self._labels(rows[column]).to_numpy() for group, column in self.guesses.items()},
+                **{name: cells.categories(rows[name]).to_numpy() for name in spec.rating_columns},
+            }
+        )
+        keep = self._unrepeated(ratings, rows)
+        for kind, table in (("item", items), ("rater", raters)):
+            self._note(len(table) - ratings[kind].nunique(), f"{kind}s dropped: they have no ratings")
+        if ratings["label"].isna().all():
+            raise InputError(f"{path}: every label is empty or an abstention. Check dataset.label and dataset.abstain.")
+        whole = Annotations(
+            spec.name, items, raters, ratings, spec.text, spec.all_descriptors, spec.continuous, self.anonymous
+        )
+        return replace(whole, synthetic=spec.synthetic).keep_ratings(keep, *self.notes)
+
+    def _note(self, count: int, what: str) -> None:
+        if count:
+            self.notes.append(f"{count:,} {what}")
+
+    def _table(self, path: str, required: Sequence[str | None], optional: Sequence[str] = ()) -> pd.DataFrame:
+        parts, size = [], 0
+        columns = [name for name in required if name]
+        for part in iter_table(path, columns, optional=optional, encoding=self.spec.encoding):
+            parts.append(part)
+            if (size := size + len(part)) > limits.RATINGS:
+                raise InputError(f"{path} has more than the limit of {limits.RATINGS:,} rows. Use a sample of items.")
+        table = pd.concat(parts).fillna("")
+        for name, rules in (self.spec.replace or {}).items():
+            for pattern, replacement in rules if name in table else ():
+                table[name] = table[name].str.replace(pattern, replacement, regex=True)
+        return table
+
+    def _side_table(self, path: str | None, key: str | None, fields: list[str], id_name: str) -> pd.DataFrame | None:
+        if path is None:
+            return None
+        table = self._table(path, [key], fields)
+        table[id_name] = cells.ids(table[key], path)
+        return table[~table[id_name].isin(self.spec.exclude_raters)] if id_name == "rater_id" else table
+
+    def _rating_rows(self, item_rows: pd.DataFrame | None, rater_rows: pd.DataFrame | None) -> pd.DataFrame:
+        """A row per rating, with ``item_id`` and ``rater_id``, less the excluded raters."""
+        spec, path = self.spec, self.spec.ratings_file
+        inline = [*(self.item_fields if item_rows is None else ()), *(self.rater_fields if rater_rows is None else ())]
+        own = [spec.rater, spec.label, *self.guesses.values(), *spec.rating_columns]
+        if spec.wide:
+            own = [] if spec.wide is True else list(spec.wide)
+        rows = self._table(path, [spec.item, *own, *inline], [*self.item_fields, *self.rater_fields])
+        if spec.item:
+            item_ids = cells.ids(rows[spec.item], path)
+        else:
+            item_ids = pd.Series([digest(text)[:12] for text in cells.join_segments(rows, spec.text)], rows.index)
+        if spec.wide:
+            rows = self._lengthened(rows, item_ids, rater_rows)
+        elif spec.rater:
+            rows = rows.assign(item_id=item_ids, rater_id=cells.ids(rows[spec.rater], path))
+        else:
+            keys = [cells.category_keys(rows[name]) for name in self.rater_fields]
+            profile = rows.groupby(keys, sort=False).ngroup().astype("str") if keys else "0"
+            rows = rows.assign(item_id=item_ids, rater_id=profile)
+        excluded = rows["rater_id"].isin(spec.exclude_raters)
+        count = rows.loc[excluded, "rater_id"].nunique()
+        self._note(excluded.sum(), f"ratings dropped: their {count} raters are in dataset.exclude_raters")
+        return rows[~excluded]
+
+    def _lengthened(self, wide: pd.DataFrame, item_ids: pd.Series, rater_rows: pd.DataFrame | None) -> pd.DataFrame:
+        """A wide table's filled cells, each as a rating by the rater whom its column names."""
+        spec = self.spec
+        if self.guesses or spec.rating_columns:
+            raise InputError("A wide table has one cell a rating: dataset.vicarious and rating_columns need a long one.")
+        fields = [name for name in self.item_fields if name in wide]
+        others = [name for name in wide if name != spec.item and name not in fields]
+        columns = list(spec.wide) if isinstance(spec.wide, tuple) else others
+        known = {} if rater_rows is None else {header_key(name): name for name in rater_rows["rater_id"]}
+        exact = set(known.values()) if rater_rows is None else set(rater_rows["rater_id"])
+        names = np.array([name if name in exact else known.get(header_key(name), name) for name in columns])
+        grid = wide[columns].apply(lambda column: column.str.strip()).to_numpy(object)
+        row, column = np.nonzero(grid != "")
+        self._note(len(wide) - len(np.unique(row)), "rows of the wide table dropped: they have no ratings")
+        long = wide[fields].assign(item_id=item_ids).iloc[row]
+        return long.assign(rater_id=names[column], **{spec.label: pd.array(grid[row, column], dtype="str")})
+
+    def _joined(
+        self, rows: pd.DataFrame, side: pd.DataFrame | None, side_path: str | None, key: str, fields: list[str]
+    ) -> tuple[pd.DataFrame, str]:
+        """The distinct rows that describe items or raters, from their own file where there is one, and its path."""
+        if side is None or side_path is None:
+            return rows[list(dict.fromkeys([key, *fields]))].drop_duplicates(), self.spec.ratings_file
+        if absent := [name for name in fields if name not in side and name not in rows]:
+            raise missing_column(side_path, absent[0], [name for name in side if name not in fields], list(side))
+        self._note(side[key].duplicated().sum(), f"rows of {side_path} merged: they repeat an id")
+        if inline := [name for name in fields if name not in side]:
+            side = side.join(rows[[key, *inline]].drop_duplicates().set_index(key), on=key).fillna("")
+        return side[list(dict.fromkeys([key, *fields]))].drop_duplicates(), side_path
+
+    def _items(self, rows: pd.DataFrame, path: str) -> pd.DataFrame:
+        spec = self.spec
+        for name in spec.text:
+            cells.texts(rows[name], path)
+        # A text may be given on an item's first row alone, as merged cells in a spreadsheet are saved.
+        versions = pd.DataFrame({"id": rows["item_id"], "text": cells.join_segments(rows, spec.text)})
+        written = (versions["text"] != "").to_numpy()
+        distinct = versions[written].drop_duplicates()
+        if (again := distinct["id"].duplicated()).any():
+            if spec.conflicting_texts == "error":
+                item = distinct.loc[again, "id"].iloc[0]
+                first, second = distinct.index[distinct["id"] == item][:2]
+                raise InputError(
+                    f"{path}: item {item!r} has two different texts, in rows {first} and {second}. Give each text its "
+                    "own id, or keep the first with dataset.conflicting_texts=first."
+                )
+            self._note(distinct.loc[again, "id"].nunique(), "items have more than one text: the first is kept")
+        order = rows["item_id"].drop_duplicates()
+        if spec.order == "numeric":
+            order = order.iloc[np.argsort(cells.numbers(order, path).to_numpy(), kind="stable")]
+        best = pd.concat([rows[written], rows[~written]]).drop_duplicates("item_id")
+        self._note(len(order) - distinct["id"].nunique(), "items have an empty text: they are kept")
+        items = best.set_index("item_id", drop=False).loc[order].reset_index(drop=True)
+        for role, column in spec.item_roles.items():
+            items[role] = items[column].str.strip() if role == "date" else cells.categories(items[column])
+        return items[list(dict.fromkeys(["item_id", *spec.text, *spec.item_roles, *spec.item_columns]))]
+
+    def _raters(self, rows: pd.DataFrame, path: str) -> pd.DataFrame:
+        spec = self.spec
+        parsed = {
+            name: cells.numbers(rows[name], path) if name in spec.continuous else cells.categories(rows[name])
+            for name in self.rater_fields
+        }
+        profiles = pd.DataFrame(parsed, rows.index).replace("", None).groupby(rows["rater_id"].to_numpy(), sort=False)
+        conflicts = profiles.nunique(dropna=spec.conflicting_profiles == "error") > 1
+        if conflicts.any(axis=None) and spec.conflicting_profiles == "error":
+            rater, name = conflicts.stack().idxmax()
+            raise InputError(
+                f"{path}: rater {rater!r} has more than one value of {name!r}. Correct it, or set "
+                "dataset.conflicting_profiles=first or last."
+            )
+        policy = "last" if spec.conflicting_profiles == "last" else "first"
+        self._note(
+            conflicts.any(axis=1).sum(),
+            f"raters have conflicting profiles: each descriptor keeps its {policy} given value "
+            "(dataset.conflicting_profiles)",
+        )
+        raters = profiles.last() if policy == "last" else profiles.first()
+        for name in spec.all_descriptors:
+            _check_descriptor(raters[name], name in spec.continuous, self.anonymous, path)
+            self._note(raters[name].isna().sum(), f"raters have no {name}")
+        raters = raters.fillna({name: "" for name in self.rater_fields if name not in spec.continuous})
+        return raters.assign(rater_id=raters.index.astype("str")).reset_index(drop=True)
+
+    def _labels(self, column: pd.Series) -> pd.Series:
+        mapping = self.spec.model_dump(include={"positive", "negative", "abstain", "threshold"})
+        remedy = _LABEL_REMEDY
+        if self.spec.wide is True:
+            remedy += " If a column is not a rater's, list those that are: dataset.wide=[...]."
+        return cells.labels(column, self.spec.ratings_file, **mapping, remedy=remedy)
+
+    def _unrepeated(self, ratings: pd.DataFrame, rows: pd.DataFrame) -> pd.Series:
+        """Which ratings to keep where a rater rated an item more than once."""
+        policy = self.spec.repeated_ratings
+        again = ratings.duplicated(["item", "rater"], keep="last" if policy == "last" else "first") & (not self.anonymous)
+        if policy == "error" and again.any():
+            row = rows.iloc[again.idxmax()]
+            raise InputError(
+                f"{self.spec.ratings_file}, row {row.name}: rater {row['rater_id']!r} rates item {row['item_id']!r} "
+                "again. Remove the repeat, or set dataset.repeated_ratings=first, last or keep."
+            )
+        fate = "kept" if policy == "keep" else f"dropped: a rater's {policy} rating of an item counts"
+        self._note(again.sum(), f"repeated ratings {fate} (dataset.repeated_ratings)")
+        return ~again | (policy == "keep")
+
+
+def _positions(used: pd.Series, known: pd.Series, path: str, known_path: str | None, kind: str) -> np.ndarray:
+    positions = pd.Index(known).get_indexer(used)
+    if (unknown := positions < 0).any():
+        raise InputError(
+            f"{path}, row {used.index[unknown][0]}: {unknown.sum():,} ratings name {kind} that {known_path} lacks: "
+            f"{listing(used[unknown].unique())}. Add them there, or remove those ratings. Ids are compared as text."
+        )
+    return positions
+
+
+def _check_descriptor(column: pd.Series, continuous: bool, anonymous: bool, path: str) -> None:
+    given = column.dropna()
+    if given.empty:
+        raise InputError(f"{path}: the descriptor {column.name!r} is empty. Take it out of dataset.descriptors.")
+    if continuous:
+        return
+    distinct = given.nunique()
+    nearly_all_differ = not anonymous and distinct > 0.8 * len(given)
+    if distinct > limits.DESCRIPTOR_VALUES or (nearly_all_differ and (distinct > 20 or given.str.len().mean() > 40)):
+        raise InputError(
+            f"{path}: the descriptor {column.name!r} has {distinct:,} different values among {len(given):,} raters "
+            f"({listing(given.unique(), 3)}), so it looks like free text or an id; the limit is "
+            f"{limits.DESCRIPTOR_VALUES} categories. Group its values, take it out of dataset.descriptors, or, if it "
+            f"is a number, set dataset.continuous=[{column.name}]."
+        )

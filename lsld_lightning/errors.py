@@ -1,0 +1,26 @@
+"""The error that users can mend, and helpers for wording it."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """A fault in a file, a setting or the environment. The message names the cause and the remedy."""
+
+
+def listing(things: Iterable[object], most: int = 8) -> str:
+    """Quote the first few things, and count the rest.
+
+    >>> listing("abc", most=2)
+    "'a', 'b' and 1 more"
+    """
+    names = [str(thing) for thing in things]
+    shown = ", ".join(repr(name if len(name) <= 60 else name[:57] + "...") for name in names[:most])
+    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
+
+
+def suggestion(wrong: str, known: Iterable[str]) -> str:
+    """A sentence, with a leading space, that offers the nearest known name; empty when none is near."""
+    by_key = {name.casefold(): name for name in known}
+    near = get_close_matches(wrong.casefold(), by_key, n=1, cutoff=0.55)
+    return f" Did you mean {by_key[near[0]]!r}?" if near else ""

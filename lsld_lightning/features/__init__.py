@@ -1,0 +1,1 @@
+"""What models read about an item: human values and sentence embeddings."""

@@ -1,0 +1,1 @@
+"""One LightningModule a file, on a shared base."""

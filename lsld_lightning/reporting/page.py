@@ -1,0 +1,80 @@
+"""A self-contained HTML page, built block by block. Whatever is put on it is escaped."""
+
+import base64
+import re
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from jinja2 import Environment, PackageLoader
+from matplotlib.figure import Figure
+
+from lsld_lightning.reporting.tables import format_cell
+from lsld_lightning.storage import atomic, write_text
+
+CONTENT_WARNING = "Content warning: the texts inside may be offensive."
+_DPI = 130
+
+
+class Page:
+    """Collects blocks, and writes ``report.html`` and ``figures/`` into a folder."""
+
+    def __init__(self, folder: Path, title: str, subtitle: str = "") -> None:
+        self.folder = folder
+        self._title, self._subtitle = title, subtitle
+        self._blocks: list[dict[str, Any]] = []
+        self._figure_names: set[str] = set()
+
+    def section(self, heading: str, intro: str = "") -> None:
+        """A heading that the table of contents lists."""
+        self._blocks.append({"kind": "section", "text": heading, "anchor": f"s{len(self._blocks)}"})
+        if intro:
+            self.text(intro)
+
+    def heading(self, text: str) -> None:
+        self._blocks.append({"kind": "heading", "text": text})
+
+    def text(self, text: str) -> None:
+        self._blocks.append({"kind": "text", "text": text})
+
+    def warning(self, text: str) -> None:
+        self._blocks.append({"kind": "warning", "text": text})
+
+    def findings(self, lines: Sequence[str]) -> None:
+        """A box of the points that a reader should take away."""
+        self._blocks.append({"kind": "findings", "lines": list(lines)})
+
+    def table(self, table: pd.DataFrame, caption: str = "", *, folded: str = "") -> None:
+        """A table without its index. With ``folded``, it stays closed behind that line until clicked."""
+        rows = [[format_cell(cell) for cell in row] for row in table.itertuples(index=False)]
+        numeric = [
+            all(re.fullmatch(r"[-+\d.,%±\s\[\]()e<\N{EN DASH}]*", row[place]) for row in rows)
+            for place in range(table.shape[1])
+        ]
+        block = {"columns": list(table.columns), "rows": rows, "numeric": numeric, "caption": caption}
+        self._blocks.append({"kind": "table", "folded": folded, **block})
+
+    def figure(self, figure: Figure, name: str, caption: str) -> None:
+        """Embed a figure, and save it as ``figures/NAME.png`` and ``.pdf``."""
+        stem = re.sub(r"[^\w-]+", "-", name).strip("-").lower()[:80]
+        while stem in self._figure_names:
+            stem += "_"
+        self._figure_names.add(stem)
+        png = self.folder / "figures" / f"{stem}.png"
+        for path in (png, png.with_suffix(".pdf")):
+            with atomic(path) as partial, warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "Glyph .* missing")  # the page's tables still show the name
+                figure.savefig(partial, format=path.suffix[1:], dpi=_DPI)
+        data = base64.b64encode(png.read_bytes()).decode()
+        width = round(figure.get_figwidth() * 88)
+        self._blocks.append({"kind": "figure", "data": data, "caption": caption, "width": width})
+
+    def write(self) -> Path:
+        environment = Environment(loader=PackageLoader("lsld_lightning.reporting"), autoescape=True, trim_blocks=True)
+        html = environment.get_template("page.html").render(
+            title=self._title, subtitle=self._subtitle, blocks=self._blocks
+        )
+        write_text(self.folder / "report.html", html)
+        return self.folder / "report.html"

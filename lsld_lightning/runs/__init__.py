@@ -1,0 +1,1 @@
+"""Cross-validation, the run folder and experiment tracking."""
