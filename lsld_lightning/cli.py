@@ -14,7 +14,7 @@ from hydra.core.config_store import ConfigStore
 from hydra.core.hydra_config import HydraConfig
 from hydra.errors import HydraException, MissingConfigException
 from hydra.types import RunMode
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import DictConfig, ListConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
 from lsld_lightning.errors import InputError, listing, suggestion
@@ -49,7 +49,7 @@ def run_command(name: str, command: Callable[[Config], None]) -> None:
         _fail("Interrupted.", 130)
 
 
-def plain(config: DictConfig) -> Config:
+def plain(config: DictConfig | ListConfig) -> Config:
     return cast(Config, OmegaConf.to_container(config, resolve=True, throw_on_missing=True))
 
 

@@ -70,10 +70,11 @@ class Annotations:
         raters = self.raters.assign(**{name: dealt[name] for name in self.descriptors})
         return replace(self, raters=raters, notes=(*self.notes, "control: profiles were dealt to raters at random"))
 
-    def fingerprint(self) -> str:
-        """A hash of all that a model can learn from."""
+    def fingerprint(self, descriptors: bool = True) -> str:
+        """A hash of all that a model can learn from or, without ``descriptors``, of what it is scored on."""
         sha = hashlib.sha256()
-        for table in (self.items[["item_id", *self.segments]], self.raters[["rater_id", *self.descriptors]]):
+        raters = self.raters[["rater_id", *(self.descriptors if descriptors else ())]]
+        for table in (self.items[["item_id", *self.segments]], raters):
             sha.update(pd.util.hash_pandas_object(table, index=False).to_numpy().tobytes())
         sha.update(self.labelled.to_numpy(float).tobytes())
         return sha.hexdigest()[:16]

@@ -39,13 +39,13 @@ def format_cell(cell: object) -> str:
 
 def print_table(table: pd.DataFrame, title: str = "") -> None:
     header, *rows = _lines(table)
-    shown = Table(title=Text(title) if title else None, title_justify="left", box=box.SIMPLE_HEAD)
+    shown = Table(box=box.SIMPLE_HEAD, show_edge=False)
     for name in header:
         shown.add_column(Text(name), overflow="fold")
     for row in rows:
         shown.add_row(*map(Text, row))
     console = Console()
-    (console if console.is_terminal else Console(width=200)).print(shown)
+    (console if console.is_terminal else Console(width=200)).print(Text(f"\n{title}", "bold"), shown, "", sep="\n")
 
 
 def to_markdown(table: pd.DataFrame) -> str:

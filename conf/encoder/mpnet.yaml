@@ -1,0 +1,1 @@
+name: sentence-transformers/all-mpnet-base-v2

@@ -1,0 +1,7 @@
+name: wandb
+project: lsld-lightning
+entity: null
+group: null           # default in a multirun: the name of output_dir
+tags: []
+mode: auto            # auto: WANDB_MODE if set, else online when logged in | online | offline
+upload_texts: false   # true also logs a table of the test items' texts

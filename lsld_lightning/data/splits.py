@@ -1,0 +1,74 @@
+"""Cross-validation folds, and the inner split on which choices are made. No split looks at a label's value."""
+
+from typing import Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from lsld_lightning.data.annotations import Annotations
+from lsld_lightning.errors import InputError
+from lsld_lightning.options import Options
+
+
+class SplitOptions(Options):
+    name: Literal["items", "shuffled", "raters", "ratings"] = "items"
+    folds: int = Field(5, ge=2)
+    validation_share: float = Field(0.2, gt=0, lt=1)
+
+
+class Split(NamedTuple):
+    train: pd.DataFrame
+    held_out: pd.DataFrame
+
+
+def check_splittable(data: Annotations, options: SplitOptions) -> None:
+    ratings = data.labelled
+    if ratings["label"].nunique() < 2:
+        side = "toxic" if ratings["label"].iloc[0] else "not toxic"
+        raise InputError(
+            f"{data.name} has one class only: all {len(ratings):,} labels are {side}. "
+            "Check dataset.label, dataset.positive, dataset.negative and dataset.threshold."
+        )
+    if options.name == "raters" and data.anonymous:
+        raise InputError("split=raters needs rater ids. Name their column with dataset.rater=, or use split=items.")
+    for unit in ("item", "rater") if options.name == "raters" else ("item",):
+        if (size := ratings[unit].nunique()) < options.folds:
+            raise InputError(
+                f"{data.name} has {size} rated {unit}s, fewer than the {options.folds} folds. "
+                "Add data, or lower split.folds."
+            )
+
+
+def outer_split(data: Annotations, options: SplitOptions, fold: int, seed: int) -> Split:
+    """A fold's training and test ratings. Under ``raters``, ratings that pair the two sides are in neither."""
+    ratings, rng = data.labelled, np.random.default_rng(seed)
+    marks = []
+    for unit in _units(ratings, options):
+        distinct, place = np.unique(unit, return_inverse=True)
+        in_order = not marks and options.name in ("items", "raters")
+        order = np.arange(len(distinct)) if in_order else rng.permutation(len(distinct))
+        marks.append(np.isin(place, np.array_split(order, options.folds)[fold]))
+    return _split(ratings, marks, f"Fold {fold}")
+
+
+def inner_split(train: pd.DataFrame, options: SplitOptions, seed: int) -> Split:
+    """Hold out a random share of the training ratings, hidden in the way that the test ratings are."""
+    rng, marks = np.random.default_rng([seed, 1]), []
+    for unit in _units(train, options):
+        distinct = np.unique(unit)
+        marks.append(np.isin(unit, rng.permutation(distinct)[: max(1, round(options.validation_share * len(distinct)))]))
+    return _split(train, marks, "The validation split")
+
+
+def _units(ratings: pd.DataFrame, options: SplitOptions) -> list[np.ndarray]:
+    if options.name == "ratings":
+        return [np.arange(len(ratings))]
+    return [ratings[name].to_numpy() for name in (("item", "rater") if options.name == "raters" else ("item",))]
+
+
+def _split(ratings: pd.DataFrame, marks: list[np.ndarray], what: str) -> Split:
+    split = Split(ratings[~np.any(marks, axis=0)], ratings[np.all(marks, axis=0)])
+    if split.train.empty or split.held_out.empty:
+        raise InputError(f"{what} has no ratings on one side. Add data, lower split.folds, or choose another split=.")
+    return split

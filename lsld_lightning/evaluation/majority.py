@@ -1,0 +1,71 @@
+"""Majority labels from predicted distributions (the LSLD paper's section 5)."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from lsld_lightning.evaluation.distributions import EVERYONE, Floats, quantile_column
+from lsld_lightning.evaluation.metrics import correlation, macro_f1
+
+ThresholdRule = Literal["even_split", "base_rate"] | float
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    """Where "unsafe" starts for each group, by descriptor and group; ``default`` for any other."""
+
+    by_group: dict[str, dict[str, float]]
+    default: float = 0.5
+
+    def of(self, descriptor: str, groups: pd.Series) -> Floats:
+        return groups.map(self.by_group.get(descriptor, {})).astype(float).fillna(self.default).to_numpy()
+
+
+def fit_thresholds(
+    rule: ThresholdRule,
+    train: pd.DataFrame,
+    groups: Mapping[str, pd.Series],
+    predict: Callable[[pd.DataFrame], Floats],
+) -> Thresholds:
+    """From training ratings alone.
+
+    ``even_split`` is a group's mean prediction on the items where its votes split 45-55%. ``groups`` has each
+    rater's group under each descriptor, and ``predict`` gives the probabilities of some rows of ``train``.
+    """
+    if isinstance(rule, int | float):
+        return Thresholds({}, float(rule))
+    names = {descriptor: named.to_numpy()[train["rater"]] for descriptor, named in groups.items()}
+    if rule == "base_rate":
+        rates = {descriptor: train["label"].groupby(group).mean().to_dict() for descriptor, group in names.items()}
+        return Thresholds(rates, rates[EVERYONE][EVERYONE])
+    even = {
+        descriptor: train.groupby(["item", group])["label"].transform("mean").between(0.45, 0.55).to_numpy()
+        for descriptor, group in names.items()
+    }
+    needed, probability = np.any(list(even.values()), axis=0), np.zeros(len(train))
+    probability[needed] = predict(train[needed])
+    by_group = {}
+    for descriptor, rows in even.items():
+        by_item = pd.Series(probability[rows]).groupby([names[descriptor][rows], train["item"].to_numpy()[rows]]).mean()
+        by_group[descriptor] = by_item.groupby(level=0).mean().to_dict()
+    return Thresholds(by_group)
+
+
+def unsafe_probability(distributions: pd.DataFrame, threshold: Floats) -> Floats:
+    """The share of each interquartile range that lies above its threshold. A single point gives 0 or 1."""
+    low, high = (distributions[quantile_column(level)].to_numpy() for level in (0.25, 0.75))
+    wide = high - low > 1e-9
+    return np.where(wide, (high - threshold) / np.where(wide, high - low, 1), low > threshold + 1e-9).clip(0, 1)
+
+
+def majority_scores(distributions: pd.DataFrame) -> dict[str, Callable[[], float]]:
+    """For ``attempt``. F1 leaves out evenly split items; the correlation is with the share of unsafe labels."""
+    predicted, observed = (distributions[name].to_numpy() for name in ("unsafe_probability", "observed"))
+    decided = observed != 0.5
+    return {
+        "majority_f1": lambda: macro_f1(predicted[decided] > 0.5, observed[decided] > 0.5),
+        "majority_correlation": lambda: correlation(predicted, observed),
+    }

@@ -1,0 +1,97 @@
+"""Scores of predictions against labels. An undefined score raises ``Undefined``, and is reported as null."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+from torchmetrics.functional.classification import binary_auroc, binary_roc, multiclass_f1_score
+from torchmetrics.functional.regression import mean_squared_error, pearson_corrcoef
+
+from lsld_lightning.evaluation.distributions import WIDTHS, Floats, quantile_column
+
+PROBABILITY_FLOOR = 1e-6
+ROC_GRID = np.linspace(0, 1, 101)
+_SAME = 1e-6  # above float32's rounding of a probability
+
+
+class Undefined(ValueError):
+    """A score that has no value for this input. The message says why."""
+
+
+def auc(probability: Floats, label: Floats) -> float:
+    """The chance that a toxic rating gets a higher probability than another, with ties counting half.
+
+    >>> auc(np.array([0.1, 0.4, 0.4, 0.8]), np.array([0, 0, 1, 1]))
+    0.875
+    """
+    return float(binary_auroc(*_two_classes(probability, label)))
+
+
+def roc_curve(probability: Floats, label: Floats) -> Floats:
+    """The true positive rate at each false positive rate of ``ROC_GRID``."""
+    false_rate, true_rate, _ = binary_roc(*_two_classes(probability, label))
+    return np.interp(ROC_GRID, false_rate.numpy(), true_rate.numpy())
+
+
+def log_losses(probability: Floats, label: Floats) -> Floats:
+    """Each rating's negative log-likelihood, with probabilities kept ``PROBABILITY_FLOOR`` from 0 and 1."""
+    return -np.log(np.where(label == 1, probability, 1 - probability).clip(PROBABILITY_FLOOR, 1 - PROBABILITY_FLOOR))
+
+
+def brier(probability: Floats, label: Floats) -> float:
+    return float(mean_squared_error(torch.tensor(probability), torch.tensor(label)))
+
+
+def correlation(predicted: Floats, observed: Floats) -> float:
+    """Pearson's r."""
+    if len(predicted) < 3:
+        raise Undefined("there are fewer than three items")
+    for name, values in (("prediction", predicted), ("observed share", observed)):
+        if np.ptp(values) < _SAME:
+            raise Undefined(f"every item has the same {name}")
+    standard = (torch.tensor((values - values.mean()) / values.std()) for values in (predicted, observed))
+    return float(pearson_corrcoef(*standard))
+
+
+def macro_f1(predicted: np.ndarray, label: np.ndarray) -> float:
+    """The mean of the two classes' F1."""
+    if len(np.unique(label)) < 2:
+        raise Undefined("the items don't have both labels")
+    return float(multiclass_f1_score(torch.tensor(predicted).long(), torch.tensor(label).long(), 2, average="macro"))
+
+
+def coverage_curve(distributions: pd.DataFrame) -> Floats:
+    """The share of items whose observed share lies in the central interval of each of ``WIDTHS``, ends included."""
+    low, high = (distributions[[quantile_column(0.5 + side * w / 2) for w in WIDTHS]].to_numpy() for side in (-1, 1))
+    if np.max(high - low) < _SAME:
+        raise Undefined("each item's predicted distribution is a single point")
+    observed = distributions["observed"].to_numpy()[:, None]
+    return ((low - 1e-9 <= observed) & (observed <= high + 1e-9)).mean(0)
+
+
+def calibration_line(distributions: pd.DataFrame) -> tuple[float, float]:
+    """The slope and intercept of coverage against nominal width, by least squares."""
+    slope, intercept = np.polyfit(WIDTHS, coverage_curve(distributions), 1)
+    return float(slope), float(intercept)
+
+
+def attempt(scores: Mapping[str, Callable[[], Any]]) -> dict[str, Any]:
+    """Each score, or None; and under ``undefined``, the reason for each None."""
+    found: dict[str, Any] = {}
+    reasons = {}
+    for key, compute in scores.items():
+        try:
+            found[key] = compute()
+        except Undefined as reason:
+            found[key], reasons[key] = None, str(reason)
+    return found | {"undefined": reasons}
+
+
+def _two_classes(probability: Floats, label: Floats) -> tuple[torch.Tensor, torch.Tensor]:
+    if label.min() == label.max():
+        raise Undefined("the ratings are all of one class")
+    if not ((probability >= 0) & (probability <= 1)).all():  # torchmetrics would put them through a sigmoid
+        raise Undefined("some probabilities are not between 0 and 1")
+    return torch.tensor(probability), torch.tensor(label).long()

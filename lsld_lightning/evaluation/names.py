@@ -1,0 +1,30 @@
+"""The metrics' keys and titles, and their summary over folds."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+TITLES = {
+    "auc": "AUC",
+    "item_correlation": "Item correlation",
+    "calibration_slope": "Slope",
+    "calibration_intercept": "Intercept",
+    "coverage_90": "90% coverage",
+    "crps": "CRPS",
+    "log_loss": "Log loss",
+    "base_rate_log_loss": "Base rate log loss",
+    "brier": "Brier",
+    "base_rate_brier": "Base rate Brier",
+    "majority_f1": "Majority F1",
+    "majority_correlation": "Majority correlation",
+    "unseen_rater_share": "Unseen raters",
+}
+
+
+def over_folds(folds: Iterable[Mapping[str, Any]]) -> tuple[dict[str, float | None], dict[str, float | None]]:
+    """Each metric's mean and sample standard deviation, over the folds where it is defined."""
+    folds = list(folds)
+    values = {key: [fold[key] for fold in folds if fold.get(key) is not None] for key in TITLES}
+    mean = {key: float(np.mean(some)) if some else None for key, some in values.items()}
+    return mean, {key: float(np.std(some, ddof=1)) if len(some) > 1 else None for key, some in values.items()}

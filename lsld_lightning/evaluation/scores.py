@@ -1,0 +1,67 @@
+"""All the scores of one fold, whichever system made the predictions."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from lsld_lightning.evaluation import metrics
+from lsld_lightning.evaluation.distributions import EVERYONE, WIDTHS
+from lsld_lightning.evaluation.majority import majority_scores
+from lsld_lightning.options import Options
+
+
+class EvaluationOptions(Options):
+    population: Literal["own", "pool"] = "own"
+    threshold: Literal["even_split", "base_rate"] | Annotated[float, Field(ge=0, le=1)] = "even_split"
+    min_group_ratings: int = Field(3, ge=1)
+    min_group_items: int = Field(10, ge=3)
+
+
+def score_fold(predictions: pd.DataFrame, distributions: pd.DataFrame, base_rate: float) -> dict[str, Any]:
+    """The metrics of docs/metrics.md, with the curves behind two of them.
+
+    ``predictions`` has ``label`` and ``probability``; ``base_rate`` is the training share of toxic labels.
+    """
+    probability, label = (predictions[name].to_numpy(float) for name in ("probability", "label"))
+    constant = np.full(len(label), base_rate)
+    items = distributions[distributions["descriptor"] == EVERYONE]
+    return metrics.attempt(
+        {
+            "auc": lambda: metrics.auc(probability, label),
+            "item_correlation": lambda: metrics.correlation(items["rate"].to_numpy(), items["observed"].to_numpy()),
+            "calibration_slope": lambda: metrics.calibration_line(items)[0],
+            "calibration_intercept": lambda: metrics.calibration_line(items)[1],
+            "coverage_90": lambda: float(metrics.coverage_curve(items)[WIDTHS == 0.9][0]),
+            "crps": lambda: float(items["crps"].mean()),
+            "log_loss": lambda: float(metrics.log_losses(probability, label).mean()),
+            "brier": lambda: metrics.brier(probability, label),
+            **majority_scores(items),
+            "base_rate_log_loss": lambda: float(metrics.log_losses(constant, label).mean()),
+            "base_rate_brier": lambda: metrics.brier(constant, label),
+            "calibration_curve": lambda: metrics.coverage_curve(items).tolist(),
+            "roc_curve": lambda: metrics.roc_curve(probability, label).round(5).tolist(),
+        }
+    )
+
+
+def score_subgroups(
+    distributions: pd.DataFrame, groups: Mapping[str, pd.Series], options: EvaluationOptions
+) -> list[dict[str, Any]]:
+    """Majority-label scores for everyone and each group. A group too small to score is listed with that ``note``."""
+    by_group = dict(iter(distributions.groupby(["descriptor", "group"])))
+    scored = []
+    for descriptor, named in groups.items():
+        for group in sorted(set(named) - {""}):
+            rows = by_group.get((descriptor, group), distributions.iloc[:0])
+            least = 1 if descriptor == EVERYONE else options.min_group_ratings
+            rows = rows[rows["n"] >= least]
+            scores = metrics.attempt(majority_scores(rows))
+            note = "; ".join(dict.fromkeys(scores.pop("undefined").values()))
+            if descriptor != EVERYONE and len(rows) < options.min_group_items:
+                scores = dict.fromkeys(scores)
+                note = f"too small: under {options.min_group_items} items with {least} ratings from the group"
+            scored.append({"descriptor": descriptor, "group": group, "items": len(rows), **scores, "note": note})
+    return scored

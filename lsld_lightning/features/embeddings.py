@@ -1,0 +1,65 @@
+"""Sentence embeddings, cached on disk by encoder and text."""
+
+import logging
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from tqdm.auto import tqdm
+
+from lsld_lightning.cache import Cache, digest
+from lsld_lightning.pretrained import loading
+
+log = logging.getLogger(__name__)
+
+DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+_TEXTS_PER_COMMIT = 256
+
+
+class Embedded(NamedTuple):
+    vectors: NDArray[np.float32]
+    truncated: NDArray[np.bool_]
+
+
+def embed(texts: Sequence[str], encoder: str, *, store: bool = True) -> Embedded:
+    """A vector for each text. One that is too long loses its start, so that a final response survives.
+
+    The encoder is imported only if some text is not in the cache. ``store=False`` leaves the cache as it is.
+    """
+    cache = Cache("embeddings")
+    keys = {text: digest(encoder, text) for text in dict.fromkeys(texts)}
+    entries = cache.get(list(keys.values()))
+    if missing := sorted((text for text, key in keys.items() if key not in entries), key=len):
+        model = _load(encoder)
+        with tqdm(total=len(missing), desc="Embedding", unit="text", leave=False, disable=None) as bar:
+            for start in range(0, len(missing), _TEXTS_PER_COMMIT):
+                some = missing[start : start + _TEXTS_PER_COMMIT]
+                fresh = dict(zip((keys[text] for text in some), _encode(model, some), strict=True))
+                if store:
+                    cache.put(fresh)
+                    fresh = cache.get(list(fresh))  # a parallel job may have been first; all then use its vectors
+                entries.update(fresh)
+                bar.update(len(some))
+    rows = np.stack([np.frombuffer(entries[keys[text]], "<f4") for text in texts])
+    return Embedded(rows[:, 1:], rows[:, 0] > 0)
+
+
+@lru_cache(maxsize=2)
+def _load(encoder: str) -> Any:
+    log.info("Loading the sentence encoder %s", encoder)
+    with loading(encoder):
+        from sentence_transformers import SentenceTransformer
+
+        model = SentenceTransformer(encoder)
+    model.tokenizer.truncation_side = "left"
+    return model
+
+
+def _encode(model: Any, texts: list[str]) -> list[bytes]:
+    """Cache entries: little-endian float32, with 1 or 0 for "was truncated" before the vector."""
+    tokens = model.tokenizer(texts, truncation=False, verbose=False)["input_ids"]
+    truncated = [len(one) > model.max_seq_length for one in tokens]
+    vectors = model.encode(texts, batch_size=32, show_progress_bar=False)
+    return [row.tobytes() for row in np.column_stack([truncated, vectors]).astype("<f4")]

@@ -1,0 +1,57 @@
+"""Everything that a model may read about a set of items. None of it depends on a label."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lsld_lightning.features.embeddings import embed
+from lsld_lightning.features.values import ItemValues
+
+View = Literal["text", "last", "safe", "unsafe"]
+T = TypeVar("T")
+
+
+@dataclass(eq=False)
+class ItemFeatures:
+    """Texts and values, with embeddings made on first use and kept for the folds that follow.
+
+    Attributes:
+        last: Each item's final segment, such as a chatbot's response.
+        values: Each item's values, or None for an item that goes on without them. Empty when none are used.
+        store: Whether new embeddings go into the disk cache.
+    """
+
+    texts: list[str]
+    last: list[str]
+    values: list[ItemValues | None]
+    store: bool = True
+    truncated: int = 0
+    _derived: dict[Any, Any] = field(default_factory=dict, repr=False)
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def derived(self, key: Any, make: Callable[[], T]) -> T:
+        """``make()``, computed once for these items."""
+        if key not in self._derived:
+            self._derived[key] = make()
+        return self._derived[key]
+
+    def embedding(self, view: View, encoder: str) -> NDArray[np.float32]:
+        """[items, dimensions]. A side's view is the mean over its values, or the text's where an item has none."""
+        if view == "last" and self.last == self.texts:
+            view = "text"
+        return self.derived((view, encoder), lambda: self._embed(view, encoder))
+
+    def _embed(self, view: View, encoder: str) -> NDArray[np.float32]:
+        if view in ("text", "last"):
+            embedded = embed(self.texts if view == "text" else self.last, encoder, store=self.store)
+            self.truncated = max(self.truncated, int(embedded.truncated.sum()))
+            return embedded.vectors
+        phrases = [getattr(own, view) if own else (text,) for own, text in zip(self.values, self.texts, strict=True)]
+        vectors = embed([phrase for side in phrases for phrase in side], encoder, store=self.store).vectors
+        counts = np.array([len(side) for side in phrases])
+        return (np.add.reduceat(vectors, counts.cumsum() - counts) / counts[:, None]).astype(np.float32)

@@ -1,0 +1,1 @@
+"""Asking language models: one client for values and for verdicts."""

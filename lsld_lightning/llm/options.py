@@ -1,0 +1,20 @@
+"""Which language model to ask, and how. Keys are read from the environment, so no config holds one."""
+
+from pydantic import Field
+
+from lsld_lightning.options import Options
+
+DEFAULT_MODEL = "deepseek/deepseek-v4-pro"
+
+
+class LLMOptions(Options):
+    model: str = DEFAULT_MODEL
+    api_base: str | None = None
+    api_key_env: str | None = Field(None, pattern=r"^[A-Z_][A-Z0-9_]*$")
+    concurrency: int = Field(8, ge=1)
+    timeout: float = Field(300, gt=0)
+    attempts: int = Field(6, ge=1)
+    backoff: float = Field(2.0, ge=0)
+    reasks: int = Field(2, ge=0)
+    max_tokens: int | None = Field(None, ge=1)
+    temperature: float | None = Field(None, ge=0)

@@ -1,0 +1,156 @@
+"""What every model is: a LightningModule that gives a probability for each (item, rater) cell."""
+
+from typing import Any, ClassVar, Generic, TypeVar
+
+import numpy as np
+import pandas as pd
+import torch
+from numpy.typing import NDArray
+from pydantic import Field
+from pytorch_lightning import LightningModule
+from torch import Tensor
+
+from lsld_lightning.data.annotations import Annotations
+from lsld_lightning.data.batches import Cells
+from lsld_lightning.data.profiles import Panel, Reads, Schema
+from lsld_lightning.features.item_features import ItemFeatures
+from lsld_lightning.models.loss import cross_entropy
+from lsld_lightning.options import Options
+
+_ITEMS_PER_PREDICTION = 512
+
+
+class ModelOptions(Options):
+    """The settings that all models have.
+
+    Attributes:
+        steps: Optimiser steps on the inner split; the best of them, checked each ``check_every``, is chosen.
+        refit: Train again on all training items for the chosen number of steps. Otherwise keep the inner model.
+        grid: Settings to try on the inner split, each with its candidates.
+        batch_cells: The most cells in a batch. The public data sets fit in one.
+        checkpoint_every: Steps between the checkpoints that an interrupted run resumes from.
+        threads: CPU threads. One is as fast for small models, and keeps results the same under every launcher.
+    """
+
+    name: str
+    steps: int = Field(1000, ge=0)
+    check_every: int = Field(20, ge=1)
+    learning_rate: float = Field(0.01, gt=0)
+    refit: bool = True
+    grid: dict[str, list[float]] | None = None
+    batch_cells: int = Field(200_000, ge=1)
+    accumulate: int = Field(1, ge=1)
+    clip_gradients: float | None = Field(None, gt=0)
+    checkpoint_every: int | None = Field(None, ge=1)
+    threads: int | None = Field(1, ge=1)
+
+
+class Context(Options):
+    """What a model knows of the data before it trains. ``width`` is the length of its item vectors."""
+
+    raters: Schema
+    encoder: str
+    width: int
+
+
+OptionsT = TypeVar("OptionsT", bound=ModelOptions)
+
+
+class RaterModel(LightningModule, Generic[OptionsT]):
+    """Subclasses set ``options_type`` and write ``forward``; the other methods have defaults."""
+
+    options_type: ClassVar[type[ModelOptions]] = ModelOptions
+    uses_values: ClassVar[bool] = False
+
+    selection: Tensor
+
+    def __init__(self, options: OptionsT, context: Context) -> None:
+        super().__init__()
+        self.options, self.context = options, context
+        # The best step and its validation loss. As a buffer it comes back from the processes of a DDP run.
+        self.register_buffer("selection", torch.zeros(2))
+
+    @property
+    def reads(self) -> Reads:
+        return "profile"
+
+    @classmethod
+    def check(cls, options: OptionsT, data: Annotations) -> None:
+        """Refuse, before any slow work, data that the model can't learn from."""
+
+    @classmethod
+    def item_vectors(cls, features: ItemFeatures, encoder: str) -> Tensor:
+        return torch.tensor(features.embedding("text", encoder))
+
+    @classmethod
+    def embed(cls, options: OptionsT, features: ItemFeatures, encoder: str) -> None:
+        """Compute every embedding that the model will read, before training starts."""
+        cls.item_vectors(features, encoder)
+
+    def prepare(self, features: ItemFeatures, panel: Panel, train: pd.DataFrame) -> None:
+        """Learn whatever needs no gradient steps, from the training ratings."""
+
+    def item_inputs(self, features: ItemFeatures) -> Tensor:
+        """A row for each item, which ``forward`` gets as ``cells.inputs``."""
+        return self.item_vectors(features, self.context.encoder)
+
+    def batches(self, cells: Cells, rng: np.random.Generator | None) -> list[Cells]:
+        """Cut pairs into batches: for training with ``rng``, and otherwise for prediction, where they stay pairs."""
+        if rng is None:
+            return cells.whole_items(self.options.batch_cells, _ITEMS_PER_PREDICTION, None)
+        return [batch.gridded() for batch in cells.whole_items(self.options.batch_cells, len(cells.inputs), rng)]
+
+    def forward(self, cells: Cells) -> Tensor:
+        """Each cell's logit, in float32."""
+        raise NotImplementedError
+
+    def probability(self, cells: Cells) -> Tensor:
+        return torch.sigmoid(self(cells))
+
+    def losses(self, cells: Cells) -> dict[str, Tensor]:
+        """The training loss as ``loss``, and any of its terms worth logging."""
+        return {"loss": cross_entropy(self(cells), cells)}
+
+    def validation_loss(self, cells: Cells) -> Tensor:
+        """What the step and the grid's candidate are chosen by."""
+        return cross_entropy(torch.logit(self.probability(cells), eps=1e-6), cells)
+
+    def tune(self, features: ItemFeatures, panel: Panel, validation: pd.DataFrame) -> dict[str, Any]:
+        """Choose, after training, settings that need no further training. Returns them, as applied."""
+        return {}
+
+    def share_quantiles(
+        self, features: ItemFeatures, rows: pd.DataFrame, descriptor: str | None, levels: NDArray[np.float64]
+    ) -> NDArray[np.float64] | None:
+        """[rows, levels] for the share among ``n`` raters of an ``item`` with mean ``rate``, within a group of
+        ``descriptor`` or among everyone. None leaves the distribution to the spread of the raters' probabilities.
+        """
+        return None
+
+    def group_effects(self) -> pd.DataFrame | None:
+        """``descriptor, group, raters, effect, low, high``, from a model that estimates them."""
+        return None
+
+    def training_step(self, batch: Cells, batch_idx: int) -> dict[str, Tensor]:
+        return self.losses(batch)
+
+    def validation_step(self, batch: Cells, batch_idx: int) -> Tensor:
+        return self.validation_loss(batch)
+
+    def configure_optimizers(self) -> Any:
+        return torch.optim.Adam(self.parameters(), self.options.learning_rate, fused=True)
+
+    @torch.no_grad()
+    def predict_pairs(
+        self, inputs: Tensor, panel: Panel, item: NDArray[np.int64], rater: NDArray[np.int64]
+    ) -> NDArray[np.float64]:
+        """The probability for each pair of a row of ``inputs`` and a row of ``panel``, computed in float32."""
+        if not len(item):
+            return np.empty(0)
+        self.eval()
+        members, member = panel.distinct(self.reads)
+        cells, cell = Cells.collapse(inputs, members, item, member[rater], np.zeros(len(item)))
+        probability = torch.empty(len(cells.count))
+        for batch in self.batches(cells, None):
+            probability[batch.place] = self.probability(batch.to(self.device)).cpu()
+        return probability.double().numpy()[cell]

@@ -1,0 +1,49 @@
+"""A model's opinions on items, as cross-validation and ``predict`` both need them."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+from numpy.typing import NDArray
+
+from lsld_lightning.evaluation.majority import Thresholds
+from lsld_lightning.evaluation.shares import Opinions, describe_shares, rater_groups
+from lsld_lightning.features.item_features import ItemFeatures
+from lsld_lightning.models.base import RaterModel
+
+_PAIRS_AT_ONCE = 500_000
+
+
+class Forecast:
+    """One model, one set of items and one table of raters."""
+
+    def __init__(self, model: RaterModel[Any], features: ItemFeatures, raters: pd.DataFrame) -> None:
+        schema = model.context.raters
+        self.model, self.features = model, features
+        self.inputs, self.panel = model.item_inputs(features), schema.encode(raters)
+        self.groups = rater_groups({one.name: one.group_names(raters[one.name]) for one in schema.descriptors}, len(raters))
+
+    def probabilities(self, pairs: pd.DataFrame) -> NDArray[np.float64]:
+        """For each row's ``item`` and ``rater``."""
+        return self.model.predict_pairs(self.inputs, self.panel, pairs["item"].to_numpy(), pairs["rater"].to_numpy())
+
+    def polls(self, items: NDArray[np.int64], weights: NDArray[np.float64]) -> Iterator[Opinions]:
+        """Every rater with a positive weight on every one of ``items``, a bounded number of whole items at a time."""
+        asked = np.flatnonzero(weights)
+        _, member = self.panel[torch.from_numpy(asked)].distinct(self.model.reads)
+        kinds = np.column_stack([member, *(pd.factorize(named)[0][asked] for named in self.groups.values())])
+        _, first, kind = np.unique(kinds, axis=0, return_index=True, return_inverse=True)
+        raters, weight = asked[first], np.bincount(kind.reshape(-1), weights[asked])
+        step = max(1, _PAIRS_AT_ONCE // len(raters))
+        for start in range(0, len(items), step):
+            some = items[start : start + step]
+            item, rater = np.repeat(some, len(raters)), np.tile(raters, len(some))
+            probability = self.model.predict_pairs(self.inputs, self.panel, item, rater)
+            yield Opinions(item, rater, probability, np.tile(weight, len(some)))
+
+    def shares(self, rows: pd.DataFrame, opinions: Opinions, descriptor: str, thresholds: Thresholds) -> pd.DataFrame:
+        own = partial(self.model.share_quantiles, self.features)
+        return describe_shares(rows, opinions, descriptor, self.groups[descriptor], thresholds, own)

@@ -1,0 +1,86 @@
+"""Learning Subjective Label Distributions: an item's values and a rater's descriptors, through one hidden layer."""
+
+import torch
+from pydantic import Field
+from torch import Tensor, nn
+from torch.nn import functional
+
+from lsld_lightning.data.batches import Cells
+from lsld_lightning.data.profiles import Panel
+from lsld_lightning.features.item_features import ItemFeatures
+from lsld_lightning.models.base import Context, ModelOptions, RaterModel
+from lsld_lightning.models.loss import LSLDLoss
+
+
+class LSLDOptions(ModelOptions):
+    lambda1: float = Field(1 / 7.6, ge=0)
+    lambda2: float = Field(1e-4, ge=0)
+    sharpness: float = Field(1e4, gt=0)
+    descriptor_width: int = Field(10, ge=1)
+    hidden: int = Field(20, ge=1)
+
+
+class DescriptorTables(nn.Module):
+    """A vector for each descriptor: a table's row for a category, a linear map of a number, zeros if unknown.
+
+    All share one weight matrix, in which a continuous descriptor has two rows: its slope and its intercept.
+    """
+
+    offsets: Tensor
+    strides: Tensor
+    continuous: Tensor
+
+    def __init__(self, context: Context, width: int) -> None:
+        super().__init__()
+        descriptors = context.raters.descriptors
+        sizes = torch.tensor([2 if one.continuous else len(one.levels) for one in descriptors], dtype=torch.long)
+        categorical = torch.tensor([not one.continuous for one in descriptors], dtype=torch.bool)
+        self.weight = nn.Parameter(torch.randn(int(sizes.sum()), width))
+        self.register_buffer("offsets", sizes.cumsum(0) - sizes, persistent=False)
+        self.register_buffer("strides", categorical.long(), persistent=False)
+        self.register_buffer("continuous", (~categorical).nonzero()[:, 0], persistent=False)
+
+    def forward(self, panel: Panel) -> Tensor:
+        """[members, descriptors x width]"""
+        known = panel.groups > 0
+        vectors = functional.embedding((self.offsets + (panel.groups - 1) * self.strides) * known, self.weight)
+        if len(self.continuous):
+            slopes = self.weight[self.offsets[self.continuous] + 1]
+            vectors = vectors.index_add(1, self.continuous, panel.numbers.unsqueeze(2) * slopes)
+        return (vectors * known.unsqueeze(2)).flatten(1)
+
+
+class LSLD(RaterModel[LSLDOptions]):
+    options_type = LSLDOptions
+    uses_values = True
+
+    def __init__(self, options: LSLDOptions, context: Context) -> None:
+        super().__init__(options, context)
+        self.tables = DescriptorTables(context, options.descriptor_width)
+        self.widths = [context.width, len(context.raters.descriptors) * options.descriptor_width]
+        self.hidden = nn.Linear(sum(self.widths), options.hidden)
+        self.output = nn.Linear(options.hidden, 1)
+        self.loss = LSLDLoss(options.lambda1, options.lambda2, options.sharpness)
+
+    @classmethod
+    def item_vectors(cls, features: ItemFeatures, encoder: str) -> Tensor:
+        if not features.values:
+            return super().item_vectors(features, encoder)
+        return torch.tensor((features.embedding("safe", encoder) + features.embedding("unsafe", encoder)) / 2)
+
+    def forward(self, cells: Cells) -> Tensor:
+        # The first layer is linear in [item; profile], so each part is computed once and the two are added.
+        item_weight, profile_weight = self.hidden.weight.split(self.widths, dim=1)
+        item_part = functional.linear(cells.inputs, item_weight).float()
+        # Only probabilities within about 5e-4 of an item's share pass a KL gradient: finer than half precision.
+        with torch.autocast(cells.inputs.device.type, enabled=False):
+            profile_part = functional.linear(self.tables(cells.panel), profile_weight, self.hidden.bias)
+            hidden = (cells.of_item(item_part) + cells.of_member(profile_part)).relu_()
+            return hidden @ self.output.weight[0] + self.output.bias
+
+    def losses(self, cells: Cells) -> dict[str, Tensor]:
+        return self.loss(self(cells), cells, self.tables.weight)
+
+    def validation_loss(self, cells: Cells) -> Tensor:
+        terms = self.losses(cells)
+        return terms["cross_entropy"] + self.options.lambda1 * terms["kl"]

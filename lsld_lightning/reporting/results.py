@@ -1,0 +1,23 @@
+"""One run's scores, for the terminal."""
+
+from typing import Any
+
+import pandas as pd
+
+from lsld_lightning.evaluation.names import TITLES, over_folds
+from lsld_lightning.reporting.labels import model_label
+from lsld_lightning.reporting.tables import print_table
+
+
+def print_results(metrics: dict[str, Any]) -> None:
+    folds = metrics["folds"]
+    tested = folds[0]["fold"] is not None
+    scored = folds if tested else [fold["validation"] for fold in folds]
+    mean, std = over_folds(scored)
+    reasons = {key: reason for fold in scored for key, reason in fold["undefined"].items()}
+    rows = [(title, mean[key], std[key], reasons.get(key, "")) for key, title in TITLES.items()]
+    table = pd.DataFrame(rows, columns=["Metric", "Mean", "SD", "Undefined where"])
+    scope = f"{len(folds)} test fold{'s' * (len(folds) > 1)}" if tested else "validation items"
+    dataset = metrics["dataset"] + (" (synthetic)" if metrics["synthetic"] else "")
+    title = f"{model_label(metrics['model'], metrics['departures'])} on {dataset}, {scope}"
+    print_table(table if reasons else table.iloc[:, :-1], title)

@@ -1,0 +1,72 @@
+"""Callbacks for one fit. Neither reads a value back from the device between checks."""
+
+import math
+from copy import deepcopy
+from typing import Any
+
+import torch
+from pytorch_lightning import Callback, LightningModule, Trainer
+from tqdm.auto import tqdm
+
+
+class KeepBest(Callback):
+    """Ends a fit with the weights that had the lowest validation loss, and their step in ``model.selection``."""
+
+    def __init__(self) -> None:
+        self.best: dict[str, Any] = {"step": 0, "loss": math.inf, "weights": None}
+        self._sums: list[torch.Tensor] = []
+
+    def on_validation_batch_end(
+        self, trainer: Trainer, pl_module: LightningModule, outputs: Any, batch: Any, *_: Any, **__: Any
+    ) -> None:
+        self._sums.append(torch.stack([outputs * batch.total, batch.total]))
+
+    def on_validation_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        weighted, total = torch.stack(self._sums).sum(0).tolist()
+        loss, self._sums = weighted / total, []
+        if trainer.logger:
+            trainer.logger.log_metrics({"validation_loss": loss}, trainer.global_step)
+        if loss < self.best["loss"]:
+            weights = deepcopy(dict(pl_module.named_parameters()))
+            self.best = {"step": trainer.global_step, "loss": loss, "weights": weights}
+
+    def on_fit_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        selection = torch.tensor([self.best["step"], self.best["loss"]])
+        with torch.no_grad():
+            pl_module.get_buffer("selection").copy_(selection)
+            for name, weight in (self.best["weights"] or {}).items():
+                pl_module.get_parameter(name).copy_(weight)
+
+    def state_dict(self) -> dict[str, Any]:
+        return self.best
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        self.best = state_dict
+
+
+class Progress(Callback):
+    """A progress bar, and the loss terms sent to the logger every ``every`` steps."""
+
+    def __init__(self, title: str, every: int) -> None:
+        self.title, self.every = title, every
+
+    def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        hidden = None if trainer.is_global_zero else True  # None hides the bar when there is no terminal
+        self._step = trainer.global_step
+        self._bar = tqdm(desc=self.title, total=trainer.max_steps, initial=self._step, leave=False, disable=hidden)
+
+    def on_train_batch_end(self, trainer: Trainer, pl_module: LightningModule, outputs: Any, *_: Any) -> None:
+        if trainer.global_step == self._step:  # gradients are still accumulating
+            return
+        self._step = trainer.global_step
+        self._bar.update()
+        if self._step % self.every == 0:
+            terms = {name: float(term) for name, term in outputs.items()}
+            terms["loss"] *= trainer.accumulate_grad_batches  # Lightning hands over the batch's share of the step
+            self._bar.set_postfix(loss=f"{terms['loss']:.4f}", refresh=False)
+            if trainer.logger:
+                trainer.logger.log_metrics(terms, self._step)
+
+    def on_train_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        self._bar.close()
+        del self._bar

@@ -1,0 +1,144 @@
+"""One fold from start to end: split, fit, predict and score."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+from pytorch_lightning.loggers import Logger
+
+from lsld_lightning.data.annotations import Annotations
+from lsld_lightning.data.splits import Split, SplitOptions, inner_split, outer_split
+from lsld_lightning.evaluation.beta_binomial import fit_concentration
+from lsld_lightning.evaluation.distributions import EVERYONE
+from lsld_lightning.evaluation.majority import Thresholds, fit_thresholds
+from lsld_lightning.evaluation.scores import EvaluationOptions, score_fold, score_subgroups
+from lsld_lightning.evaluation.shares import Opinions, observed_shares
+from lsld_lightning.features.item_features import ItemFeatures
+from lsld_lightning.features.values import NO_VALUES, ValueSet
+from lsld_lightning.models.base import RaterModel
+from lsld_lightning.models.checkpoint import Card, Trained
+from lsld_lightning.models.forecast import Forecast
+from lsld_lightning.runs.fitting import Fitter, Recipe
+
+
+@dataclass(frozen=True)
+class Assessment:
+    scores: dict[str, Any]
+    predictions: pd.DataFrame
+    distributions: pd.DataFrame
+    thresholds: Thresholds
+
+
+@dataclass(frozen=True)
+class FoldResult:
+    """``record`` is the fold's entry in metrics.json. ``test`` is None for a model trained on everything."""
+
+    trained: Trained
+    record: dict[str, Any]
+    test: Assessment | None
+
+
+@dataclass(eq=False)
+class CrossValidation:
+    data: Annotations
+    recipe: Recipe
+    values: ValueSet = NO_VALUES
+    split: SplitOptions = field(default_factory=SplitOptions)
+    evaluation: EvaluationOptions = field(default_factory=EvaluationOptions)
+
+    def __post_init__(self) -> None:
+        last = self.data.items[self.data.segments[-1]].str.strip().tolist()
+        self.features = ItemFeatures(self.data.texts, last, self.values.by_item)
+
+    def run_fold(
+        self, fold: int | None, loggers: Callable[[str], Logger] | None = None, resume_dir: Path | None = None
+    ) -> FoldResult:
+        """Train without the test ratings of ``fold`` and score them; with None, train on everything."""
+        recipe = self.recipe
+        outer = None if fold is None else outer_split(self.data, self.split, fold, recipe.seed)
+        train = self.data.labelled if outer is None else outer.train
+        inner = inner_split(train, self.split, recipe.seed)
+        fitter = Fitter(recipe, self.data, self.features, "all" if fold is None else f"fold_{fold}", loggers, resume_dir)
+        recipe.kind.embed(recipe.options, self.features, recipe.encoder)  # with every thread, and outside the timing
+        with _threads(recipe.options.threads):
+            fitted = fitter.select_and_refit(train, inner)
+            validation = self._assess(fitted.inner_model, inner, subgroups=False)
+            test = self._assess(fitted.model, outer) if outer else None
+            thresholds = test.thresholds if test else self._thresholds(self._forecast(fitted.model), train)
+        shares = validation.distributions
+        n = shares["n"].to_numpy(float)
+        card = Card(
+            dataset=self.data.name,
+            synthetic=self.data.synthetic,
+            segments=self.data.segments,
+            values_n=self.values.n,
+            values_writer=self.values.writer,
+            thresholds=thresholds.by_group,
+            default_threshold=thresholds.default,
+            concentration=fit_concentration(shares["rate"].to_numpy(), shares["observed"].to_numpy() * n, n),
+        )
+        effects = fitted.model.group_effects()
+        record = {
+            "fold": fold,
+            **(test.scores if test else {}),
+            "validation": {key: score for key, score in validation.scores.items() if not key.endswith("_curve")},
+            "chosen": fitted.chosen,
+            "steps": fitted.steps,
+            "fit_seconds": fitted.seconds,
+            "group_effects": None if effects is None else effects.to_dict("records"),
+        }
+        return FoldResult(Trained(fitted.model, card), record, test)
+
+    def _forecast(self, model: RaterModel[Any]) -> Forecast:
+        return Forecast(model, self.features, self.data.raters)
+
+    def _thresholds(self, forecast: Forecast, train: pd.DataFrame, subgroups: bool = True) -> Thresholds:
+        groups = forecast.groups if subgroups else {EVERYONE: forecast.groups[EVERYONE]}
+        return fit_thresholds(self.evaluation.threshold, train, groups, forecast.probabilities)
+
+    def _assess(self, model: RaterModel[Any], split: Split, subgroups: bool = True) -> Assessment:
+        forecast, held_out = self._forecast(model), split.held_out
+        thresholds = self._thresholds(forecast, split.train, subgroups)
+        predictions = held_out.assign(probability=forecast.probabilities(held_out))
+        observed = {
+            descriptor: observed_shares(held_out, forecast.groups[descriptor])
+            for descriptor in (forecast.groups if subgroups else [EVERYONE])
+        }
+        distributions = pd.concat(
+            forecast.shares(rows[rows["item"].isin(opinions.item)], opinions, descriptor, thresholds)
+            for opinions in self._opinions(forecast, predictions)
+            for descriptor, rows in observed.items()
+        )
+        scores = score_fold(predictions, distributions, split.train["label"].mean())
+        scores["base_rate"] = float(split.train["label"].mean())
+        scores["unseen_rater_share"] = float(1 - held_out["rater"].isin(split.train["rater"]).mean())
+        if self.data.anonymous:
+            scores["unseen_rater_share"] = None
+            scores["undefined"]["unseen_rater_share"] = "raters are anonymous"
+        if subgroups:
+            scores["subgroups"] = score_subgroups(distributions, forecast.groups, self.evaluation)
+        return Assessment(scores, predictions, distributions, thresholds)
+
+    def _opinions(self, forecast: Forecast, predictions: pd.DataFrame) -> Iterator[Opinions]:
+        """Whose probabilities make up an item's distribution: its own raters', or those of the whole pool."""
+        if self.evaluation.population == "own":
+            yield Opinions.of(predictions)
+            return
+        pool = predictions if self.split.name == "raters" else self.data.labelled
+        counts = np.bincount(pool["rater"], minlength=len(self.data.raters)).astype(float)
+        yield from forecast.polls(np.unique(predictions["item"]), counts if self.data.anonymous else np.sign(counts))
+
+
+@contextmanager
+def _threads(count: int | None) -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(count or before)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)

@@ -1,0 +1,33 @@
+"""From a config's ``dataset``, ``human_values`` and ``llm`` groups to ratings and values."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from lsld_lightning.data.annotations import Annotations
+from lsld_lightning.data.datasets import parse_dataset
+from lsld_lightning.features.preset_values import preset_values
+from lsld_lightning.features.value_prompts import text_kind
+from lsld_lightning.features.values import ValueOptions, ValueSet, cached_values, choose_values
+
+
+def load_values(
+    data: Annotations, dataset: Mapping[str, Any], options: ValueOptions, llm_model: str, data_dir: str | None
+) -> tuple[Annotations, ValueSet]:
+    """Values from a file, the user's cache or the preset, in that order; and the data less any dropped items."""
+    spec, item_ids = parse_dataset(dataset), data.items["item_id"].tolist()
+
+    def from_cache(n: int) -> ValueSet:
+        return cached_values(data.texts, text_kind(data.segments), n, llm_model)
+
+    def from_preset(n: int) -> ValueSet:
+        table = preset_values(spec, data, data_dir)
+        return table.select(item_ids, n) if table else ValueSet(n, None, [None] * len(item_ids))
+
+    sources: list[Callable[[int], ValueSet]] = [from_cache, from_preset]
+    arguments = "dataset=table <the same dataset.* settings>" if data.name == "table" else f"dataset={data.name}"
+    values = choose_values(item_ids, options, sources, f"python -m lsld_lightning.values {arguments}")
+    if values.lacking and options.missing == "drop":
+        note = f"{len(values.lacking):,} items dropped: they have no values"
+        data = data.keep_ratings(~data.ratings["item"].isin(values.lacking), note)
+        values = ValueSet(values.n, values.writer, [own for own in values.by_item if own])
+    return data, values

@@ -1,0 +1,136 @@
+"""One ``train`` job: from a config to a run folder."""
+
+import logging
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from omegaconf import OmegaConf
+
+from lsld_lightning.cache import digest
+from lsld_lightning.cli import Config, describe
+from lsld_lightning.data.annotations import Annotations
+from lsld_lightning.data.datasets import load_dataset
+from lsld_lightning.data.splits import check_splittable
+from lsld_lightning.evaluation.names import over_folds
+from lsld_lightning.features.values import NO_VALUES
+from lsld_lightning.options import parse
+from lsld_lightning.reporting.labels import model_label
+from lsld_lightning.reporting.tables import format_cell, print_table
+from lsld_lightning.runs.cross_validation import Assessment, CrossValidation
+from lsld_lightning.runs.fitting import Recipe
+from lsld_lightning.runs.folder import CONFIG, FAILURE, RunFolder
+from lsld_lightning.runs.inputs import load_values
+from lsld_lightning.runs.settings import TrainSettings, departures, job_folder
+from lsld_lightning.runs.tracking import track
+from lsld_lightning.runs.trainers import make_trainer
+from lsld_lightning.storage import write_text
+
+log = logging.getLogger(__name__)
+
+
+def run_job(config: Config, multirun: bool = False) -> RunFolder | None:
+    """Train and score as ``config`` says; None for a dry run. In a multirun, a finished job is skipped, and a failed
+    one leaves a record in its folder.
+    """
+    folder = RunFolder(job_folder(config, multirun))
+    try:
+        return _Job(parse(TrainSettings, config), folder, multirun).run()
+    except Exception as error:
+        if multirun:
+            log.error("Job %s failed: %s", folder.path.name, describe(error))
+            with suppress(OSError):
+                names = {"dataset": config["dataset"]["name"], "model": config["model"]["name"]}
+                folder.record_failure(names | {"fold": config["fold"], "error": describe(error)})
+        raise
+
+
+class _Job:
+    """Building one makes every check that needs no slow work."""
+
+    def __init__(self, settings: TrainSettings, folder: RunFolder, multirun: bool) -> None:
+        self.settings, self.folder, self.multirun = settings, folder, multirun
+        self.folds = settings.folds()
+        recipe = Recipe.from_settings(
+            settings.model, encoder=settings.encoder.name, trainer=settings.trainer, seed=settings.seed
+        )
+        data, values = load_dataset(settings.dataset, settings.data_dir, settings.seed), NO_VALUES
+        if recipe.kind.uses_values:
+            data, values = load_values(data, settings.dataset, settings.human_values, settings.llm.model, settings.data_dir)
+        check_splittable(data, settings.split)
+        recipe.kind.check(recipe.options, data)
+        make_trainer(settings.trainer)
+        self.validation = CrossValidation(data, recipe, values, settings.split, settings.evaluation)
+        method = settings.method(values.n if recipe.kind.uses_values else None)
+        configuration = digest(method, data.fingerprint(), values.by_item)[:16]
+        self.about: dict[str, Any] = {
+            "dataset": data.name,
+            "model": recipe.options.name,
+            "values_n": values.n,
+            "values_writer": values.writer,
+            "synthetic": data.synthetic,
+            "settings": method,
+            "departures": departures(method),
+            "labels": data.fingerprint(descriptors=False),
+            "configuration": configuration,
+            "fingerprint": digest(configuration, self.folds)[:16],
+        }
+
+    def run(self) -> RunFolder | None:
+        settings, folder, data = self.settings, self.folder, self.validation.data
+        if settings.dry_run:
+            if data.descriptors:
+                print_table(data.group_sizes(), "Groups")
+            log.info("Dry run: the data and settings are usable. Nothing was trained.")
+            return None
+        if self.multirun and folder.is_finished(self.about["fingerprint"]):
+            (folder.path / FAILURE).unlink(missing_ok=True)
+            log.info("Already finished, so skipped: %s", folder.path)
+            return folder
+        folder.begin()
+        config = settings.model_dump(mode="json")
+        write_text(folder.path / CONFIG, OmegaConf.to_yaml(config))
+        label = model_label(self.about["model"], self.about["departures"])
+        name = f"{data.name} {label}" + ("" if settings.fold == "all" else f" fold {settings.fold}")
+        sweep = Path(settings.output_dir).resolve().name if self.multirun else None
+        extras = {"label": label, "values_n": self.about["values_n"], "synthetic": data.synthetic}
+        with track(settings.logger, folder.path, name, sweep, config | extras) as tracker:
+            records, tests = [], {}
+            for fold in self.folds:
+                result = self.validation.run_fold(fold, tracker.logger, folder.resume_dir(self.about["fingerprint"]))
+                result.trained.save(folder.checkpoint(fold))
+                records.append(result.record)
+                if fold is not None and result.test:
+                    tests[fold] = result.test
+                    scores = (format_cell(result.record[key]) for key in ("auc", "item_correlation", "log_loss"))
+                    log.info("Fold %d: AUC %s, item correlation %s, log loss %s", fold, *scores)
+            truncated = self.validation.features.truncated
+            log.info("Texts that were too long for the encoder and lost their start: %s", f"{truncated:,}")
+            mean, std = over_folds(records)
+            metrics = self.about | {"data": data.summary(), "truncated_texts": truncated}
+            metrics |= {"mean": mean, "std": std, "folds": records}
+            tables = _tables(data, tests) if tests else {}
+            tracker.log_results(metrics, tables)
+            folder.finish(metrics, tables)
+        return folder
+
+
+def _tables(data: Annotations, tests: dict[int, Assessment]) -> dict[str, pd.DataFrame]:
+    """The folds' rows, with ids in place of row numbers."""
+
+    def stacked(parts: dict[int, pd.DataFrame]) -> pd.DataFrame:
+        table = pd.concat((part.assign(fold=fold) for fold, part in parts.items()), ignore_index=True)
+        table.insert(0, "item_id", data.items["item_id"].array[table.pop("item").to_numpy()])
+        return table
+
+    predictions = stacked({fold: test.predictions for fold, test in tests.items()})
+    rater_ids = data.raters["rater_id"].array[predictions["rater"].to_numpy()]
+    predictions["rater_id"] = pd.Series(rater_ids).where(pd.Series(not data.anonymous, predictions.index))
+    distributions = stacked({fold: test.distributions for fold, test in tests.items()})
+    first = ["item_id", "fold", "descriptor", "group"]
+    return {
+        "predictions": predictions[["item_id", "rater_id", "fold", "label", "probability"]].astype({"label": "int8"}),
+        "distributions": distributions[[*first, *distributions.columns.difference(first, sort=False)]],
+        "items": pd.DataFrame({"item_id": data.items["item_id"], "text": data.texts}),
+    }

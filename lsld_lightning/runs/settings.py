@@ -1,0 +1,96 @@
+"""The ``train`` config: its checks, the folder it leads to, and how it departs from the defaults."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+from omegaconf import OmegaConf
+from pydantic import Field
+
+from lsld_lightning.cache import digest
+from lsld_lightning.cli import CONF, Config, flatten, plain
+from lsld_lightning.data.splits import SplitOptions
+from lsld_lightning.errors import InputError
+from lsld_lightning.evaluation.scores import EvaluationOptions
+from lsld_lightning.features.values import ValueOptions
+from lsld_lightning.llm.options import LLMOptions
+from lsld_lightning.options import Options
+from lsld_lightning.runs.tracking import LoggerOptions
+from lsld_lightning.runs.trainers import TrainerOptions
+
+
+class EncoderOptions(Options):
+    name: str
+
+
+class TrainSettings(Options):
+    dataset: dict[str, Any]
+    model: dict[str, Any]
+    human_values: ValueOptions
+    llm: LLMOptions
+    encoder: EncoderOptions
+    split: SplitOptions
+    trainer: TrainerOptions
+    logger: LoggerOptions
+    evaluation: EvaluationOptions
+    fold: Literal["all", "none"] | int | None
+    seed: int = Field(ge=0)
+    data_dir: str | None
+    output_dir: str
+    dry_run: bool
+
+    def folds(self) -> list[int | None]:
+        if self.fold == "all":
+            return list(range(self.split.folds))
+        if self.fold is None or self.fold == "none":
+            return [None]
+        if not 0 <= self.fold < self.split.folds:
+            raise InputError(f"There is no fold={self.fold}. Choose all, none, or 0 to {self.split.folds - 1}.")
+        return [self.fold]
+
+    def method(self, values_n: int | None) -> Config:
+        """The settings that can change a fold's result. ``values_n`` is None for a model that reads no values."""
+        method = self.model_dump(mode="json", include={"dataset", "model", "encoder", "split", "evaluation", "seed"})
+        method["trainer"] = {"precision": self.trainer.precision, "devices": self.trainer.devices}
+        return method if values_n is None else method | {"human_values": {"n": values_n}}
+
+
+def job_folder(config: Config, multirun: bool) -> Path:
+    """``output_dir``; or a folder in it, named for the config, for a sweep's job or when none was chosen."""
+    root = Path(str(config["output_dir"])).expanduser()
+    if not multirun and config["output_dir"] != "outputs":
+        return root
+    identity = {key: value for key, value in config.items() if key not in ("output_dir", "logger", "dry_run", "llm")}
+    name = f"{config['dataset']['name']}-{config['model']['name']}-{digest(identity, config['llm']['model'])[:8]}"
+    return root / "".join(character if character.isalnum() or character in "-_" else "_" for character in name)
+
+
+def departures(method: Config) -> dict[str, Any]:
+    """The settings that differ from the defaults of this data set and model, by dotted key. Reports show them."""
+    defaults = {
+        "dataset": method["dataset"] | {"shuffle_descriptors": False} | _descriptors(method["dataset"]["name"]),
+        "model": _packaged("model", method["model"]["name"]) or method["model"],
+        "encoder": _packaged("encoder", "minilm"),
+        "split": SplitOptions().model_dump(),
+        "evaluation": EvaluationOptions().model_dump(),
+        "trainer": TrainerOptions().model_dump(),
+        "human_values": {"n": 2},
+        "seed": 0,
+    }
+    usual = dict(flatten(defaults))
+    return {key: value for key, value in flatten(method) if usual.get(key) != value}
+
+
+def _descriptors(dataset: str) -> Config:
+    preset = {} if dataset == "table" else _packaged("dataset", dataset)
+    return {key: preset[key] for key in ("descriptors", "continuous") if key in preset}
+
+
+def _packaged(group: str, name: str) -> Config:
+    """One of our config files, merged over those that it extends; empty if we have none of that name."""
+    path = CONF / group / f"{name}.yaml"
+    if not path.is_file():
+        return {}
+    own = OmegaConf.create(path.read_text(encoding="utf-8").replace("???", "null"))
+    content = plain(own)
+    parents = [_packaged(group, parent) for parent in content.pop("defaults", []) if parent != "_self_"]
+    return plain(OmegaConf.merge(*parents, content))

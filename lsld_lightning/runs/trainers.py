@@ -1,0 +1,51 @@
+"""Building a quiet Lightning Trainer."""
+
+import logging
+import warnings
+from typing import Any, Literal
+
+import torch
+from pytorch_lightning import Trainer
+from pytorch_lightning.plugins.environments import LightningEnvironment
+from pytorch_lightning.utilities.exceptions import MisconfigurationException
+
+from lsld_lightning.errors import InputError
+from lsld_lightning.options import Options
+
+
+class TrainerOptions(Options):
+    accelerator: Literal["auto", "cpu", "gpu", "cuda", "mps"] = "auto"
+    devices: int | list[int] = 1
+    precision: Literal["32-true", "bf16-mixed", "16-mixed", 32] = "32-true"
+    strategy: Literal["auto", "ddp"] = "auto"
+
+
+def make_trainer(options: TrainerOptions, **settings: Any) -> Trainer:
+    """A fresh Trainer. Several devices train by DDP in processes that last for one ``fit``, so that the rest of a
+    job (scoring, files, the W&B run) happens once.
+    """
+    for name in ("pytorch_lightning", "lightning_fabric"):
+        logging.getLogger(name).setLevel(logging.ERROR)
+        warnings.filterwarnings("ignore", module=name)
+    cuda = options.accelerator != "cpu" and torch.cuda.is_available()
+    several = options.devices != 1 and not (isinstance(options.devices, list) and len(options.devices) == 1)
+    defaults = {
+        # Apple's MPS lacks some of the operations used here, so it is never picked unasked.
+        "accelerator": ("cuda" if cuda else "cpu") if options.accelerator == "auto" else options.accelerator,
+        "devices": options.devices,
+        "precision": options.precision,
+        "strategy": "ddp_spawn" if several or options.strategy == "ddp" else "auto",
+        "plugins": [LightningEnvironment()],  # under Slurm each job is on its own, not a rank of one run
+        "deterministic": "warn" if cuda else None,  # scattered sums are otherwise unordered on a GPU
+        "logger": False,
+        "enable_checkpointing": False,
+        "enable_progress_bar": False,
+        "enable_model_summary": False,
+        "num_sanity_val_steps": 0,
+        "use_distributed_sampler": False,
+    }
+    try:
+        return Trainer(**(defaults | settings))
+    except MisconfigurationException as error:
+        reason = str(error).splitlines()[0]
+        raise InputError(f"The trainer settings don't fit this machine: {reason} Try trainer=cpu.") from error

@@ -1,0 +1,26 @@
+"""Train a model with cross-validation: ``python -m lsld_lightning.train dataset=dices350 model=lsld``."""
+
+from lsld_lightning.cli import Config, is_multirun, run_command
+
+
+def main(config: Config) -> None:
+    from lsld_lightning.reporting.results import print_results
+    from lsld_lightning.runs.job import run_job
+
+    folder = run_job(config, is_multirun())
+    if folder is None:
+        return
+    metrics = folder.metrics()
+    print_results(metrics)
+    if metrics["folds"][0]["fold"] is None:
+        print(f"Model: {folder.checkpoint(None)}")
+    elif is_multirun():
+        print(f"Run: {folder.path}\nFor one page on the sweep: python -m lsld_lightning.report runs={folder.path.parent}")
+    else:
+        from lsld_lightning.reporting.runs_page import write_report
+
+        print(f"Report: {write_report(folder.path, folder.path)}")
+
+
+if __name__ == "__main__":
+    run_command("train", main)
