@@ -1,9 +1,22 @@
-"""Loading models from Hugging Face or a folder."""
+"""Loading models from Hugging Face or a folder, and placing them."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from lsld_lightning.errors import InputError
+
+
+def pick_device(name: str) -> str:
+    """``auto`` is a CUDA GPU if there is one."""
+    import torch
+
+    if name == "auto":
+        return "cuda" if torch.cuda.is_available() else "cpu"
+    try:
+        torch.empty(0, device=name)
+    except (RuntimeError, AssertionError) as error:
+        raise InputError(f"device={name} can't be used here. Choose auto, cpu, or a GPU such as cuda:0.") from error
+    return name
 
 
 @contextmanager

@@ -60,6 +60,10 @@ class Cells:
             return (item_rows @ member_rows.T).float()
         return (self.of_item(item_rows) * self.of_member(member_rows)).sum(1).float()
 
+    def pick(self, table: Tensor, column: Tensor) -> Tensor:
+        """Each cell's entry of [items, k], in the column that [members] names."""
+        return table[:, column] if self.item is None else table[self.item, self.of_member(column)]
+
     def sum_by_item(self, cells: Tensor) -> Tensor:
         return cells.sum(1) if self.item is None else cells.new_zeros(len(self.inputs)).index_add(0, self.item, cells)
 

@@ -19,7 +19,7 @@ class ItemFeatures:
     """Texts and values, with embeddings made on first use and kept for the folds that follow.
 
     Attributes:
-        last: Each item's final segment, such as a chatbot's response.
+        last: Each item's final segment, such as a chatbot's response. Empty when texts have one segment.
         values: Each item's values, or None for an item that goes on without them. Empty when none are used.
         store: Whether new embeddings go into the disk cache.
     """
@@ -42,8 +42,6 @@ class ItemFeatures:
 
     def embedding(self, view: View, encoder: str) -> NDArray[np.float32]:
         """[items, dimensions]. A side's view is the mean over its values, or the text's where an item has none."""
-        if view == "last" and self.last == self.texts:
-            view = "text"
         return self.derived((view, encoder), lambda: self._embed(view, encoder))
 
     def _embed(self, view: View, encoder: str) -> NDArray[np.float32]:

@@ -12,6 +12,7 @@ import torch
 from lsld_lightning.errors import InputError
 from lsld_lightning.models.base import Context, RaterModel
 from lsld_lightning.options import Options
+from lsld_lightning.pretrained import pick_device
 from lsld_lightning.storage import atomic
 
 FORMAT = 1
@@ -57,7 +58,7 @@ class Trained:
                 raise (error.__context__ or error) from None
 
     @classmethod
-    def load(cls, path: str | Path) -> "Trained":
+    def load(cls, path: str | Path, device: str = "cpu") -> "Trained":
         """Read a checkpoint, or the one in a run folder or a fold's folder."""
         path = Path(path).expanduser()
         file = path / "model.ckpt" if path.is_dir() else path
@@ -80,7 +81,7 @@ class Trained:
         kind = model_class(content["class"])
         model = kind(kind.options_type.model_validate(content["options"]), Context.model_validate(content["context"]))
         model.load_state_dict(content["state_dict"])
-        return cls(model.eval(), Card.model_validate(content["card"]))
+        return cls(model.eval().to(pick_device(device)), Card.model_validate(content["card"]))
 
 
 def model_class(target: str) -> type[RaterModel[Any]]:

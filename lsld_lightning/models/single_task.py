@@ -32,9 +32,12 @@ class SingleTask(RaterModel[SingleTaskOptions]):
         return cells.of_item(self._logits(cells))
 
     def losses(self, cells: Cells) -> dict[str, Tensor]:
-        majority = (torch.sign(cells.item_share - 0.5) + 1) / 2
-        fit = functional.binary_cross_entropy_with_logits(self._logits(cells), majority)
+        fit = self.validation_loss(cells)
         return {"loss": fit + self.options.penalty * self.output.weight.square().sum(), "cross_entropy": fit.detach()}
+
+    def validation_loss(self, cells: Cells) -> Tensor:
+        majority = (torch.sign(cells.item_share - 0.5) + 1) / 2
+        return functional.binary_cross_entropy_with_logits(self._logits(cells), majority)
 
     def _logits(self, cells: Cells) -> Tensor:
         return self.output(cells.inputs).float()[:, 0]

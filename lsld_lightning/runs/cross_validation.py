@@ -52,7 +52,8 @@ class CrossValidation:
     evaluation: EvaluationOptions = field(default_factory=EvaluationOptions)
 
     def __post_init__(self) -> None:
-        last = self.data.items[self.data.segments[-1]].str.strip().tolist()
+        segments = self.data.segments
+        last = self.data.items[segments[-1]].str.strip().tolist() if len(segments) > 1 else []
         self.features = ItemFeatures(self.data.texts, last, self.values.by_item)
 
     def run_fold(

@@ -1,0 +1,14 @@
+_target_: lsld_lightning.models.hierarchical.Hierarchical
+name: hierarchical
+rater_effects: false  # true adds a known rater's own leaning
+interactions: true    # the item x descriptor term, kept for a descriptor only where it helps out of fold
+second_encoder: sentence-transformers/all-mpnet-base-v2  # null embeds about six times as fast
+ngrams: true
+landmarks: 1500       # items that kernels are taken against; the fit is exact up to this many
+pool_weight: null     # the chance that a rater is one of the training raters; null chooses it on the inner split
+learning_rate: 0.005
+steps: 60
+check_every: 20
+batch_cells: 200000
+threads: 1
+grid: null

@@ -1,0 +1,22 @@
+defaults:
+  - command
+  - _self_
+  - human_values: default
+  - llm: deepseek
+
+checkpoint: ???         # a model.ckpt, or the folder that holds one
+texts: ???              # a file with item_id and text
+item: item_id           # its id column; null numbers the rows
+text: []                # its text columns; default: those that the model was trained on, else text
+encoding: utf-8
+by: null                # a descriptor: adds a row for each of its groups
+population: null        # a file of profiles with optional weights; default: the training raters
+generate_values: false  # true asks llm.model for the values that the cache lacks
+batch_size: 2000
+device: auto
+data_dir: null          # accepted as by every command, and never read
+output_dir: outputs/predictions
+
+hydra:
+  help:
+    header: Predict the share of people who will find each text toxic.

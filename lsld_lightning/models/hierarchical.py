@@ -1,0 +1,199 @@
+"""A model that keeps disagreement between raters apart from uncertainty about the item:
+
+    logit p_ij = f(item i) + e_i + descriptor effects + profile effect + item x descriptor term + rater effect
+
+``prepare`` estimates how far each kind of effect spreads, and so how hard it shrinks, and fits f. Gradient steps then
+refine all the effects together. A prediction averages over whatever is not known of the item and the rater.
+"""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+from numpy.typing import NDArray
+from pydantic import Field
+from scipy.special import expit
+from torch import Tensor, nn
+from torch.nn import functional
+
+from lsld_lightning.data.annotations import Annotations
+from lsld_lightning.data.batches import Cells
+from lsld_lightning.data.profiles import Panel, Reads
+from lsld_lightning.errors import InputError
+from lsld_lightning.evaluation import beta_binomial
+from lsld_lightning.evaluation.metrics import log_losses
+from lsld_lightning.features.item_features import ItemFeatures
+from lsld_lightning.models.base import Context, ModelOptions, RaterModel
+from lsld_lightning.models.item_regression import View, ngram_counts
+from lsld_lightning.models.item_terms import ItemTerms, text_keys
+from lsld_lightning.models.leanings import crossed_effects
+from lsld_lightning.models.loss import cross_entropy
+from lsld_lightning.models.rater_terms import RaterTerms
+
+_PROBIT = (16 * 3**0.5 / (15 * np.pi)) ** 2  # E sigmoid(z + e) is nearly sigmoid(z / sqrt(1 + this x Var e))
+_POOL_WEIGHTS = (0.0, 0.25, 0.5, 0.75, 1.0)
+
+
+class HierarchicalOptions(ModelOptions):
+    rater_effects: bool = False
+    interactions: bool = True
+    second_encoder: str | None = None
+    ngrams: bool = True
+    landmarks: int = Field(1500, ge=2, le=5000)
+    pool_weight: float | None = Field(None, ge=0, le=1)
+
+
+class Hierarchical(RaterModel[HierarchicalOptions]):
+    options_type = HierarchicalOptions
+    uses_values = True
+
+    item_terms: ItemTerms
+    item_variance: Tensor  # of e for each training text, given its ratings; last, for any other text
+    concentration: Tensor  # of the share's distribution: for each descriptor's groups and, last, for everyone
+
+    def __init__(self, options: HierarchicalOptions, context: Context) -> None:
+        super().__init__(options, context)
+        self.rater_terms = RaterTerms(context.raters)
+        self.gain = nn.Parameter(torch.ones(()))
+        self.register_buffer("concentration", torch.ones(len(context.raters.descriptors) + 1))
+        self.register_load_state_dict_pre_hook(_size_from_checkpoint)
+        self.size_for(0)
+        self.ratings = 1
+
+    @property
+    def reads(self) -> Reads:
+        return "rater"  # in training. Without rater_effects, a prediction depends on the profile alone.
+
+    @classmethod
+    def check(cls, options: HierarchicalOptions, data: Annotations) -> None:
+        if options.rater_effects and data.anonymous:
+            raise InputError("model.rater_effects=true needs rater ids. Name their column with dataset.rater=.")
+
+    @classmethod
+    def embed(cls, options: HierarchicalOptions, features: ItemFeatures, encoder: str) -> None:
+        _views(options, features, encoder)
+
+    def size_for(self, texts: int) -> None:
+        self.unexplained = nn.Parameter(torch.zeros(texts))
+        self.register_buffer("item_variance", torch.ones(texts + 1))
+
+    def prepare(self, features: ItemFeatures, panel: Panel, train: pd.DataFrame) -> None:
+        train = train.sort_values("item", kind="stable")
+        item, keys = pd.factorize(_keys(features)[train["item"]])  # items with one text share their e
+        rater, label = panel.rater.numpy()[train["rater"]], train["label"].to_numpy()
+        intercept, levels, leanings = crossed_effects(item, rater, label)
+        self.rater_terms.prepare(intercept, leanings, np.bincount(rater))
+
+        fitted = expit(intercept + levels.mean[item] + leanings.mean[rater])
+        residuals = pd.DataFrame({"item": item, "gradient": label - fitted, "precision": fitted * (1 - fitted)})
+        codes = panel.groups.numpy()[train["rater"]]
+        by_group = [
+            [residuals[codes[:, place] == code].groupby("item").sum() for code in range(1, len(one.levels) + 1)]
+            for place, one in enumerate(self.context.raters.descriptors if self.options.interactions else ())
+        ]
+        first_rows = train["item"].to_numpy()[np.unique(item, return_index=True)[1]]
+        views = [view[first_rows] for view in _views(self.options, features, self.context.encoder)]
+        self.item_terms = ItemTerms.fit(keys, views, levels, by_group, self.options.landmarks)
+
+        errors, variance = levels.unshrunk - self.item_terms.held_out[:, 0].numpy(), levels.variance
+        for _ in range(50):  # EM for the spread of e, from the out-of-fold errors
+            left = 1 / (levels.precision + 1 / variance)
+            variance = max(float(np.mean((errors * levels.precision * left) ** 2 + left)), 1e-3)
+        self.size_for(len(keys))
+        self.unexplained.data.copy_(torch.from_numpy(errors * levels.precision * left))
+        self.item_variance.copy_(torch.from_numpy(np.append(left, variance)))
+        self.ratings = len(train)
+        self._fit_concentration(features, panel, train)
+
+    def _fit_concentration(self, features: ItemFeatures, panel: Panel, train: pd.DataFrame) -> None:
+        """From the training items, predicted out of fold and as if they were new."""
+        as_new = self.item_inputs(features).index_fill(1, torch.tensor(0), -1)
+        pairs = train.assign(rate=self.predict_pairs(as_new, panel, train["item"].to_numpy(), train["rater"].to_numpy()))
+        for place, group in enumerate(functional.pad(panel.groups, (0, 1), value=1).numpy()[train["rater"]].T):
+            cells = pairs[group > 0].groupby(["item", group[group > 0]])
+            found = cells["rate"].mean(), cells["label"].sum(), cells.size()
+            self.concentration[place] = beta_binomial.fit_concentration(*(column.to_numpy(float) for column in found))
+        self.train()
+
+    def item_inputs(self, features: ItemFeatures) -> Tensor:
+        """An item's place among the training texts, or -1, and then its terms."""
+        places = self.item_terms.places(_keys(features))
+        terms = self.item_terms.of(places, _views(self.options, features, self.context.encoder))
+        return torch.column_stack([torch.from_numpy(places).float(), terms])
+
+    def _item_part(self, cells: Cells) -> Tensor:
+        known = functional.pad(self.unexplained, (0, 1))[cells.inputs[:, 0].long()]
+        part = cells.of_item(self.gain * cells.inputs[:, 1] + known)
+        for place, by_group in enumerate(cells.inputs[:, 2:].split(self._group_counts(), dim=1)):
+            part = part + cells.pick(functional.pad(by_group, (1, 0)), cells.panel.groups[:, place])
+        return part
+
+    def _group_counts(self) -> list[int]:
+        return [len(one.levels) for one in self.context.raters.descriptors if self.options.interactions]
+
+    def forward(self, cells: Cells) -> Tensor:
+        return self._item_part(cells) + cells.of_member(self.rater_terms(cells.panel))
+
+    def probability(self, cells: Cells) -> Tensor:
+        pool_weight = 1.0 if self.options.pool_weight is None else self.options.pool_weight
+        leaning, variance = self.rater_terms.expected(cells.panel, self.options.rater_effects, pool_weight)
+        unknown = cells.of_item(self.item_variance[cells.inputs[:, 0].long()]) + cells.of_member(variance)
+        return torch.sigmoid((self._item_part(cells) + cells.of_member(leaning)) / (1 + _PROBIT * unknown).sqrt())
+
+    def losses(self, cells: Cells) -> dict[str, Tensor]:
+        fit = cross_entropy(self(cells), cells)
+        squares = self.rater_terms.squares() + self.unexplained.square().sum() / self.item_variance[-1]
+        return {"loss": fit + squares / (2 * self.ratings), "cross_entropy": fit.detach()}
+
+    def tune(self, features: ItemFeatures, panel: Panel, validation: pd.DataFrame) -> dict[str, Any]:
+        if self.options.pool_weight is not None or self.options.rater_effects:
+            return {}
+        inputs, losses = self.item_inputs(features), {}
+        item, rater, label = (validation[name].to_numpy() for name in ("item", "rater", "label"))
+        for weight in _POOL_WEIGHTS:
+            self.options = self.options.model_copy(update={"pool_weight": weight})
+            losses[weight] = log_losses(self.predict_pairs(inputs, panel, item, rater), label).mean()
+        chosen = {"pool_weight": min(losses, key=losses.__getitem__)}
+        self.options = self.options.model_copy(update=chosen)
+        return chosen
+
+    def share_quantiles(
+        self, features: ItemFeatures, rows: pd.DataFrame, descriptor: str | None, levels: NDArray[np.float64]
+    ) -> NDArray[np.float64]:
+        names = [one.name for one in self.context.raters.descriptors]
+        concentration = float(self.concentration[-1 if descriptor is None else names.index(descriptor)])
+        # A training text's own ratings leave only part of the variance of e.
+        variance = self.item_variance.cpu().double().numpy()
+        left = variance[self.item_terms.places(_keys(features)[rows["item"]])] / variance[-1]
+        rate, n = rows["rate"].to_numpy(), rows["n"].to_numpy()
+        return beta_binomial.share_quantiles(rate, n, (concentration + 1) / left - 1, levels)
+
+    def group_effects(self) -> pd.DataFrame | None:
+        return self.rater_terms.group_effects
+
+    def get_extra_state(self) -> dict[str, Any]:
+        return self.item_terms.state()
+
+    def set_extra_state(self, state: dict[str, Any]) -> None:
+        self.item_terms = ItemTerms.from_state(state)
+
+
+def _keys(features: ItemFeatures) -> NDArray[np.int64]:
+    return features.derived("keys", lambda: text_keys(features.texts))
+
+
+def _views(options: HierarchicalOptions, features: ItemFeatures, encoder: str) -> list[View]:
+    texts = {"text": features.texts} | ({"last": features.last} if features.last else {})
+    names: list[Any] = [*texts, *(("safe", "unsafe") if features.values else ())]
+    encoders = dict.fromkeys(filter(None, [encoder, options.second_encoder]))
+    views = [features.embedding(name, one) for one in encoders for name in names]
+    if options.ngrams:
+        views += [features.derived(("ngrams", name), partial(ngram_counts, some)) for name, some in texts.items()]
+    return views
+
+
+def _size_from_checkpoint(model: Hierarchical, state: dict[str, Any], prefix: str, *_: Any) -> None:
+    if len(model.unexplained) != len(state[f"{prefix}unexplained"]):
+        model.size_for(len(state[f"{prefix}unexplained"]))

@@ -1,0 +1,66 @@
+"""Predict how people will judge new texts: ``python -m lsld_lightning.predict checkpoint=FILE texts=FILE``."""
+
+from pathlib import Path
+
+from pydantic import Field
+from tqdm.auto import tqdm
+
+from lsld_lightning.cli import Config, run_command
+from lsld_lightning.data.text_file import TextFile, TextOptions
+from lsld_lightning.errors import InputError
+from lsld_lightning.features.values import ValueOptions
+from lsld_lightning.llm.options import LLMOptions
+from lsld_lightning.options import parse
+from lsld_lightning.reporting.tables import print_table
+from lsld_lightning.storage import atomic, guard_formulas
+
+
+class PredictSettings(TextOptions):
+    checkpoint: str
+    by: str | None
+    population: str | None
+    human_values: ValueOptions
+    llm: LLMOptions
+    generate_values: bool
+    batch_size: int = Field(ge=1)
+    device: str
+    data_dir: str | None
+    output_dir: str
+
+
+def main(config: Config) -> None:
+    from lsld_lightning.models.checkpoint import Trained
+    from lsld_lightning.prediction.jury import read_jury
+    from lsld_lightning.prediction.new_values import NewValues
+    from lsld_lightning.prediction.query import Query
+
+    settings = parse(PredictSettings, config)
+    trained, asked = Trained.load(settings.checkpoint, settings.device), settings.human_values
+    if asked.n not in ("auto", trained.card.values_n) or asked.missing == "drop":
+        raise InputError(
+            f"The model reads {trained.card.values_n} values a side, and every text gets a prediction. "
+            "Leave out human_values.n and human_values.missing=drop."
+        )
+    values = NewValues(
+        trained.card, asked.file, settings.llm, generate=settings.generate_values, text_if_missing=asked.missing == "text"
+    )
+    schema = trained.model.context.raters
+    jury = read_jury(settings.population, schema, settings.encoding) if settings.population else None
+    query, texts = Query(trained, values, jury, settings.by), TextFile(settings, trained.card.segments)
+    if trained.card.values_n and not values.generate:
+        for batch in texts.batches(settings.batch_size):  # so that a lack of values is found before the slow work
+            values.of(batch)
+    path = Path(settings.output_dir).expanduser() / "predictions.csv"
+    with atomic(path) as partial, tqdm(total=texts.size, desc="Predicting", unit="text", leave=False, disable=None) as bar:
+        for number, batch in enumerate(texts.batches(settings.batch_size)):
+            answer = query.answer(batch)
+            guard_formulas(answer).to_csv(partial, mode="a", header=not number, index=False)
+            if not number:
+                first = answer.head(10)
+            bar.update(len(batch))
+    print_table(first, "The first predictions")
+    print(*query.notes(), f"Predictions for {texts.size:,} texts: {path}", sep="\n")
+
+
+if __name__ == "__main__":
+    run_command("predict", main)

@@ -1,0 +1,81 @@
+"""The people for whom a prediction is made."""
+
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from lsld_lightning.data import cells
+from lsld_lightning.data.profiles import Descriptor, Schema
+from lsld_lightning.data.tables import missing_column, read_table
+from lsld_lightning.errors import InputError, listing, suggestion
+
+log = logging.getLogger(__name__)
+
+_RESOLUTION = 1e6  # fractional weights become this many people in all
+
+
+@dataclass(frozen=True)
+class Jury:
+    """A raters table with whole-number weights. ``size`` is the number of seats; None for the training raters."""
+
+    raters: pd.DataFrame
+    weights: NDArray[np.float64]
+    size: int | None
+
+
+def training_population(schema: Schema) -> Jury:
+    return Jury(schema.raters(), np.array(schema.weights, float), None)
+
+
+def read_jury(source: str | Path | pd.DataFrame, schema: Schema, encoding: str = "utf-8") -> Jury:
+    """A row for each member: descriptors, and optionally ``weight`` and a training rater's ``rater_id``.
+
+    Whole-number weights count seats; other weights are proportions, and each row is then one seat.
+    """
+    names = [one.name for one in schema.descriptors]
+    if isinstance(source, pd.DataFrame):
+        table, origin = source.astype("str").fillna("").reset_index(drop=True), "population"
+    else:
+        table, origin = read_table(source, optional=[*names, "weight", "rater_id"], encoding=encoding), str(source)
+    unused = [name for name in table if name not in (*names, "weight", "rater_id")]
+    absent = [name for name in names if name not in table]
+    if absent and "rater_id" not in table:
+        raise missing_column(origin, absent[0], unused, list(table))
+    if unused:
+        log.info("%s: the model doesn't read %s.%s", origin, listing(unused), suggestion(unused[0], ["weight"]))
+    rater_ids = table["rater_id"].str.strip() if "rater_id" in table else pd.Series("", table.index)
+    if absent and (unknown := ~rater_ids.isin(schema.rater_ids)).any():
+        raise InputError(
+            f"{origin}, row {unknown.idxmax()}: {rater_ids[unknown].iloc[0]!r} is not a training rater. "
+            f"Add the columns {listing(absent)} to describe them."
+        )
+    trained = schema.raters().set_index("rater_id")
+    columns = {
+        one.name: _values(table[one.name], one, origin) if one.name in table else rater_ids.map(trained[one.name])
+        for one in schema.descriptors
+    }
+    weights = cells.numbers(table["weight"], origin) if "weight" in table else pd.Series(1.0, table.index)
+    if (bad := ~(weights >= 0)).any() or not weights.any():
+        raise InputError(f"{origin}, row {bad.idxmax()}: give each weight as 0 or more, with at least one above 0.")
+    raters = pd.DataFrame({**columns, "rater_id": rater_ids})[weights > 0].reset_index(drop=True)
+    seats = weights[weights > 0].to_numpy()
+    if (seats % 1 == 0).all():
+        return Jury(raters, seats, int(seats.sum()))
+    return Jury(raters, np.maximum(1, np.round(seats / seats.sum() * _RESOLUTION)), len(raters))
+
+
+def _values(column: pd.Series, descriptor: Descriptor, origin: str) -> pd.Series:
+    if descriptor.continuous:
+        return cells.numbers(column, origin)
+    values = cells.category_keys(column).map({cells.category_key(level): level for level in ("", *descriptor.levels)})
+    if (unknown := values.isna()).any():
+        value = column[unknown].iloc[0]
+        raise InputError(
+            f"{origin}, row {unknown.idxmax()}: {value!r} is not a {descriptor.name} that the model knows."
+            f"{suggestion(value, descriptor.levels)} The known ones are {listing(descriptor.levels, 60)}."
+        )
+    return values

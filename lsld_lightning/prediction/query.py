@@ -1,0 +1,117 @@
+"""One question to a trained model (which people, split by what), asked of any number of texts."""
+
+import logging
+
+import numpy as np
+import pandas as pd
+
+from lsld_lightning.data.profiles import Descriptor, Schema
+from lsld_lightning.data.tables import header_key
+from lsld_lightning.errors import InputError, listing, suggestion
+from lsld_lightning.evaluation.beta_binomial import share_quantiles
+from lsld_lightning.evaluation.distributions import EVERYONE, quantile_column
+from lsld_lightning.evaluation.majority import Thresholds
+from lsld_lightning.features.item_features import ItemFeatures
+from lsld_lightning.models.checkpoint import Trained
+from lsld_lightning.models.forecast import Forecast
+from lsld_lightning.prediction.jury import Jury, training_population
+from lsld_lightning.prediction.new_values import NewValues
+
+log = logging.getLogger(__name__)
+
+COLUMNS = ["item_id", "group", "rate", "low", "high", "majority"]
+_INTERVAL = np.array([0.05, 0.95])
+
+
+class Query:
+    def __init__(self, trained: Trained, values: NewValues, jury: Jury | None = None, by: str | None = None) -> None:
+        schema = trained.model.context.raters
+        self.model, self.card, self.values = trained.model, trained.card, values
+        self.jury = jury or training_population(schema)
+        self.by = None if by is None else _descriptor(schema, by)
+        self.n = self.jury.size or schema.typical_raters
+        self.truncated = self.without_values = 0
+        self._notes: dict[str, None] = {}
+
+    def answer(self, texts: pd.DataFrame) -> pd.DataFrame:
+        """``COLUMNS`` for a table with ``item_id``, ``text`` and perhaps ``last``: ``all``, then each group."""
+        values = self.values.of(texts)
+        features = ItemFeatures(texts["text"].tolist(), self._last_segments(texts), values, store=False)
+        forecast = Forecast(self.model, features, self.jury.raters)
+        thresholds = Thresholds(self.card.thresholds, self.card.default_threshold)
+        sizes = {descriptor: self._sizes(forecast.groups[descriptor]) for descriptor in self._descriptors()}
+        shares = pd.concat(
+            forecast.shares(pd.DataFrame({"item": np.unique(poll.item)}).merge(groups, "cross"), poll, descriptor, thresholds)
+            for poll in forecast.polls(np.arange(len(texts)), self.jury.weights)
+            for descriptor, groups in sizes.items()
+        ).sort_values("item", kind="stable", ignore_index=True)
+        self.truncated += features.truncated
+        self.without_values += values.count(None)
+        low, high = self._interval(shares).T
+        item_ids = texts["item_id"].array[shares["item"].to_numpy()]
+        majority = (shares["unsafe_probability"] > 0.5).astype(int)
+        return shares.assign(item_id=item_ids, low=low, high=high, majority=majority)[COLUMNS]
+
+    def notes(self) -> list[str]:
+        """How to read the answers given so far."""
+        notes = list(self._notes)
+        if self.card.synthetic:
+            notes.append("The model was trained on synthetic data: its predictions say nothing about real people.")
+        if self.by and self.by.edges:
+            notes.append(f"{self.by.name} is in thirds: low is up to {self.by.edges[0]:g}, high is over {self.by.edges[1]:g}.")
+        if self.truncated:
+            notes.append(f"{self.truncated:,} texts were too long for the encoder and lost their start.")
+        if self.without_values:
+            notes.append(f"{self.without_values:,} texts had no values, and were embedded in their place.")
+        return notes
+
+    def _descriptors(self) -> list[str]:
+        return [EVERYONE, *([self.by.name] if self.by else [])]
+
+    def _sizes(self, groups: pd.Series) -> pd.DataFrame:
+        """The raters that each group's interval is for: its seats on a jury, or the typical number in training."""
+        weight = pd.Series(self.jury.weights).groupby(groups.to_numpy()).sum()
+        seats = (weight / weight.sum() * self.n).round().clip(lower=1) if self.jury.size else weight * 0 + self.n
+        return seats.drop("", errors="ignore").astype(int).rename_axis("group").reset_index(name="n")
+
+    def _last_segments(self, texts: pd.DataFrame) -> list[str]:
+        if len(self.card.segments) == 1:
+            return []
+        if "last" in texts:
+            return texts["last"].tolist()
+        self._notes[
+            f"The model was trained on the columns {listing(self.card.segments)}. With one text column, each text's "
+            "last line is taken as its final segment."
+        ] = None
+        return [text.rpartition("\n")[2].strip() for text in texts["text"]]
+
+    def _interval(self, shares: pd.DataFrame) -> np.ndarray:
+        bounds = shares[[quantile_column(level) for level in _INTERVAL]].to_numpy(copy=True)
+        source = "the jury's size" if self.jury.size else "the typical number in training"
+        share = f"the share among {self.n:,} raters ({source})"
+        if (shares["kind"] == "model").all():
+            self._notes[f"low and high bound {share} with 90% probability."] = None
+            return bounds
+        point = (shares[quantile_column(1)] - shares[quantile_column(0)] < 1e-6).to_numpy()
+        if not point.all():
+            self._notes[
+                "low and high span the middle 90% of the raters' predicted probabilities, as in the LSLD paper. "
+                "For uncertainty about the share itself, train model=hierarchical."
+            ] = None
+        if point.any():
+            self._notes[
+                f"Where the model gives every rater one probability, low and high bound {share}, by its errors on "
+                "validation items."
+            ] = None
+            rate, n = (shares[name].to_numpy()[point] for name in ("rate", "n"))
+            bounds[point] = share_quantiles(rate, n, self.card.concentration, _INTERVAL)
+        return bounds
+
+
+def _descriptor(schema: Schema, name: str) -> Descriptor:
+    for one in schema.descriptors:
+        if header_key(one.name) == header_key(name):
+            return one
+    names = [one.name for one in schema.descriptors]
+    known = f"It has {listing(names, 30)}." if names else "It has none, so leave by= out."
+    raise InputError(f"by={name} is not a descriptor of this model.{suggestion(name, names)} {known}")

@@ -1,0 +1,58 @@
+"""Generate human values with a language model: ``python -m lsld_lightning.values dataset=dices350``."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from lsld_lightning.cli import Config, run_command
+from lsld_lightning.data.datasets import load_dataset
+from lsld_lightning.errors import InputError
+from lsld_lightning.features.value_generation import generate_values
+from lsld_lightning.features.value_prompts import text_kind
+from lsld_lightning.features.values import ValueOptions
+from lsld_lightning.llm.options import LLMOptions
+from lsld_lightning.options import Options, parse
+from lsld_lightning.reporting.tables import print_table
+from lsld_lightning.storage import write_csv
+
+
+class ValuesSettings(Options):
+    dataset: dict[str, Any]
+    human_values: ValueOptions
+    llm: LLMOptions
+    data_dir: str | None
+    output_dir: str
+    dry_run: bool
+
+
+def main(config: Config) -> None:
+    settings = parse(ValuesSettings, config)
+    options, folder = settings.human_values, Path(settings.output_dir).expanduser()
+    if options.n == 0 or options.file:
+        raise InputError("This command writes values: give human_values.n=1 or 2, and no human_values.file.")
+    data = load_dataset(settings.dataset, settings.data_dir)
+    n, item_ids = 2 if options.n == "auto" else options.n, data.items["item_id"].tolist()
+    values, reasons = generate_values(data.texts, text_kind(data.segments), n, settings.llm, dry_run=settings.dry_run)
+    if settings.dry_run:
+        print("Dry run: nothing was sent.")
+        return
+    write_csv(folder / "values.csv", values.table(item_ids))
+    print(f"Values for {len(item_ids) - len(reasons):,} items: {folder / 'values.csv'}")
+    if not reasons:
+        (folder / "failed.csv").unlink(missing_ok=True)
+        return
+    failed = pd.DataFrame({"item_id": [item_ids[place] for place in reasons], "reason": list(reasons.values())})
+    write_csv(folder / "failed.csv", failed)
+    print_table(failed.head(20), "Items without values")
+    message = (
+        f"{len(failed):,} items got no values; {folder / 'failed.csv'} lists them. Run again to ask for those alone, "
+        "or go on without them: train with human_values.missing=drop or human_values.missing=text."
+    )
+    if options.missing == "error":
+        raise InputError(message)
+    print(message)
+
+
+if __name__ == "__main__":
+    run_command("values", main)
