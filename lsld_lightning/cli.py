@@ -6,7 +6,6 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterator, Mapping
-from pathlib import Path
 from typing import Any, NoReturn, cast
 
 import hydra
@@ -14,17 +13,13 @@ from hydra.core.config_store import ConfigStore
 from hydra.core.hydra_config import HydraConfig
 from hydra.errors import HydraException, MissingConfigException
 from hydra.types import RunMode
-from omegaconf import DictConfig, ListConfig, OmegaConf
+from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
 from lsld_lightning.errors import InputError, listing, suggestion
+from lsld_lightning.presets import CONF, EXPERIMENTS
 
 Config = dict[str, Any]
-
-_PACKAGE = Path(__file__).resolve().parent
-_ROOT = _PACKAGE if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent  # a wheel holds conf/ inside the package
-CONF = _ROOT / "conf"
-EXPERIMENTS = _ROOT / "experiments"
 
 
 def run_command(name: str, command: Callable[[Config], None]) -> None:
@@ -49,7 +44,14 @@ def run_command(name: str, command: Callable[[Config], None]) -> None:
         _fail("Interrupted.", 130)
 
 
-def plain(config: DictConfig | ListConfig) -> Config:
+def compose_config(name: str, *overrides: object) -> Config:
+    """The config that ``python -m lsld_lightning.NAME OVERRIDES`` would get, for use outside a command."""
+    register_experiments()
+    with hydra.initialize_config_dir(str(CONF), version_base="1.3"):
+        return plain(hydra.compose(name, [str(override) for override in overrides]))
+
+
+def plain(config: DictConfig) -> Config:
     return cast(Config, OmegaConf.to_container(config, resolve=True, throw_on_missing=True))
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from lsld_lightning.cli import Config, run_command
-from lsld_lightning.data.datasets import load_dataset
+from lsld_lightning.data.datasets import read_dataset
 from lsld_lightning.errors import InputError
 from lsld_lightning.features.value_generation import generate_values
 from lsld_lightning.features.value_prompts import text_kind
@@ -31,7 +31,7 @@ def main(config: Config) -> None:
     options, folder = settings.human_values, Path(settings.output_dir).expanduser()
     if options.n == 0 or options.file:
         raise InputError("This command writes values: give human_values.n=1 or 2, and no human_values.file.")
-    data = load_dataset(settings.dataset, settings.data_dir)
+    data = read_dataset(settings.dataset, settings.data_dir)
     n, item_ids = 2 if options.n == "auto" else options.n, data.items["item_id"].tolist()
     values, reasons = generate_values(data.texts, text_kind(data.segments), n, settings.llm, dry_run=settings.dry_run)
     if settings.dry_run:

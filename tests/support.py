@@ -1,18 +1,7 @@
-"""Running commands as users do, and composing the real configs."""
+"""Running commands as users do."""
 
 import subprocess
 import sys
-
-from hydra import compose, initialize_config_dir
-
-from lsld_lightning import cli
-
-
-def config(name, *overrides):
-    """The plain config that `python -m lsld_lightning.NAME OVERRIDES` would get."""
-    cli.register_experiments()
-    with initialize_config_dir(str(cli.CONF), version_base="1.3"):
-        return cli.plain(compose(name, [str(override) for override in overrides]))
 
 
 def command_line(name, *arguments):

@@ -11,8 +11,9 @@ from lsld_lightning.data.demo import DemoSpec, make_demo
 from lsld_lightning.data.downloads import fetch
 from lsld_lightning.data.reader import read_annotations
 from lsld_lightning.data.spec import TableSpec
-from lsld_lightning.errors import InputError
+from lsld_lightning.errors import InputError, listing
 from lsld_lightning.options import parse
+from lsld_lightning.presets import CONF, preset
 
 log = logging.getLogger(__name__)
 
@@ -22,24 +23,37 @@ def parse_dataset(settings: Mapping[str, Any]) -> TableSpec | DemoSpec:
     return parse(DemoSpec, settings, "dataset") if "n_items" in settings else parse(TableSpec, settings, "dataset")
 
 
-def load_dataset(settings: Mapping[str, Any], data_dir: str | Path | None = None, seed: int = 0) -> Annotations:
+def load_dataset(name: str = "table", *, data_dir: str | Path | None = None, **settings: Any) -> Annotations:
+    """Read a built-in data set or your own tables. ``settings`` are the ``dataset.*`` keys of the commands.
+
+    >>> len(load_dataset("demo", n_items=20).items)
+    20
+    """
+    if not (defaults := preset("dataset", name)):
+        known = sorted(path.stem for path in (CONF / "dataset").glob("*.yaml"))
+        raise InputError(f"There is no data set {name!r}. Choose from {listing(known, 20)}.")
+    given = {key: str(value) if isinstance(value, Path) else value for key, value in settings.items()}
+    return read_dataset(defaults | given, data_dir)
+
+
+def read_dataset(settings: Mapping[str, Any], data_dir: str | Path | None = None, seed: int = 0) -> Annotations:
     """Read a data set, downloading a preset's files if need be, and log its summary.
 
     ``settings`` has the keys of a file in conf/dataset. ``seed`` is used by ``shuffle_descriptors`` alone.
     """
     spec = parse_dataset(settings)
-    if isinstance(spec, DemoSpec):
-        data = make_demo(spec)
-    else:
-        files = {key: getattr(spec, key) for key in ("ratings_file", "items_file", "raters_file")}
-        located = {key: str(locate(spec, file, data_dir)) for key, file in files.items() if file}
-        data = read_annotations(spec.model_copy(update=located))
+    data = make_demo(spec) if isinstance(spec, DemoSpec) else read_annotations(locate_files(spec, data_dir))
     if spec.shuffle_descriptors:
         if not data.descriptors:
             raise InputError("dataset.shuffle_descriptors needs descriptors. Name them in dataset.descriptors=[...].")
         data = data.shuffle_descriptors(seed)
     log.info(data.summary())
     return data
+
+
+def locate_files(spec: TableSpec, data_dir: str | Path | None) -> TableSpec:
+    files = spec.model_dump(include={"ratings_file", "items_file", "raters_file"}, exclude_none=True)
+    return spec.model_copy(update={key: str(locate(spec, file, data_dir)) for key, file in files.items()})
 
 
 def locate(spec: TableSpec, file: str, data_dir: str | Path | None) -> Path:

@@ -11,7 +11,7 @@ from omegaconf import OmegaConf
 from lsld_lightning.cache import digest
 from lsld_lightning.cli import Config, describe
 from lsld_lightning.data.annotations import Annotations
-from lsld_lightning.data.datasets import load_dataset
+from lsld_lightning.data.datasets import read_dataset
 from lsld_lightning.data.splits import check_splittable
 from lsld_lightning.evaluation.names import over_folds
 from lsld_lightning.features.values import NO_VALUES
@@ -55,7 +55,7 @@ class _Job:
         recipe = Recipe.from_settings(
             settings.model, encoder=settings.encoder.name, trainer=settings.trainer, seed=settings.seed
         )
-        data, values = load_dataset(settings.dataset, settings.data_dir, settings.seed), NO_VALUES
+        data, values = read_dataset(settings.dataset, settings.data_dir, settings.seed), NO_VALUES
         if recipe.kind.uses_values:
             data, values = load_values(data, settings.dataset, settings.human_values, settings.llm.model, settings.data_dir)
         check_splittable(data, settings.split)

@@ -3,17 +3,17 @@
 from pathlib import Path
 from typing import Any, Literal
 
-from omegaconf import OmegaConf
 from pydantic import Field
 
 from lsld_lightning.cache import digest
-from lsld_lightning.cli import CONF, Config, flatten, plain
+from lsld_lightning.cli import Config, flatten
 from lsld_lightning.data.splits import SplitOptions
 from lsld_lightning.errors import InputError
 from lsld_lightning.evaluation.scores import EvaluationOptions
 from lsld_lightning.features.values import ValueOptions
 from lsld_lightning.llm.options import LLMOptions
 from lsld_lightning.options import Options
+from lsld_lightning.presets import preset
 from lsld_lightning.runs.tracking import LoggerOptions
 from lsld_lightning.runs.trainers import TrainerOptions
 
@@ -68,8 +68,8 @@ def departures(method: Config) -> dict[str, Any]:
     """The settings that differ from the defaults of this data set and model, by dotted key. Reports show them."""
     defaults = {
         "dataset": method["dataset"] | {"shuffle_descriptors": False} | _descriptors(method["dataset"]["name"]),
-        "model": _packaged("model", method["model"]["name"]) or method["model"],
-        "encoder": _packaged("encoder", "minilm"),
+        "model": preset("model", method["model"]["name"]) or method["model"],
+        "encoder": preset("encoder", "minilm"),
         "split": SplitOptions().model_dump(),
         "evaluation": EvaluationOptions().model_dump(),
         "trainer": TrainerOptions().model_dump(),
@@ -81,16 +81,5 @@ def departures(method: Config) -> dict[str, Any]:
 
 
 def _descriptors(dataset: str) -> Config:
-    preset = {} if dataset == "table" else _packaged("dataset", dataset)
-    return {key: preset[key] for key in ("descriptors", "continuous") if key in preset}
-
-
-def _packaged(group: str, name: str) -> Config:
-    """One of our config files, merged over those that it extends; empty if we have none of that name."""
-    path = CONF / group / f"{name}.yaml"
-    if not path.is_file():
-        return {}
-    own = OmegaConf.create(path.read_text(encoding="utf-8").replace("???", "null"))
-    content = plain(own)
-    parents = [_packaged(group, parent) for parent in content.pop("defaults", []) if parent != "_self_"]
-    return plain(OmegaConf.merge(*parents, content))
+    usual = {} if dataset == "table" else preset("dataset", dataset)
+    return {key: usual[key] for key in ("descriptors", "continuous") if key in usual}

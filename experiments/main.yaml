@@ -1,0 +1,9 @@
+# @package _global_
+# The paper's table 2, with the hierarchical model and the two floors added.
+output_dir: outputs/experiments
+hydra:
+  mode: MULTIRUN
+  sweeper:
+    params:
+      dataset: dices350,crehate,dices990,d3
+      model: lsld,hierarchical,hierarchical_raters,multi_task,multi_task_demo,single_task,constant,constant_by_rater,irpm

@@ -1,0 +1,10 @@
+# @package _global_
+# The paper's table 5: random ratings are hidden, so items and raters are both known.
+output_dir: outputs/experiments
+hydra:
+  mode: MULTIRUN
+  sweeper:
+    params:
+      dataset: dices350,crehate,dices990,d3
+      split: ratings
+      model: lsld,hierarchical_raters,multi_task,multi_task_demo,constant_by_rater,irpm
