@@ -6,6 +6,7 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from typing import Any, NoReturn, cast
 
 import hydra
@@ -30,10 +31,18 @@ def run_command(name: str, command: Callable[[Config], None]) -> None:
     @functools.wraps(command)
     def job(config: DictConfig) -> None:
         set_up_console()  # here, because a launcher may run the job in another process
-        command(plain(config))
+        # A sweep's job raises, so that the launcher goes on to the others and fails at the end.
+        with nullcontext() if is_multirun() else _one_message(name):
+            command(plain(config))
 
-    try:
+    with _one_message(name):
         hydra.main(config_path=str(CONF), config_name=name, version_base="1.3")(job)()
+
+
+@contextmanager
+def _one_message(name: str) -> Iterator[None]:
+    try:
+        yield
     except InputError as error:
         _fail(str(error))
     except (HydraException, OmegaConfBaseException) as error:

@@ -20,6 +20,7 @@ TITLES = {
     "majority_correlation": "Majority correlation",
     "unseen_rater_share": "Unseen raters",
 }
+HEADLINE = ("auc", "item_correlation", "calibration_slope", "coverage_90", "crps", "log_loss")
 
 
 def over_folds(folds: Iterable[Mapping[str, Any]]) -> tuple[dict[str, float | None], dict[str, float | None]]:

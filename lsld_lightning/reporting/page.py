@@ -11,7 +11,7 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader
 from matplotlib.figure import Figure
 
-from lsld_lightning.reporting.tables import format_cell
+from lsld_lightning.reporting.tables import format_cell, to_latex, to_markdown
 from lsld_lightning.storage import atomic, write_text
 
 CONTENT_WARNING = "Content warning: the texts inside may be offensive."
@@ -19,13 +19,13 @@ _DPI = 130
 
 
 class Page:
-    """Collects blocks, and writes ``report.html`` and ``figures/`` into a folder."""
+    """Collects blocks, and writes ``report.html`` with ``figures/`` and ``tables/`` into a folder."""
 
     def __init__(self, folder: Path, title: str, subtitle: str = "") -> None:
         self.folder = folder
         self._title, self._subtitle = title, subtitle
         self._blocks: list[dict[str, Any]] = []
-        self._figure_names: set[str] = set()
+        self._files: set[Path] = set()
 
     def section(self, heading: str, intro: str = "") -> None:
         """A heading that the table of contents lists."""
@@ -46,8 +46,14 @@ class Page:
         """A box of the points that a reader should take away."""
         self._blocks.append({"kind": "findings", "lines": list(lines)})
 
-    def table(self, table: pd.DataFrame, caption: str = "", *, folded: str = "") -> None:
-        """A table without its index. With ``folded``, it stays closed behind that line until clicked."""
+    def table(self, table: pd.DataFrame, caption: str = "", *, folded: str = "", export: str = "") -> None:
+        """A table without its index. With ``folded``, it stays closed behind that line until clicked. With ``export``,
+        it is also saved as ``tables/EXPORT.md`` and ``.tex``.
+        """
+        if export:
+            markdown = self._new_file("tables", export, ".md")
+            write_text(markdown, to_markdown(table))
+            write_text(markdown.with_suffix(".tex"), to_latex(table))
         rows = [[format_cell(cell) for cell in row] for row in table.itertuples(index=False)]
         numeric = [
             all(re.fullmatch(r"[-+\d.,%±\s\[\]()e<\N{EN DASH}]*", row[place]) for row in rows)
@@ -58,11 +64,7 @@ class Page:
 
     def figure(self, figure: Figure, name: str, caption: str) -> None:
         """Embed a figure, and save it as ``figures/NAME.png`` and ``.pdf``."""
-        stem = re.sub(r"[^\w-]+", "-", name).strip("-").lower()[:80]
-        while stem in self._figure_names:
-            stem += "_"
-        self._figure_names.add(stem)
-        png = self.folder / "figures" / f"{stem}.png"
+        png = self._new_file("figures", name, ".png")
         for path in (png, png.with_suffix(".pdf")):
             with atomic(path) as partial, warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "Glyph .* missing")  # the page's tables still show the name
@@ -78,3 +80,10 @@ class Page:
         )
         write_text(self.folder / "report.html", html)
         return self.folder / "report.html"
+
+    def _new_file(self, subfolder: str, name: str, suffix: str) -> Path:
+        stem = re.sub(r"[^\w-]+", "-", name).strip("-").lower()[:80]
+        while (path := self.folder / subfolder / f"{stem}{suffix}") in self._files:
+            stem += "_"
+        self._files.add(path)
+        return path

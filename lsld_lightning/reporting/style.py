@@ -1,6 +1,9 @@
 """The look of every figure: legible, colour-blind safe, and with users' text drawn as plain text."""
 
 import matplotlib as mpl
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 COLOURS = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#000000", "#999999"]  # Okabe and Ito
@@ -30,3 +33,20 @@ def shorten(label: object, most: int = 32) -> str:
     """A name on one line that is short enough for an axis."""
     text = " ".join(str(label).split())
     return text if len(text) <= most else text[: most - 1] + "\N{HORIZONTAL ELLIPSIS}"
+
+
+def heat_map(axes: Axes, table: pd.DataFrame, digits: str = ".2f", limits: tuple[float, float] | None = None) -> None:
+    """A table as coloured cells, each with its number. An undefined cell stays blank."""
+    values = table.to_numpy(float)
+    low, high = limits or (None, None)
+    image = axes.imshow(values, aspect="auto", vmin=low, vmax=high)
+    size = 9 if values.shape[1] <= 12 else 7
+    for (row, column), value in np.ndenumerate(values):
+        if np.isfinite(value):
+            colour = "white" if image.norm(value) < 0.55 else "black"
+            axes.text(column, row, f"{value:z{digits}}", ha="center", va="center", color=colour, fontsize=size)
+    slanted = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if max(len(str(n)) for n in table.columns) > 7 else {}
+    axes.set_xticks(range(table.shape[1]), [shorten(name) for name in table.columns], **slanted)
+    axes.set_yticks(range(table.shape[0]), [shorten(name, 44) for name in table.index])
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)

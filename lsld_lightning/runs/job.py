@@ -16,7 +16,7 @@ from lsld_lightning.data.splits import check_splittable
 from lsld_lightning.evaluation.names import over_folds
 from lsld_lightning.features.values import NO_VALUES
 from lsld_lightning.options import parse
-from lsld_lightning.reporting.labels import model_label
+from lsld_lightning.reporting.labels import model_label, protocol_label
 from lsld_lightning.reporting.tables import format_cell, print_table
 from lsld_lightning.runs.cross_validation import Assessment, CrossValidation
 from lsld_lightning.runs.fitting import Recipe
@@ -91,10 +91,14 @@ class _Job:
         folder.begin()
         config = settings.model_dump(mode="json")
         write_text(folder.path / CONFIG, OmegaConf.to_yaml(config))
-        label = model_label(self.about["model"], self.about["departures"])
-        name = f"{data.name} {label}" + ("" if settings.fold == "all" else f" fold {settings.fold}")
+        changed = self.about["departures"]
+        series = f"{data.name} {model_label(self.about['model'], changed)}, {protocol_label(changed)}"
+        name = series if settings.fold == "all" else f"{series}, fold {settings.fold}"
         sweep = Path(settings.output_dir).resolve().name if self.multirun else None
-        extras = {"label": label, "values_n": self.about["values_n"], "synthetic": data.synthetic}
+        # The dashboard groups runs by `series`, which the folds of one configuration share, and by `ablation`.
+        extras = {"series": series, "values_n": self.about["values_n"], "synthetic": data.synthetic}
+        if "lambda1" in settings.model:
+            extras["ablation"] = f"{data.name} n={self.about['values_n']} lambda1={settings.model['lambda1']:.3g}"
         with track(settings.logger, folder.path, name, sweep, config | extras) as tracker:
             records, tests = [], {}
             for fold in self.folds:

@@ -17,6 +17,7 @@ from lsld_lightning.evaluation.metrics import ROC_GRID
 from lsld_lightning.evaluation.names import TITLES, over_folds
 from lsld_lightning.options import Names, Options
 from lsld_lightning.runs.folder import subgroup_table
+from lsld_lightning.runs.wandb_login import logged_in
 
 log = logging.getLogger(__name__)
 
@@ -117,18 +118,10 @@ def track(
         run.finish(exit_code)
 
 
-def wandb_logged_in() -> bool:
-    """Whether there are credentials where `wandb login` leaves them. Asks no server."""
-    from requests.utils import get_netrc_auth
-
-    host = os.environ.get("WANDB_BASE_URL", "https://api.wandb.ai")
-    return bool(os.environ.get("WANDB_API_KEY") or os.environ.get("WANDB_IDENTITY_TOKEN_FILE") or get_netrc_auth(host))
-
-
 def _mode(options: LoggerOptions) -> str:
     asked = os.environ.get("WANDB_MODE", "auto") if options.mode == "auto" else options.mode
     if asked == "auto":
-        return "online" if wandb_logged_in() else "offline"
-    if asked == "online" and not wandb_logged_in():
+        return "online" if logged_in() else "offline"
+    if asked == "online" and not logged_in():
         raise InputError("W&B can't go online without a key. Run `wandb login`, or set logger.mode=offline.")
     return asked

@@ -1,0 +1,14 @@
+defaults:
+  - command
+  - _self_
+
+project: lsld-lightning
+entity: null     # default: your own
+name: LSLD experiments
+dry_run: false   # build and list the panels, and send nothing
+data_dir: null   # accepted as by every command, and never read
+output_dir: outputs/dashboard
+
+hydra:
+  help:
+    header: Create a W&B workspace with calibration curves, a leaderboard, the lambda grid and the ablation.

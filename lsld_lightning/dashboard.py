@@ -1,0 +1,41 @@
+"""Create the project's W&B workspace: ``python -m lsld_lightning.dashboard project=NAME entity=TEAM``."""
+
+from pathlib import Path
+
+from lsld_lightning.cli import Config, run_command
+from lsld_lightning.errors import InputError
+from lsld_lightning.options import Options, parse
+from lsld_lightning.runs.wandb_login import logged_in
+from lsld_lightning.runs.workspace import build_workspace
+from lsld_lightning.storage import write_json
+
+
+class DashboardSettings(Options):
+    project: str
+    entity: str | None
+    name: str
+    dry_run: bool
+    data_dir: str | None
+    output_dir: str
+
+
+def main(config: Config) -> None:
+    import wandb
+
+    settings = parse(DashboardSettings, config)
+    if not settings.dry_run and not logged_in():
+        raise InputError("You are not logged in to W&B. Run `wandb login`, or check the layout with dry_run=true.")
+    try:
+        entity = settings.entity or ("(your entity)" if settings.dry_run else wandb.Api().default_entity)
+        workspace = build_workspace(entity, settings.project, settings.name)
+        layout = {section.name: [panel.title for panel in section.panels] for section in workspace.sections}
+        write_json(Path(settings.output_dir).expanduser() / "workspace.json", layout)
+        for section, titles in layout.items():
+            print(f"{section}: {', '.join(titles)}")
+        print("Dry run: nothing was sent." if settings.dry_run else f"Workspace: {workspace.save().url}")
+    except wandb.errors.Error as error:
+        raise InputError(f"W&B refused the workspace: {error} Check entity=, project= and your login.") from error
+
+
+if __name__ == "__main__":
+    run_command("dashboard", main)

@@ -1,0 +1,27 @@
+"""Report on finished runs: ``python -m lsld_lightning.report runs=FOLDER``."""
+
+from pathlib import Path
+
+from lsld_lightning.cli import Config, run_command
+from lsld_lightning.options import Names, Options, parse
+
+
+class ReportSettings(Options):
+    runs: str
+    external: Names
+    encoding: str
+    data_dir: str | None
+    output_dir: str
+
+
+def main(config: Config) -> None:
+    from lsld_lightning.reporting.runs_page import write_report
+
+    settings = parse(ReportSettings, config)
+    runs, output = (Path(folder).expanduser() for folder in (settings.runs, settings.output_dir))
+    page = write_report(runs, output, [Path(file) for file in settings.external], encoding=settings.encoding)
+    print(f"Report: {page}")
+
+
+if __name__ == "__main__":
+    run_command("report", main)

@@ -1,0 +1,114 @@
+"""Finding the runs under a folder, and merging the folds of each configuration."""
+
+import json
+import logging
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from lsld_lightning.errors import InputError
+from lsld_lightning.evaluation.comparison import resampled_scores
+from lsld_lightning.evaluation.distributions import EVERYONE, Floats
+from lsld_lightning.evaluation.names import over_folds
+from lsld_lightning.reporting.labels import model_label, protocol_label
+from lsld_lightning.runs.folder import CONFIG, FAILURE, METRICS, RunFolder
+
+log = logging.getLogger(__name__)
+
+_MODEL_ORDER = ("lsld", "hierarchical", "irpm", "multi_task", "single_task")
+
+
+@dataclass(eq=False)
+class Result:
+    """One system on one data set under one protocol.
+
+    Attributes:
+        about: The top-level keys of its metrics.json.
+        folds: Each fold's record.
+        sources: For each fold, what reads one of the run folder's tables by name.
+    """
+
+    about: dict[str, Any]
+    dataset: str
+    protocol: str
+    label: str
+    folds: dict[int, dict[str, Any]] = field(default_factory=dict)
+    sources: dict[int, Callable[[str], pd.DataFrame]] = field(default_factory=dict)
+
+    @cached_property
+    def summary(self) -> tuple[dict[str, float | None], dict[str, float | None]]:
+        return over_folds(self.folds.values())
+
+    @cached_property
+    def resampled(self) -> dict[int, Floats]:
+        predictions, items = self.table("predictions").groupby("fold"), self.items().groupby("fold")
+        return {fold: resampled_scores(predictions.get_group(fold), items.get_group(fold), fold) for fold in self.folds}
+
+    @property
+    def test_sets(self) -> tuple[Any, ...]:
+        """Equal for results whose folds hold the same test ratings."""
+        settings = self.about["settings"]
+        split = settings["split"]
+        return self.about["labels"], split["name"], split["folds"], split["name"] != "items" and settings["seed"]
+
+    def table(self, name: str) -> pd.DataFrame:
+        """The rows of this result's folds, each from the run that it is counted from."""
+        tables = {source: source(name) for source in set(self.sources.values())}
+        return pd.concat(tables[source][tables[source]["fold"] == fold] for fold, source in sorted(self.sources.items()))
+
+    def items(self) -> pd.DataFrame:
+        """Each test item's distribution over everyone."""
+        rows = self.table("distributions")
+        return rows[rows["descriptor"] == EVERYONE]
+
+    def texts(self) -> pd.Series:
+        return next(iter(self.sources.values()))("items").set_index("item_id")["text"]
+
+
+def collect(root: Path) -> tuple[list[Result], pd.DataFrame]:
+    """The results under ``root``, and a table of the jobs that gave none. A configuration's fold counts once."""
+    if not root.is_dir():
+        raise InputError(f"{root}: no such folder. Give runs= the output_dir of a run or a sweep.")
+    results: dict[str, Result] = {}
+    missing = []
+    names = (METRICS, FAILURE, CONFIG)
+    for path in sorted({file.parent for name in names for file in root.rglob(name) if "wandb" not in file.relative_to(root).parts}):
+        folder, job = RunFolder(path), str(path.relative_to(root.parent))
+        if (path / FAILURE).exists():
+            missing.append((job, "failed", json.loads((path / FAILURE).read_text(encoding="utf-8"))["error"]))
+        elif not (path / METRICS).exists():
+            missing.append((job, "unfinished", "It is still running, or was stopped. Run it again to finish it."))
+        elif (metrics := folder.metrics())["folds"][0]["fold"] is None:
+            missing.append((job, "not scored", "It was trained on everything (fold=none), so it has no test fold."))
+        else:
+            changed = metrics["departures"]
+            new = Result(metrics, metrics["dataset"], protocol_label(changed), model_label(metrics["model"], changed))
+            result = results.setdefault(metrics["configuration"], new)
+            for record in metrics["folds"]:
+                result.folds.setdefault(record["fold"], record)
+                result.sources.setdefault(record["fold"], folder.table)
+    _tell_apart(list(results.values()))
+    return sorted(results.values(), key=_order), pd.DataFrame(missing, columns=["Job", "State", "Why"])
+
+
+def _tell_apart(results: list[Result]) -> None:
+    """Add a hash to names that stand for more than one data set or configuration."""
+    versions = Counter(name for name, _ in {(result.dataset, result.about["labels"]) for result in results})
+    for result in results:
+        result.dataset += f" #{result.about['labels'][:6]}" * (versions[result.dataset] > 1)
+        result.dataset += " (synthetic)" * result.about["synthetic"]
+    names = Counter((result.dataset, result.protocol, result.label) for result in results)
+    for result in results:
+        if names[result.dataset, result.protocol, result.label] > 1:
+            result.label += f" #{result.about['configuration'][:6]}"
+
+
+def _order(result: Result) -> tuple[Any, ...]:
+    model = result.about["model"]
+    family = next((place for place, name in enumerate(_MODEL_ORDER) if model.startswith(name)), len(_MODEL_ORDER))
+    return result.dataset, result.protocol != "split=items", result.protocol, family, model, result.label

@@ -1,0 +1,107 @@
+"""Figures of trained models' results."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
+
+from lsld_lightning.evaluation.distributions import WIDTHS, quantile_column
+from lsld_lightning.evaluation.metrics import ROC_GRID
+from lsld_lightning.reporting.collect import Result
+from lsld_lightning.reporting.style import COLOURS, MARKERS, heat_map, new_figure, shorten
+
+
+def curves(results: Sequence[Result]) -> Figure:
+    """Calibration and ROC, each a mean over folds with a band of one standard deviation."""
+    figure = new_figure(11.5, 4.3)
+    panels = zip(
+        figure.subplots(1, 2),
+        [
+            ("calibration_curve", WIDTHS, 1, "Calibration", "Width of the central interval", "Items covered"),
+            ("roc_curve", ROC_GRID, 10, "ROC", "False positive rate", "True positive rate"),
+        ],
+        strict=True,
+    )
+    lines = {}
+    for axes, (key, grid, every, title, x, y) in panels:
+        axes.plot([0, 1], [0, 1], ":", color="grey")
+        for place, result in enumerate(results):
+            if found := [fold[key] for fold in result.folds.values() if fold[key]]:
+                mean, band, look = np.mean(found, axis=0), np.std(found, axis=0, ddof=len(found) > 1), _look(place)
+                (lines[place],) = axes.plot(grid, mean, markevery=every, markersize=4, **look)
+                axes.fill_between(grid, mean - band, mean + band, color=look["color"], alpha=0.13, linewidth=0)
+        axes.set(title=title, xlabel=x, ylabel=y, xlim=(0, 1), ylim=(0, 1.01))
+    places = sorted(lines)
+    figure.legend([lines[p] for p in places], [shorten(results[p].label, 40) for p in places], loc="outside right upper")
+    return figure
+
+
+def subgroup_bars(scores: pd.DataFrame) -> Figure:
+    """``scores`` has ``label``, ``descriptor``, ``group`` and the two majority metrics."""
+    scores = scores.assign(name=_group_names(scores))
+    names, labels = scores["name"].unique(), scores["label"].unique()
+    figure = new_figure(11.5, 1.2 + len(names) * (0.16 + 0.07 * len(labels)))
+    titles = {"majority_f1": "Majority F1", "majority_correlation": "Majority correlation"}
+    for axes, (key, title) in zip(figure.subplots(1, 2, sharey=True), titles.items(), strict=True):
+        for place, label in enumerate(labels):
+            values = scores[scores["label"] == label].groupby("name")[key].mean().reindex(names)
+            offset = (place + 0.5) * 0.8 / len(labels) - 0.4
+            axes.barh(np.arange(len(names)) + offset, values, 0.8 / len(labels), color=_look(place)["color"])
+        axes.set(title=title, ylim=(len(names) - 0.5, -0.5))
+        axes.set_yticks(range(len(names)), names)
+        axes.grid(axis="x", alpha=0.3)
+    figure.legend(axes.containers, [shorten(label, 40) for label in labels], loc="outside right upper")
+    return figure
+
+
+def effect_intervals(effects: pd.DataFrame) -> Figure:
+    figure = new_figure(8.5, 1.0 + 0.27 * len(effects))
+    axes, rows = figure.subplots(), np.arange(len(effects))
+    axes.axvline(0, color="grey", linestyle=":")
+    axes.hlines(rows, effects["low"], effects["high"], color=COLOURS[0])
+    axes.plot(effects["effect"], rows, "o", color=COLOURS[0])
+    sizes = ["" if pd.isna(raters) else f" ({raters:.0f})" for raters in effects["raters"]]
+    axes.set_yticks(rows, [name + size for name, size in zip(_group_names(effects), sizes, strict=True)])
+    axes.set(xlabel="Log-odds of a toxic label, against the average rater", ylim=(len(rows) - 0.5, -0.5))
+    return figure
+
+
+def lambda_maps(grid: pd.DataFrame, best: tuple[float, float]) -> Figure:
+    """``grid`` has the two lambdas and validation scores; ``best`` is outlined."""
+    figure = new_figure(11.5, 3.4)
+    titles = {"crps": "Validation CRPS (lower is better)", "log_loss": "Validation log loss", "auc": "Validation AUC"}
+    for axes, (key, title) in zip(figure.subplots(1, 3), titles.items(), strict=True):
+        table = grid.pivot_table(key, "lambda1", "lambda2", dropna=False)
+        corner = table.columns.get_loc(best[1]) - 0.5, table.index.get_loc(best[0]) - 0.5
+        heat_map(axes, table.rename(index="{:.3g}".format, columns="{:.3g}".format), ".3f")
+        axes.add_patch(Rectangle(corner, 1, 1, fill=False, edgecolor=COLOURS[4], linewidth=3, clip_on=False))
+        axes.set(title=title, xlabel="lambda2", ylabel="lambda1")
+    return figure
+
+
+def item_boxes(best: pd.DataFrame, worst: pd.DataFrame) -> Figure:
+    figure = new_figure(11.5, 3.8)
+    levels = {"whislo": 0.05, "q1": 0.25, "med": 0.5, "q3": 0.75, "whishi": 0.95}
+    for axes, (title, items) in zip(figure.subplots(1, 2, sharey=True), {"Best": best, "Worst": worst}.items(), strict=True):
+        boxes = [{key: item[quantile_column(level)] for key, level in levels.items()} for item in items.to_dict("records")]
+        axes.bxp(boxes, showfliers=False, medianprops={"color": COLOURS[0], "linewidth": 2})
+        places = range(1, len(items) + 1)
+        axes.plot(places, items["observed"], "D", color=COLOURS[1], markersize=5, label="observed share", clip_on=False)
+        axes.set_xticks(places, [shorten(item, 16) for item in items["item_id"]], rotation=90)
+        axes.set(title=f"{title} {len(items)} items", ylim=(0, 1))
+    figure.axes[0].set_ylabel("Share who find it toxic")
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside upper right")
+    return figure
+
+
+def _group_names(table: pd.DataFrame) -> list[str]:
+    pairs = zip(table["descriptor"], table["group"], strict=True)
+    return ["everyone" if name == "all" else f"{shorten(name, 20)}: {shorten(group, 26)}" for name, group in pairs]
+
+
+def _look(place: int) -> dict[str, Any]:
+    style = "-" if place < len(COLOURS) else "--"
+    return {"color": COLOURS[place % len(COLOURS)], "marker": MARKERS[place % len(MARKERS)], "linestyle": style}
