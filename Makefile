@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 ARGS ?=
 
-.PHONY: run test install reproduce reproduce-gpu
+.PHONY: run test install reproduce reproduce-gpu noise-audit
 
 run: .venv/installed
 	$(BIN)/python -m lsld_lightning.train $(ARGS)
@@ -20,6 +20,24 @@ reproduce: .venv/installed
 
 reproduce-gpu: .venv/installed
 	$(BIN)/python -m lsld_lightning.reproduce hardware=gpu $(ARGS)
+
+# A noise audit reduced to suit two cores. For the paper's recipe on a GPU: make noise-audit MODERATOR=trainer=gpu
+AUDIT ?= outputs/noise_audit
+MODERATOR ?= classifier.backbone=sentence-transformers/all-MiniLM-L6-v2 classifier.learning_rate=1e-4 \
+	classifier.batch_size=32 classifier.epochs=2 classifier.checks_per_epoch=3 corpus.max_train_rows=5000
+MODERATORS := $(foreach corpus,ahsd olid hateval,$(AUDIT)/moderators/$(corpus)/training.json)
+
+noise-audit: $(MODERATORS)
+	$(BIN)/pip install --quiet -c constraints.txt alt-profanity-check
+	set -e; for data in voiced_posts crehate; do \
+		$(BIN)/python -m lsld_lightning.moderate dataset=$$data panel=noise_audit panel.folder=$(AUDIT)/moderators \
+			output_dir=$(AUDIT)/$$data $(ARGS); \
+		$(BIN)/python -m lsld_lightning.audit dataset=$$data verdicts=$(AUDIT)/$$data/verdicts.parquet \
+			output_dir=$(AUDIT)/$$data $(ARGS); \
+	done
+
+$(AUDIT)/moderators/%/training.json: | .venv/installed
+	$(BIN)/python -m lsld_lightning.train_moderator corpus=$* $(MODERATOR) output_dir=$(@D) $(ARGS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -7,7 +7,7 @@ defaults:
 checkpoint: ???         # a model.ckpt, or the folder that holds one
 texts: ???              # a file with item_id and text
 item: item_id           # its id column; null numbers the rows
-text: []                # its text columns; default: those that the model was trained on, else text
+text: null              # its text columns; default: those that the model was trained on, else text
 encoding: utf-8
 by: null                # a descriptor: adds a row for each of its groups
 population: null        # a file of profiles with optional weights; default: the training raters

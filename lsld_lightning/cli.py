@@ -7,6 +7,7 @@ import re
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
+from pathlib import Path
 from typing import Any, NoReturn, cast
 
 import hydra
@@ -17,6 +18,7 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
+from lsld_lightning.cache import digest
 from lsld_lightning.errors import InputError, listing, suggestion
 from lsld_lightning.presets import CONF, EXPERIMENTS
 
@@ -71,6 +73,12 @@ def register_experiments() -> None:
 
 def is_multirun() -> bool:
     return HydraConfig.initialized() and HydraConfig.get().mode == RunMode.MULTIRUN
+
+
+def command_folder(config: Config, name: str) -> Path:
+    """``output_dir``; or, in a multirun, the job's own folder in it, named for its config so that it can resume."""
+    folder = Path(str(config["output_dir"])).expanduser()
+    return folder / f"{name}-{digest({**config, 'output_dir': None})[:8]}" if is_multirun() else folder
 
 
 def set_up_console() -> None:

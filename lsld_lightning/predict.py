@@ -1,11 +1,9 @@
 """Predict how people will judge new texts: ``python -m lsld_lightning.predict checkpoint=FILE texts=FILE``."""
 
-from pathlib import Path
-
 from pydantic import Field
 from tqdm.auto import tqdm
 
-from lsld_lightning.cli import Config, run_command
+from lsld_lightning.cli import Config, command_folder, run_command
 from lsld_lightning.data.text_file import TextFile, TextOptions
 from lsld_lightning.errors import InputError
 from lsld_lightning.features.values import ValueOptions
@@ -42,7 +40,11 @@ def main(config: Config) -> None:
             "Leave out human_values.n and human_values.missing=drop."
         )
     values = NewValues(
-        trained.card, asked.file, settings.llm, generate=settings.generate_values, text_if_missing=asked.missing == "text"
+        trained.card,
+        asked.file,
+        settings.llm,
+        generate=settings.generate_values,
+        text_if_missing=asked.missing == "text",
     )
     schema = trained.model.context.raters
     jury = read_jury(settings.population, schema, settings.encoding) if settings.population else None
@@ -50,8 +52,11 @@ def main(config: Config) -> None:
     if trained.card.values_n and not values.generate:
         for batch in texts.batches(settings.batch_size):  # so that a lack of values is found before the slow work
             values.of(batch)
-    path = Path(settings.output_dir).expanduser() / "predictions.csv"
-    with atomic(path) as partial, tqdm(total=texts.size, desc="Predicting", unit="text", leave=False, disable=None) as bar:
+    path = command_folder(config, "predict") / "predictions.csv"
+    with (
+        atomic(path) as partial,
+        tqdm(total=texts.size, desc="Predicting", unit="text", leave=False, disable=None) as bar,
+    ):
         for number, batch in enumerate(texts.batches(settings.batch_size)):
             answer = query.answer(batch)
             guard_formulas(answer).to_csv(partial, mode="a", header=not number, index=False)

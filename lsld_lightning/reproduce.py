@@ -50,7 +50,9 @@ def main(config: Config) -> None:
 
 def plan(settings: ReproduceSettings) -> tuple[list[list[str]], list[str]]:
     """The arguments of each sweep, and a line for each thing that is left out."""
-    files = {path.stem: path for path in sorted(EXPERIMENTS.glob("*.yaml"), key=lambda path: (path.stem != "main", path))}
+    files = {
+        path.stem: path for path in sorted(EXPERIMENTS.glob("*.yaml"), key=lambda path: (path.stem != "main", path))
+    }
     if unknown := set(settings.experiments) - set(files):
         raise InputError(f"There is no experiment {listing(unknown)}. Choose from {listing(files, 20)}.")
     faults: dict[str, str] = {}
@@ -66,12 +68,12 @@ def plan(settings: ReproduceSettings) -> tuple[list[list[str]], list[str]]:
         if datasets:
             sweeps.append([f"experiment={name}", f"dataset={','.join(datasets)}", f"model={','.join(models)}"])
         if name == "main" and settings.hardware == "cpu" and "dices350" in datasets:
-            sweeps.append(["experiment=main", "dataset=dices350", "model=irpm_reduced"])
+            sweeps.append(["experiment=main", "dataset=dices350", "model=irpm_reduced", "fold=0"])
     left_out = [f"Left out: {name}. {fault}" for name, fault in faults.items() if fault]
     if reduced:
         left_out.append(
             "Left out: irpm, as RoBERTa takes days on a CPU. irpm_reduced stands in for it in the main comparison on "
-            "dices350; hardware=gpu runs the full model."
+            "the first fold of dices350; hardware=gpu runs the full model."
         )
     return sweeps, left_out
 

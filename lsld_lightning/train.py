@@ -15,7 +15,9 @@ def main(config: Config) -> None:
     if metrics["folds"][0]["fold"] is None:
         print(f"Model: {folder.checkpoint(None)}")
     elif is_multirun():
-        print(f"Run: {folder.path}\nFor one page on the sweep: python -m lsld_lightning.report runs={folder.path.parent}")
+        print(
+            f"Run: {folder.path}\nFor one page on the sweep: python -m lsld_lightning.report runs={folder.path.parent}"
+        )
     else:
         from lsld_lightning.reporting.runs_page import write_report
 

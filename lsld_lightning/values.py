@@ -1,11 +1,10 @@
 """Generate human values with a language model: ``python -m lsld_lightning.values dataset=dices350``."""
 
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from lsld_lightning.cli import Config, run_command
+from lsld_lightning.cli import Config, command_folder, run_command
 from lsld_lightning.data.datasets import read_dataset
 from lsld_lightning.errors import InputError
 from lsld_lightning.features.value_generation import generate_values
@@ -28,7 +27,7 @@ class ValuesSettings(Options):
 
 def main(config: Config) -> None:
     settings = parse(ValuesSettings, config)
-    options, folder = settings.human_values, Path(settings.output_dir).expanduser()
+    options, folder = settings.human_values, command_folder(config, "values")
     if options.n == 0 or options.file:
         raise InputError("This command writes values: give human_values.n=1 or 2, and no human_values.file.")
     data = read_dataset(settings.dataset, settings.data_dir)

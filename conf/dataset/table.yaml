@@ -33,8 +33,10 @@ vicarious: null         # {GROUP: the column that holds guesses at that group's 
 subset: null
 source: null
 date: null
+date_format: null       # such as "%d/%m/%Y", where day and month can't be told apart
+removal: null           # a yes/no column: would the rater remove the item?
 item_columns: []        # further columns to keep
-rater_columns: []
+rater_columns: []       # answers to survey questions, which audits show by group
 rating_columns: []
 
 synthetic: false            # true marks every output as coming from simulated data

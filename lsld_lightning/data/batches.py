@@ -38,7 +38,12 @@ class Cells:
 
     @classmethod
     def collapse(
-        cls, inputs: Tensor, panel: Panel, item: NDArray[np.int64], member: NDArray[np.int64], label: NDArray[np.float64]
+        cls,
+        inputs: Tensor,
+        panel: Panel,
+        item: NDArray[np.int64],
+        member: NDArray[np.int64],
+        label: NDArray[np.float64],
     ) -> tuple["Cells", NDArray[np.int64]]:
         """The distinct pairs, in item order, and each rating's place among them."""
         keys, cell = np.unique(item * len(panel) + member, return_inverse=True)

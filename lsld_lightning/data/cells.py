@@ -1,7 +1,7 @@
 """Reading meaning out of text cells: ids, numbers, categories, labels and texts."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -28,7 +28,8 @@ def category_key(value: str) -> str:
 
 
 def category_keys(cells: pd.Series) -> pd.Series:
-    return cells.map({value: category_key(value) for value in cells.unique()}).astype("str")
+    codes, values = pd.factorize(cells)
+    return pd.Series(pd.array([category_key(value) for value in values], "str").take(codes), cells.index)
 
 
 def categories(cells: pd.Series) -> pd.Series:
@@ -57,7 +58,9 @@ def numbers(cells: pd.Series, path: str | Path) -> pd.Series:
             f"{path}, row {commas.index[0]}: {commas.iloc[0]!r} in {cells.name!r} could hold a decimal comma or a "
             "thousands separator. Write numbers with a decimal point and no grouping."
         )
-    parsed = pd.to_numeric(text.str.replace(",", ".", regex=False), errors="coerce").astype(float)
+    text = text.str.replace(",", ".", regex=False)
+    valid = text.str.fullmatch(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
+    parsed = text.where(valid).str.lstrip("+").astype("float64[pyarrow]").astype(float)
     if (bad := ~np.isfinite(parsed) & ~text.str.lower().isin(_NO_NUMBER)).any():
         raise InputError(
             f"{path}, row {bad.idxmax()}: {cells[bad].iloc[0]!r} in {cells.name!r} is not a number. "
@@ -101,7 +104,42 @@ def labels(
             f"{path}: {cells.name!r} has labels that aren't mapped, first in row {unknown.idxmax()}: "
             f"{shown}{more}. {remedy}"
         )
-    return keys.map(meaning).astype(float)
+    codes, values = pd.factorize(keys)
+    return pd.Series(np.array([meaning[value] for value in values], float)[codes], cells.index)
+
+
+def dates(cells: pd.Series, path: str | Path, date_format: str | None = None) -> pd.Series:
+    """Times in UTC; NaT for an empty cell. Where the column can't show whether day or month comes first, it asks."""
+    text = cells.str.strip()
+    parsed = pd.to_datetime(text, format=date_format or "ISO8601", errors="coerce", utc=True).dt.as_unit("us")
+    rest = text[parsed.isna() & (text != "")]
+    if len(rest) and not date_format:
+        first, second = rest.str.extract(r"^(\d{1,2})[./-](\d{1,2})[./-]\d{2}").dropna().astype(int).T.to_numpy()
+        if (first != second).any() and (first > 12).any() == (second > 12).any():
+            raise InputError(
+                f"{path}, row {rest.index[0]}: in {cells.name!r}, dates such as {rest.iloc[0]!r} don't show whether the "
+                "day or the month comes first. Write them as 2024-02-01, or set 'dataset.date_format=\"%d/%m/%Y\"'."
+            )
+        whole = text.where(text.isin(rest) & ~text.str.fullmatch(r"[-\d]{1,7}"))  # a bare number is no date
+        guessed = pd.to_datetime(whole, format="mixed", dayfirst=bool((first > 12).any()), errors="coerce", utc=True)
+        parsed = parsed.where(parsed.notna(), guessed.dt.as_unit("us").array)
+    if (bad := parsed.isna() & (text != "")).any():
+        raise InputError(
+            f"{path}, row {bad.idxmax()}: {text[bad].iloc[0]!r} in {cells.name!r} is not a date. Write it as "
+            "2024-02-01, leave it empty, or set dataset.date_format."
+        )
+    return parsed.dt.tz_localize(None)
+
+
+def replaced(table: pd.DataFrame, rules: Mapping[str, Sequence[tuple[str, str]]]) -> pd.DataFrame:
+    """Apply each column's regular expression replacements, in order."""
+    for name, pairs in rules.items():
+        for pattern, replacement in pairs if name in table else ():
+            try:
+                table[name] = table[name].str.replace(re.compile(pattern), replacement, regex=True)
+            except re.error as error:
+                raise InputError(f"dataset.replace: {pattern!r} can't be applied ({error}). Correct it.") from error
+    return table
 
 
 def texts(cells: pd.Series, path: str | Path) -> pd.Series:

@@ -63,7 +63,9 @@ class RatingsDataModule(LightningDataModule):
 
         def stream() -> Iterator[Cells]:
             # Every process draws the same order and takes its own share; a resumed run skips what it has seen.
-            order = (n for epoch in count() for n in np.random.default_rng([self.seed, epoch]).permutation(len(batches)))
+            order = (
+                n for epoch in count() for n in np.random.default_rng([self.seed, epoch]).permutation(len(batches))
+            )
             seen = trainer.global_step * trainer.accumulate_grad_batches * trainer.world_size
             for number in islice(order, seen + trainer.global_rank, None, trainer.world_size):
                 yield batches[number]

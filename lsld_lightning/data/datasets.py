@@ -5,10 +5,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from lsld_lightning import storage
 from lsld_lightning.data.annotations import Annotations
 from lsld_lightning.data.demo import DemoSpec, make_demo
-from lsld_lightning.data.downloads import fetch
+from lsld_lightning.data.downloads import locate
 from lsld_lightning.data.reader import read_annotations
 from lsld_lightning.data.spec import TableSpec
 from lsld_lightning.errors import InputError, listing
@@ -20,6 +19,10 @@ log = logging.getLogger(__name__)
 
 def parse_dataset(settings: Mapping[str, Any]) -> TableSpec | DemoSpec:
     """The settings of a file in conf/dataset, checked."""
+    if "judges" in settings:
+        raise InputError(
+            f"{settings['name']} has each group's verdicts, and no ratings: it serves `audit` and `moderate`."
+        )
     return parse(DemoSpec, settings, "dataset") if "n_items" in settings else parse(TableSpec, settings, "dataset")
 
 
@@ -53,10 +56,4 @@ def read_dataset(settings: Mapping[str, Any], data_dir: str | Path | None = None
 
 def locate_files(spec: TableSpec, data_dir: str | Path | None) -> TableSpec:
     files = spec.model_dump(include={"ratings_file", "items_file", "raters_file"}, exclude_none=True)
-    return spec.model_copy(update={key: str(locate(spec, file, data_dir)) for key, file in files.items()})
-
-
-def locate(spec: TableSpec, file: str, data_dir: str | Path | None) -> Path:
-    """A file that the preset can download lives in the data directory; any other name is a plain path."""
-    download = (spec.downloads or {}).get(file)
-    return fetch(storage.data_dir(data_dir) / file, download) if download else Path(file)
+    return spec.model_copy(update={key: str(locate(spec.downloads, file, data_dir)) for key, file in files.items()})

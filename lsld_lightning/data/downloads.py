@@ -1,12 +1,25 @@
 """Fetching public data sets on first use."""
 
 import logging
+from collections.abc import Mapping
 from pathlib import Path
 
-from lsld_lightning.data.spec import Download
+from lsld_lightning import storage
 from lsld_lightning.errors import InputError
+from lsld_lightning.options import Options
 
 log = logging.getLogger(__name__)
+
+
+class Download(Options):
+    url: str
+    sha256: str | None = None
+
+
+def locate(downloads: Mapping[str, Download] | None, file: str, data_dir: str | Path | None) -> Path:
+    """A file that a preset can download lives in the data directory; any other name is a plain path."""
+    download = (downloads or {}).get(file)
+    return fetch(storage.data_dir(data_dir) / file, download) if download else Path(file)
 
 
 def fetch(path: Path, download: Download) -> Path:

@@ -121,7 +121,9 @@ class Schema(Options):
     def encode(self, raters: pd.DataFrame) -> Panel:
         none = np.empty((len(raters), 0))
         groups = [one.codes(raters[one.name]) for one in self.descriptors]
-        numbers = [((raters[one.name] - one.mean) / one.deviation).fillna(0) for one in self.descriptors if one.continuous]
+        numbers = [
+            ((raters[one.name] - one.mean) / one.deviation).fillna(0) for one in self.descriptors if one.continuous
+        ]
         return Panel(
             torch.tensor(np.column_stack([none, *groups]), dtype=torch.long),
             torch.tensor(np.column_stack([none, *numbers]), dtype=torch.float32),

@@ -9,7 +9,7 @@ import pandas as pd
 from lsld_lightning import limits
 from lsld_lightning.cache import digest
 from lsld_lightning.data import cells
-from lsld_lightning.data.annotations import GUESS, Annotations
+from lsld_lightning.data.annotations import GUESS, REMOVAL, Annotations
 from lsld_lightning.data.spec import TableSpec
 from lsld_lightning.data.tables import header_key, iter_table, missing_column
 from lsld_lightning.errors import InputError, listing
@@ -57,12 +57,13 @@ class _Reader:
                 "rater": _positions(rows["rater_id"], raters["rater_id"], path, spec.raters_file, "raters"),
                 "label": self._labels(rows[spec.label]).to_numpy(),
                 **{GUESS + group: self._labels(rows[column]).to_numpy() for group, column in self.guesses.items()},
+                **({REMOVAL: cells.labels(rows[spec.removal], path).to_numpy()} if spec.removal else {}),
                 **{name: cells.categories(rows[name]).to_numpy() for name in spec.rating_columns},
             }
         )
         keep = self._unrepeated(ratings, rows)
         for kind, table in (("item", items), ("rater", raters)):
-            self._note(len(table) - ratings[kind].nunique(), f"{kind}s dropped: they have no ratings")
+            self._note(len(table) - ratings[kind].nunique(), f"{kind}s dropped for having no ratings")
         if ratings["label"].isna().all():
             raise InputError(f"{path}: every label is empty or an abstention. Check dataset.label and dataset.abstain.")
         whole = Annotations(
@@ -72,7 +73,7 @@ class _Reader:
 
     def _note(self, count: int, what: str) -> None:
         if count:
-            self.notes.append(f"{count:,} {what}")
+            self.notes.append(f"{what}: {count:,}")
 
     def _table(self, path: str, required: Sequence[str | None], optional: Sequence[str] = ()) -> pd.DataFrame:
         parts, size = [], 0
@@ -81,11 +82,7 @@ class _Reader:
             parts.append(part)
             if (size := size + len(part)) > limits.RATINGS:
                 raise InputError(f"{path} has more than the limit of {limits.RATINGS:,} rows. Use a sample of items.")
-        table = pd.concat(parts).fillna("")
-        for name, rules in (self.spec.replace or {}).items():
-            for pattern, replacement in rules if name in table else ():
-                table[name] = table[name].str.replace(pattern, replacement, regex=True)
-        return table
+        return cells.replaced(pd.concat(parts).fillna(""), self.spec.replace or {})
 
     def _side_table(self, path: str | None, key: str | None, fields: list[str], id_name: str) -> pd.DataFrame | None:
         if path is None:
@@ -98,7 +95,7 @@ class _Reader:
         """A row per rating, with ``item_id`` and ``rater_id``, less the excluded raters."""
         spec, path = self.spec, self.spec.ratings_file
         inline = [*(self.item_fields if item_rows is None else ()), *(self.rater_fields if rater_rows is None else ())]
-        own = [spec.rater, spec.label, *self.guesses.values(), *spec.rating_columns]
+        own = [spec.rater, spec.label, spec.removal, *self.guesses.values(), *spec.rating_columns]
         if spec.wide:
             own = [] if spec.wide is True else list(spec.wide)
         rows = self._table(path, [spec.item, *own, *inline], [*self.item_fields, *self.rater_fields])
@@ -116,14 +113,16 @@ class _Reader:
             rows = rows.assign(item_id=item_ids, rater_id=profile)
         excluded = rows["rater_id"].isin(spec.exclude_raters)
         count = rows.loc[excluded, "rater_id"].nunique()
-        self._note(excluded.sum(), f"ratings dropped: their {count} raters are in dataset.exclude_raters")
+        self._note(excluded.sum(), f"ratings dropped with their raters ({count}, in dataset.exclude_raters)")
         return rows[~excluded]
 
     def _lengthened(self, wide: pd.DataFrame, item_ids: pd.Series, rater_rows: pd.DataFrame | None) -> pd.DataFrame:
         """A wide table's filled cells, each as a rating by the rater whom its column names."""
         spec = self.spec
-        if self.guesses or spec.rating_columns:
-            raise InputError("A wide table has one cell a rating: dataset.vicarious and rating_columns need a long one.")
+        if self.guesses or spec.removal or spec.rating_columns:
+            raise InputError(
+                "A wide table has one cell a rating: vicarious, removal and rating_columns need a long one."
+            )
         fields = [name for name in self.item_fields if name in wide]
         others = [name for name in wide if name != spec.item and name not in fields]
         columns = list(spec.wide) if isinstance(spec.wide, tuple) else others
@@ -132,7 +131,7 @@ class _Reader:
         names = np.array([name if name in exact else known.get(header_key(name), name) for name in columns])
         grid = wide[columns].apply(lambda column: column.str.strip()).to_numpy(object)
         row, column = np.nonzero(grid != "")
-        self._note(len(wide) - len(np.unique(row)), "rows of the wide table dropped: they have no ratings")
+        self._note(len(wide) - len(np.unique(row)), "rows of the wide table dropped for having no ratings")
         long = wide[fields].assign(item_id=item_ids).iloc[row]
         return long.assign(rater_id=names[column], **{spec.label: pd.array(grid[row, column], dtype="str")})
 
@@ -144,7 +143,7 @@ class _Reader:
             return rows[list(dict.fromkeys([key, *fields]))].drop_duplicates(), self.spec.ratings_file
         if absent := [name for name in fields if name not in side and name not in rows]:
             raise missing_column(side_path, absent[0], [name for name in side if name not in fields], list(side))
-        self._note(side[key].duplicated().sum(), f"rows of {side_path} merged: they repeat an id")
+        self._note(side[key].duplicated().sum(), f"rows of {side_path} merged for repeating an id")
         if inline := [name for name in fields if name not in side]:
             side = side.join(rows[[key, *inline]].drop_duplicates().set_index(key), on=key).fillna("")
         return side[list(dict.fromkeys([key, *fields]))].drop_duplicates(), side_path
@@ -165,15 +164,18 @@ class _Reader:
                     f"{path}: item {item!r} has two different texts, in rows {first} and {second}. Give each text its "
                     "own id, or keep the first with dataset.conflicting_texts=first."
                 )
-            self._note(distinct.loc[again, "id"].nunique(), "items have more than one text: the first is kept")
+            self._note(distinct.loc[again, "id"].nunique(), "items with more than one text, of which the first is kept")
         order = rows["item_id"].drop_duplicates()
         if spec.order == "numeric":
             order = order.iloc[np.argsort(cells.numbers(order, path).to_numpy(), kind="stable")]
         best = pd.concat([rows[written], rows[~written]]).drop_duplicates("item_id")
-        self._note(len(order) - distinct["id"].nunique(), "items have an empty text: they are kept")
+        self._note(len(order) - distinct["id"].nunique(), "items kept with an empty text")
         items = best.set_index("item_id", drop=False).loc[order].reset_index(drop=True)
         for role, column in spec.item_roles.items():
-            items[role] = items[column].str.strip() if role == "date" else cells.categories(items[column])
+            read = (
+                cells.dates(best[column], path, spec.date_format) if role == "date" else cells.categories(best[column])
+            )
+            items[role] = items["item_id"].map(read.set_axis(best["item_id"]))
         return items[list(dict.fromkeys(["item_id", *spec.text, *spec.item_roles, *spec.item_columns]))]
 
     def _raters(self, rows: pd.DataFrame, path: str) -> pd.DataFrame:
@@ -193,13 +195,12 @@ class _Reader:
         policy = "last" if spec.conflicting_profiles == "last" else "first"
         self._note(
             conflicts.any(axis=1).sum(),
-            f"raters have conflicting profiles: each descriptor keeps its {policy} given value "
-            "(dataset.conflicting_profiles)",
+            f"raters with conflicting profiles, merged (dataset.conflicting_profiles={policy})",
         )
         raters = profiles.last() if policy == "last" else profiles.first()
         for name in spec.all_descriptors:
             _check_descriptor(raters[name], name in spec.continuous, self.anonymous, path)
-            self._note(raters[name].isna().sum(), f"raters have no {name}")
+            self._note(raters[name].isna().sum(), f"raters with no {name}")
         raters = raters.fillna({name: "" for name in self.rater_fields if name not in spec.continuous})
         return raters.assign(rater_id=raters.index.astype("str")).reset_index(drop=True)
 
@@ -213,15 +214,17 @@ class _Reader:
     def _unrepeated(self, ratings: pd.DataFrame, rows: pd.DataFrame) -> pd.Series:
         """Which ratings to keep where a rater rated an item more than once."""
         policy = self.spec.repeated_ratings
-        again = ratings.duplicated(["item", "rater"], keep="last" if policy == "last" else "first") & (not self.anonymous)
+        again = ratings.duplicated(["item", "rater"], keep="last" if policy == "last" else "first") & (
+            not self.anonymous
+        )
         if policy == "error" and again.any():
             row = rows.iloc[again.idxmax()]
             raise InputError(
                 f"{self.spec.ratings_file}, row {row.name}: rater {row['rater_id']!r} rates item {row['item_id']!r} "
                 "again. Remove the repeat, or set dataset.repeated_ratings=first, last or keep."
             )
-        fate = "kept" if policy == "keep" else f"dropped: a rater's {policy} rating of an item counts"
-        self._note(again.sum(), f"repeated ratings {fate} (dataset.repeated_ratings)")
+        fate = "kept" if policy == "keep" else "dropped"
+        self._note(again.sum(), f"repeated ratings {fate} (dataset.repeated_ratings={policy})")
         return ~again | (policy == "keep")
 
 

@@ -4,12 +4,8 @@ from typing import Literal
 
 from pydantic import Field
 
+from lsld_lightning.data.downloads import Download
 from lsld_lightning.options import Names, Options
-
-
-class Download(Options):
-    url: str
-    sha256: str | None = None
 
 
 class TableSpec(Options):
@@ -43,6 +39,8 @@ class TableSpec(Options):
     subset: str | None = None
     source: str | None = None
     date: str | None = None
+    date_format: str | None = None
+    removal: str | None = None
     item_columns: Names = ()
     rater_columns: Names = ()
     rating_columns: Names = ()

@@ -57,7 +57,9 @@ def inner_split(train: pd.DataFrame, options: SplitOptions, seed: int) -> Split:
     rng, marks = np.random.default_rng([seed, 1]), []
     for unit in _units(train, options):
         distinct = np.unique(unit)
-        marks.append(np.isin(unit, rng.permutation(distinct)[: max(1, round(options.validation_share * len(distinct)))]))
+        marks.append(
+            np.isin(unit, rng.permutation(distinct)[: max(1, round(options.validation_share * len(distinct)))])
+        )
     return _split(train, marks, "The validation split")
 
 

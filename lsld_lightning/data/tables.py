@@ -68,6 +68,14 @@ def iter_table(
         raise InputError(f"{path} has no rows of data. Export it again, with a header and at least one row.")
 
 
+def read_lines(path: Path, encoding: str = "utf-8") -> list[str]:
+    """A file that has one value a line, and no header."""
+    try:
+        return [line.removesuffix("\n") for line in _lines(path, encoding)]
+    except UnicodeError as error:
+        raise _wrong_encoding(path, encoding) from error
+
+
 def header_key(name: str) -> str:
     """What two spellings of one heading have in common.
 
@@ -97,7 +105,7 @@ def _parts(path: Path, wanted: Sequence[str], encoding: str, rows: int) -> Itera
 def _wrong_encoding(path: Path, encoding: str) -> InputError:
     return InputError(
         f"{path} is not in the encoding {encoding}. Save it as UTF-8, or name its encoding, such as cp1252 or utf-16, "
-        "with encoding= (dataset.encoding= for a data set's files)."
+        "with encoding= (for a data set, dataset.encoding=; for a corpus, corpus.encoding=)."
     )
 
 

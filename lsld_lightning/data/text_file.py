@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -29,10 +30,11 @@ class TextFile:
     """Opening it reads the file once to check it, keeping eight bytes a row.
 
     Texts are in the columns that ``options.text`` names; otherwise in ``segments`` if the file has them all, or else
-    in ``text``. ``extra`` names further columns that it must have.
+    in ``text``. ``extra`` names further columns that it must have, and ``optional`` ones that it may.
     """
 
-    def __init__(self, options: TextOptions, segments: Names = (), extra: Names = ()) -> None:
+    def __init__(self, options: TextOptions, segments: Names = (), extra: Names = (), optional: Names = ()) -> None:
+        self._optional = optional
         self.path, self._options, self._extra = Path(options.texts).expanduser(), options, extra
         self._choices = [options.text] if options.text else [*filter(None, [segments]), ("text",)]
         hashes, empty = bytearray(), 0
@@ -53,24 +55,30 @@ class TextFile:
         seen: dict[str, str] = {}
         for batch in self._read(rows):
             again = []
-            for row, item, text in batch.loc[np.isin(_hashes(batch["item_id"]), self._repeated), ["item_id", "text"]].itertuples():
+            for row, item, text in batch.loc[
+                np.isin(_hashes(batch["item_id"]), self._repeated), ["item_id", "text"]
+            ].itertuples():
                 if item in seen:
                     again.append(row)
                 if seen.setdefault(item, digest(text)) != digest(text):
-                    raise InputError(f"{self.path}, row {row}: item {item!r} has two different texts. Give each its own id.")
+                    raise InputError(
+                        f"{self.path}, row {row}: item {item!r} has two different texts. Give each its own id."
+                    )
             if len(again) < len(batch):
                 yield batch.drop(again)
 
     def _read(self, rows: int) -> Iterator[pd.DataFrame]:
         item, path = self._options.item, self.path
-        required, optional = [*filter(None, [item]), *self._extra], [name for names in self._choices for name in names]
+        required, optional = [*filter(None, [item]), *self._extra], [*chain(*self._choices), *self._optional]
         for part in iter_table(path, required, optional=optional, encoding=self._options.encoding, rows=rows):
             segments = next((names for names in self._choices if set(names) <= set(part)), None)
             if segments is None:
                 absent = next(name for name in self._choices[-1] if name not in part)
                 raise missing_column(path, absent, [name for name in part if name not in required], list(part))
             item_ids = cells.ids(part[item], path) if item else part.index.astype("str")
-            yield part[list(self._extra)].assign(item_id=item_ids, **text_columns(part, segments, path))
+            yield part.filter([*self._extra, *self._optional]).assign(
+                item_id=item_ids, **text_columns(part, segments, path)
+            )
 
 
 def text_columns(table: pd.DataFrame, segments: Names, origin: str | Path) -> dict[str, pd.Series]:

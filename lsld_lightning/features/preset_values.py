@@ -6,8 +6,8 @@ import pandas as pd
 
 from lsld_lightning.data import cells
 from lsld_lightning.data.annotations import Annotations
-from lsld_lightning.data.datasets import locate
 from lsld_lightning.data.demo import DemoSpec
+from lsld_lightning.data.downloads import locate
 from lsld_lightning.data.spec import TableSpec
 from lsld_lightning.data.tables import read_table
 from lsld_lightning.features.values import SIDES, ValueTable
@@ -25,7 +25,7 @@ def preset_values(spec: TableSpec | DemoSpec, data: Annotations, data_dir: str |
     if spec.shipped_values:
         return ValueTable.read(SHIPPED / f"{spec.shipped_values}.csv", SHIPPED_WRITER)
     if spec.published_values:
-        return _published(locate(spec, spec.published_values, data_dir), spec.published_values_offset)
+        return _published(locate(spec.downloads, spec.published_values, data_dir), spec.published_values_offset)
     return None
 
 

@@ -23,7 +23,9 @@ def generate_values(
     prompts = {key: value_prompt(texts[place], kind, n) for place, key in keys.items()}
     client = Client(llm, "values")
     cost = client.estimate(prompts, 2 * n * _TOKENS_PER_VALUE)
-    log.info("Values: %s of %s texts have them in the cache. %s.", f"{len(texts) - len(lacking):,}", f"{len(texts):,}", cost)
+    log.info(
+        "Values: %s of %s texts have them in the cache. %s.", f"{len(texts) - len(lacking):,}", f"{len(texts):,}", cost
+    )
     failures = {} if dry_run else client.ask(prompts, partial(parse_values, n=n)).failures
     reasons = {place: failures[key] for place, key in keys.items() if key in failures}
     return cached_values(texts, kind, n, llm.model), reasons

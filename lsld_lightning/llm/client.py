@@ -53,7 +53,9 @@ class Client:
         prices = table.get(model) or table.get(model.partition("/")[2]) or {}
         if not prices.get("input_cost_per_token"):
             return f"{line}; estimated cost unknown, as litellm has no price for this model"
-        replies = min(reply_tokens + _REASONING_TOKENS * bool(prices.get("supports_reasoning")), self.options.max_tokens or 1e9)
+        replies = min(
+            reply_tokens + _REASONING_TOKENS * bool(prices.get("supports_reasoning")), self.options.max_tokens or 1e9
+        )
         cost = sum(map(len, todo)) / 4 * prices["input_cost_per_token"]
         cost += len(todo) * replies * prices.get("output_cost_per_token", 0)
         return f"{line}; estimated cost ${cost:,.2f}, at about {replies:,.0f} tokens a reply"
@@ -87,7 +89,9 @@ class Client:
         if keys := [name for name in absent if name.endswith("_API_KEY")]:
             raise InputError(f"{options.model} needs a key: export {' or '.join(keys)}, or choose another llm.model=.")
 
-    async def _ask_all(self, todo: Iterator[tuple[str, str]], read: Callable[[str], Any], answers: Answers, bar: Any) -> None:
+    async def _ask_all(
+        self, todo: Iterator[tuple[str, str]], read: Callable[[str], Any], answers: Answers, bar: Any
+    ) -> None:
         async def work() -> None:
             for key, prompt in todo:
                 try:
@@ -120,9 +124,14 @@ class Client:
 
     async def _reply(self, messages: list[dict[str, str]]) -> str:
         options = self.options
-        settings = options.model_dump(include={"model", "api_base", "timeout", "max_tokens", "temperature"}, exclude_none=True)
+        settings = options.model_dump(
+            include={"model", "api_base", "timeout", "max_tokens", "temperature"}, exclude_none=True
+        )
         retrying = AsyncRetrying(
-            retry=retry_if_exception(_transient), stop=stop_after_attempt(options.attempts), wait=self._wait, reraise=True
+            retry=retry_if_exception(_transient),
+            stop=stop_after_attempt(options.attempts),
+            wait=self._wait,
+            reraise=True,
         )
         try:
             response = await retrying(
@@ -149,7 +158,9 @@ class Client:
         if status == 402 or _NO_CREDIT.search(str(error)):
             return InputError(f"{model}: the account has no credit (HTTP {status}). Top it up. {kept}")
         if status in (401, 403):
-            return InputError(f"{model}: the key was refused (HTTP {status}). Check the API key that you export. {kept}")
+            return InputError(
+                f"{model}: the key was refused (HTTP {status}). Check the API key that you export. {kept}"
+            )
         if status == 404:
             return InputError(f"{model} was not found ({said}). Check llm.model and llm.api_base. {kept}")
         self._exhausted_in_a_row += _transient(error)

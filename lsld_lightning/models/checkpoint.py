@@ -74,7 +74,9 @@ class Trained:
                 f"{file} is cut off, or is not a checkpoint of lsld-lightning. Copy it again, or train again."
             ) from error
         if version > FORMAT:
-            raise InputError(f"{file} has format {version}, and this release reads up to {FORMAT}. Upgrade lsld-lightning.")
+            raise InputError(
+                f"{file} has format {version}, and this release reads up to {FORMAT}. Upgrade lsld-lightning."
+            )
         module = content["class"].rpartition(".")[0]
         if not module.startswith("lsld_lightning.models.") and module not in sys.modules:  # a file never picks imports
             raise InputError(f"{file} holds a model from the module {module}. Import that module, then load it again.")

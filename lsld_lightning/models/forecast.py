@@ -24,7 +24,9 @@ class Forecast:
         schema = model.context.raters
         self.model, self.features = model, features
         self.inputs, self.panel = model.item_inputs(features), schema.encode(raters)
-        self.groups = rater_groups({one.name: one.group_names(raters[one.name]) for one in schema.descriptors}, len(raters))
+        self.groups = rater_groups(
+            {one.name: one.group_names(raters[one.name]) for one in schema.descriptors}, len(raters)
+        )
 
     def probabilities(self, pairs: pd.DataFrame) -> NDArray[np.float64]:
         """For each row's ``item`` and ``rater``."""

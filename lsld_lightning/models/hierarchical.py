@@ -110,7 +110,9 @@ class Hierarchical(RaterModel[HierarchicalOptions]):
     def _fit_concentration(self, features: ItemFeatures, panel: Panel, train: pd.DataFrame) -> None:
         """From the training items, predicted out of fold and as if they were new."""
         as_new = self.item_inputs(features).index_fill(1, torch.tensor(0), -1)
-        pairs = train.assign(rate=self.predict_pairs(as_new, panel, train["item"].to_numpy(), train["rater"].to_numpy()))
+        pairs = train.assign(
+            rate=self.predict_pairs(as_new, panel, train["item"].to_numpy(), train["rater"].to_numpy())
+        )
         for place, group in enumerate(functional.pad(panel.groups, (0, 1), value=1).numpy()[train["rater"]].T):
             cells = pairs[group > 0].groupby(["item", group[group > 0]])
             found = cells["rate"].mean(), cells["label"].sum(), cells.size()

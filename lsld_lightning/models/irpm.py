@@ -115,7 +115,9 @@ class IRPM(RaterModel[IRPMOptions]):
         start, middle, end = self.frame
         profiles = self.tokenizer.encode_batch(self.profile_texts(cells.panel[cells.member]), add_special_tokens=False)
         rows = [
-            torch.tensor(start + profile.ids[: self.options.profile_tokens] + middle + text[text != _PAD].tolist() + end)
+            torch.tensor(
+                start + profile.ids[: self.options.profile_tokens] + middle + text[text != _PAD].tolist() + end
+            )
             for profile, text in zip(profiles, cells.of_item(cells.inputs).cpu(), strict=True)
         ]
         tokens = nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=_PAD).to(self.device)
@@ -135,7 +137,9 @@ class IRPM(RaterModel[IRPMOptions]):
 
     def configure_optimizers(self) -> Any:
         options = self.options
-        return fine_tuning_optimiser(self, options.learning_rate, options.weight_decay, options.steps, options.warmup_share)
+        return fine_tuning_optimiser(
+            self, options.learning_rate, options.weight_decay, options.steps, options.warmup_share
+        )
 
     def on_train_batch_start(self, batch: Cells, batch_idx: int) -> None:
         """On a CPU, time the first batches and say how long the fit will take."""
@@ -146,7 +150,9 @@ class IRPM(RaterModel[IRPMOptions]):
             steps = self.trainer.max_steps - self.trainer.global_step
             # A forward pass alone costs about a third of a step. Scoring reads about three validation sets.
             passes = (steps / self.options.check_every + 3) * sum(self.trainer.num_val_batches) / 3
-            seconds = (time.perf_counter() - self._started) / _TIMED_BATCHES * (steps * self.options.accumulate + passes)
+            seconds = (
+                (time.perf_counter() - self._started) / _TIMED_BATCHES * (steps * self.options.accumulate + passes)
+            )
             log.info(
                 "On this CPU, each fit of %s will take about %s, and there is one for each fold and grid candidate.%s",
                 self.options.backbone,

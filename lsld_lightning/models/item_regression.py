@@ -31,7 +31,12 @@ _ROWS_AT_ONCE = 4096
 def ngram_counts(texts: Sequence[str]) -> View:
     """Damped counts of character 2- to 5-grams, hashed so that they need no vocabulary."""
     hasher = HashingVectorizer(
-        analyzer="char_wb", ngram_range=(2, 5), n_features=_NGRAM_BUCKETS, alternate_sign=False, norm=None, dtype=np.float32
+        analyzer="char_wb",
+        ngram_range=(2, 5),
+        n_features=_NGRAM_BUCKETS,
+        alternate_sign=False,
+        norm=None,
+        dtype=np.float32,
     )
     counts = sparse.csr_array(hasher.transform(texts))
     counts.data = 1 + np.log(counts.data)
@@ -50,7 +55,9 @@ class Kernel:
         compare, parts = [_Similarity(landmarks) for landmarks in self.landmarks], []
         for start in range(0, views[0].shape[0], _ROWS_AT_ONCE):
             terms = zip(self.weights.tolist(), compare, views, strict=True)
-            kernel = sum((weight * one(view[start : start + _ROWS_AT_ONCE]) for weight, one, view in terms), torch.zeros(()))
+            kernel = sum(
+                (weight * one(view[start : start + _ROWS_AT_ONCE]) for weight, one, view in terms), torch.zeros(())
+            )
             parts.append(kernel.double() @ coefficients)
         return torch.cat(parts)
 
@@ -65,7 +72,9 @@ class Kernel:
 
         def cost(point: Floats) -> tuple[float, Floats]:
             weights = torch.tensor(point).exp()
-            factor = torch.linalg.cholesky(torch.tensordot(weights[:-1], grams, 1) + torch.diag(weights[-1] + known_noise))
+            factor = torch.linalg.cholesky(
+                torch.tensordot(weights[:-1], grams, 1) + torch.diag(weights[-1] + known_noise)
+            )
             inverse = torch.cholesky_inverse(factor)
             solved = inverse @ centred
             slope = inverse - torch.outer(solved, solved)
@@ -88,7 +97,10 @@ class Kernel:
 
     def state(self) -> dict[str, Any]:
         def tensors(view: View) -> list[Tensor]:
-            return [torch.tensor(part) for part in ((view.data, view.indices, view.indptr) if sparse.issparse(view) else (view,))]
+            return [
+                torch.tensor(part)
+                for part in ((view.data, view.indices, view.indptr) if sparse.issparse(view) else (view,))
+            ]
 
         return {"landmarks": [tensors(view) for view in self.landmarks], "weights": self.weights}
 
@@ -101,7 +113,9 @@ class Kernel:
         return cls([view(parts) for parts in state["landmarks"]], state["weights"])
 
 
-def ridge(features: Tensor, target: Floats, precision: Floats, block: NDArray[np.int64], scale: float = 1.0) -> tuple[Tensor, Tensor]:
+def ridge(
+    features: Tensor, target: Floats, precision: Floats, block: NDArray[np.int64], scale: float = 1.0
+) -> tuple[Tensor, Tensor]:
     """Weighted ridge regression with a prior variance of ``scale``: its coefficients, and each row's prediction from
     the rows outside its own block.
     """

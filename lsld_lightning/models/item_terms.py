@@ -40,7 +40,12 @@ class ItemTerms:
 
     @classmethod
     def fit(
-        cls, keys: NDArray[np.int64], views: list[View], levels: Effects, residuals: list[list[pd.DataFrame]], landmarks: int
+        cls,
+        keys: NDArray[np.int64],
+        views: list[View],
+        levels: Effects,
+        residuals: list[list[pd.DataFrame]],
+        landmarks: int,
     ) -> Self:
         """``residuals`` has, for each descriptor and each of its groups, a table by item of the sum of that group's
         residuals (``gradient``) and of their variances (``precision``).
@@ -56,7 +61,9 @@ class ItemTerms:
         for groups in residuals:
             fits += _group_terms(features[:, :_GROUP_RANK], groups, block)
         coefficients = torch.column_stack([basis[:, : len(weights)] @ weights for weights, _ in fits])
-        return cls(kernel, coefficients, torch.tensor(keys), torch.column_stack([held_out for _, held_out in fits]).float())
+        return cls(
+            kernel, coefficients, torch.tensor(keys), torch.column_stack([held_out for _, held_out in fits]).float()
+        )
 
     def places(self, keys: NDArray[np.int64]) -> NDArray[np.int64]:
         """Each text's place among the training texts, or -1."""

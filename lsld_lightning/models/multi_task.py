@@ -61,6 +61,8 @@ class MultiTask(RaterModel[MultiTaskOptions]):
     def losses(self, cells: Cells) -> dict[str, Tensor]:
         options, fit = self.options, cross_entropy(self(cells), cells)
         squares = self.departures.square().sum(0)
-        prior = (squares[:-1].sum() / options.head_spread**2 + squares[-1] / options.bias_spread**2) / (2 * self.ratings)
+        prior = (squares[:-1].sum() / options.head_spread**2 + squares[-1] / options.bias_spread**2) / (
+            2 * self.ratings
+        )
         ridge = options.penalty * (self.shared.weight.square().sum() + self.common[:-1].square().sum())
         return {"loss": fit + prior + ridge, "cross_entropy": fit.detach()}

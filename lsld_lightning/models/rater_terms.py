@@ -34,7 +34,9 @@ class RaterTerms(nn.Module):
         # The design has a column for each category, and then one for each continuous descriptor.
         owner = [place for place, one in descriptors if not one.continuous for _ in one.levels]
         fixed = {
-            "columns": torch.tensor([not one.continuous for _, one in descriptors for _ in one.levels], dtype=torch.bool),
+            "columns": torch.tensor(
+                [not one.continuous for _, one in descriptors for _ in one.levels], dtype=torch.bool
+            ),
             "owner": torch.tensor(owner + [place for place, one in descriptors if one.continuous], dtype=torch.long),
             "powers": torch.full((len(descriptors),), _HASH_BASE).cumprod(0),
         }
@@ -83,7 +85,11 @@ class RaterTerms(nn.Module):
 
     def squares(self) -> Tensor:
         """Twice the negative log prior."""
-        pairs = (self.raters, self.scales[0]), (self.profiles, self.scales[1]), (self.effects[:-1], self.scales[2:][self.owner])
+        pairs = (
+            (self.raters, self.scales[0]),
+            (self.profiles, self.scales[1]),
+            (self.effects[:-1], self.scales[2:][self.owner]),
+        )
         return torch.stack([(effects / scale).square().sum() for effects, scale in pairs]).sum()
 
     def _design(self, panel: Panel) -> Tensor:

@@ -12,6 +12,11 @@ from lsld_lightning.models.checkpoint import Card
 
 log = logging.getLogger(__name__)
 
+_REMEDY = (
+    "Give them with human_values.file=FILE (item_id, safe_1, safe_2, unsafe_1, unsafe_2), have llm.model write them "
+    "with generate_values=true, or embed the texts in their place with human_values.missing=text, which is less accurate."
+)
+
 
 class NewValues:
     """From ``file`` if one is named, else from the cache of ``llm.model``, which is called only with ``generate``.
@@ -27,7 +32,9 @@ class NewValues:
         *,
         generate: bool = False,
         text_if_missing: bool = False,
+        remedy: str = _REMEDY,
     ) -> None:
+        self.remedy = remedy
         self.card, self.file, self.llm = card, file, llm or LLMOptions()
         self.generate, self.text_if_missing = generate, text_if_missing
         self.table = ValueTable.read(file) if file and card.values_n else None
@@ -44,13 +51,12 @@ class NewValues:
         if len(lacking) and not self.text_if_missing:
             raise InputError(
                 f"This model reads {n} values a side, and {self.file or f'the cache of {self.llm.model}'} has none for "
-                f"{len(lacking):,} texts ({listing(lacking, 3)}). Give them with human_values.file=FILE (item_id, "
-                "safe_1, safe_2, unsafe_1, unsafe_2), have llm.model write them with generate_values=true, or embed "
-                "the texts in their place with human_values.missing=text, which is less accurate. A model trained "
-                "with human_values.n=0 needs no values."
+                f"{len(lacking):,} texts ({listing(lacking, 3)}). {self.remedy} A model trained with human_values.n=0 needs none."
             )
         if self._warning and len(lacking) < len(texts):
-            log.warning("%s; the model's were written by %s. Predictions may shift.", self._warning, self.card.values_writer)
+            log.warning(
+                "%s; the model's were written by %s. Predictions may shift.", self._warning, self.card.values_writer
+            )
             self._warning = ""
         return found.by_item
 

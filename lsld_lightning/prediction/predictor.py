@@ -67,7 +67,8 @@ class Predictor:
             return pd.DataFrame(columns=COLUMNS)
         item_ids = table["item_id"] if "item_id" in table else table.index.astype("str")
         file = str(values_file) if values_file else None
-        values = NewValues(trained.card, file, LLMOptions(model=llm_model), generate=generate_values)
+        remedy = "Pass values_file= (item_id, safe_1, safe_2, unsafe_1, unsafe_2), or generate_values=True."
+        values = NewValues(trained.card, file, LLMOptions(model=llm_model), generate=generate_values, remedy=remedy)
         jury = None if population is None else read_jury(population, trained.model.context.raters)
         query = Query(trained, values, jury, by)
         answer = query.answer(pd.DataFrame({"item_id": item_ids, **text_columns(table, segments, "texts")}))

@@ -41,7 +41,9 @@ class Query:
         thresholds = Thresholds(self.card.thresholds, self.card.default_threshold)
         sizes = {descriptor: self._sizes(forecast.groups[descriptor]) for descriptor in self._descriptors()}
         shares = pd.concat(
-            forecast.shares(pd.DataFrame({"item": np.unique(poll.item)}).merge(groups, "cross"), poll, descriptor, thresholds)
+            forecast.shares(
+                pd.DataFrame({"item": np.unique(poll.item)}).merge(groups, "cross"), poll, descriptor, thresholds
+            )
             for poll in forecast.polls(np.arange(len(texts)), self.jury.weights)
             for descriptor, groups in sizes.items()
         ).sort_values("item", kind="stable", ignore_index=True)
@@ -58,7 +60,9 @@ class Query:
         if self.card.synthetic:
             notes.append("The model was trained on synthetic data: its predictions say nothing about real people.")
         if self.by and self.by.edges:
-            notes.append(f"{self.by.name} is in thirds: low is up to {self.by.edges[0]:g}, high is over {self.by.edges[1]:g}.")
+            notes.append(
+                f"{self.by.name} is in thirds: low is up to {self.by.edges[0]:g}, high is over {self.by.edges[1]:g}."
+            )
         if self.truncated:
             notes.append(f"{self.truncated:,} texts were too long for the encoder and lost their start.")
         if self.without_values:

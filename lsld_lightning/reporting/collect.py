@@ -59,7 +59,9 @@ class Result:
     def table(self, name: str) -> pd.DataFrame:
         """The rows of this result's folds, each from the run that it is counted from."""
         tables = {source: source(name) for source in set(self.sources.values())}
-        return pd.concat(tables[source][tables[source]["fold"] == fold] for fold, source in sorted(self.sources.items()))
+        return pd.concat(
+            tables[source][tables[source]["fold"] == fold] for fold, source in sorted(self.sources.items())
+        )
 
     def items(self) -> pd.DataFrame:
         """Each test item's distribution over everyone."""
@@ -77,7 +79,9 @@ def collect(root: Path) -> tuple[list[Result], pd.DataFrame]:
     results: dict[str, Result] = {}
     missing = []
     names = (METRICS, FAILURE, CONFIG)
-    for path in sorted({file.parent for name in names for file in root.rglob(name) if "wandb" not in file.relative_to(root).parts}):
+    for path in sorted(
+        {file.parent for name in names for file in root.rglob(name) if "wandb" not in file.relative_to(root).parts}
+    ):
         folder, job = RunFolder(path), str(path.relative_to(root.parent))
         if (path / FAILURE).exists():
             missing.append((job, "failed", json.loads((path / FAILURE).read_text(encoding="utf-8"))["error"]))

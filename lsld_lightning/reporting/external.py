@@ -43,8 +43,12 @@ def score_external(path: Path, results: list[Result], encoding: str = "utf-8") -
         raise InputError(f"{path} fits more than one data set here. Point runs= at the runs of the one that it is for.")
     split = {key: value for key, value in reference.about["departures"].items() if key.startswith("split.")}
     about = reference.about | {"model": "external", "departures": split, "values_n": None, "values_writer": None}
-    external = Result(about | {"truncated_texts": 0}, reference.dataset, protocol_label(split), f"{path.stem} (external)")
-    log.info("%s: scored on %s, %s. %s rows are not test ratings.", path, external.dataset, external.protocol, f"{rank[1]:,}")
+    external = Result(
+        about | {"truncated_texts": 0}, reference.dataset, protocol_label(split), f"{path.stem} (external)"
+    )
+    log.info(
+        "%s: scored on %s, %s. %s rows are not test ratings.", path, external.dataset, external.protocol, f"{rank[1]:,}"
+    )
     everyone, parts = rater_groups({}, 1)[EVERYONE], []
     for fold, rows in joined.groupby("fold"):
         item, item_ids = pd.factorize(rows["item_id"])
@@ -59,7 +63,9 @@ def score_external(path: Path, results: list[Result], encoding: str = "utf-8") -
 
 def _read(path: Path, encoding: str) -> pd.DataFrame:
     table = read_table(path, ["item_id", "probability"], optional=["rater_id", "fold"], encoding=encoding)
-    given = pd.DataFrame({"item_id": cells.ids(table["item_id"], path), "probability": cells.numbers(table["probability"], path)})
+    given = pd.DataFrame(
+        {"item_id": cells.ids(table["item_id"], path), "probability": cells.numbers(table["probability"], path)}
+    )
     if (bad := ~given["probability"].between(0, 1)).any():
         raise InputError(f"{path}, row {bad.idxmax()}: the probability is not between 0 and 1. Correct it.")
     if "rater_id" in table and table["rater_id"].str.strip().any():

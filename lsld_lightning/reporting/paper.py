@@ -37,7 +37,9 @@ _TABLE_3 = {
 
 def paper_figures(about: Mapping[str, Any]) -> dict[str, float]:
     """What the paper reports for this run's data set, model and settings; empty where it has no such row."""
-    changed = [(key, value) for key, value in about["departures"].items() if key.split(".")[0] not in ("trainer", "seed")]
+    changed = [
+        (key, value) for key, value in about["departures"].items() if key.split(".")[0] not in ("trainer", "seed")
+    ]
     row = () if changed else _TABLE_2.get(about["dataset"], {}).get(about["model"], ())
     if (about["dataset"], about["model"]) == ("dices990", "lsld"):
         row = next((figures for key, figures in _TABLE_3.items() if changed == [key]), row)

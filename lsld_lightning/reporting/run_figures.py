@@ -1,7 +1,6 @@
 """Figures of trained models' results."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,7 +10,7 @@ from matplotlib.patches import Rectangle
 from lsld_lightning.evaluation.distributions import WIDTHS, quantile_column
 from lsld_lightning.evaluation.metrics import ROC_GRID
 from lsld_lightning.reporting.collect import Result
-from lsld_lightning.reporting.style import COLOURS, MARKERS, heat_map, new_figure, shorten
+from lsld_lightning.reporting.style import COLOURS, heat_map, look, new_figure, shorten
 
 
 def curves(results: Sequence[Result]) -> Figure:
@@ -30,12 +29,14 @@ def curves(results: Sequence[Result]) -> Figure:
         axes.plot([0, 1], [0, 1], ":", color="grey")
         for place, result in enumerate(results):
             if found := [fold[key] for fold in result.folds.values() if fold[key]]:
-                mean, band, look = np.mean(found, axis=0), np.std(found, axis=0, ddof=len(found) > 1), _look(place)
-                (lines[place],) = axes.plot(grid, mean, markevery=every, markersize=4, **look)
-                axes.fill_between(grid, mean - band, mean + band, color=look["color"], alpha=0.13, linewidth=0)
+                mean, band, style = np.mean(found, axis=0), np.std(found, axis=0, ddof=len(found) > 1), look(place)
+                (lines[place],) = axes.plot(grid, mean, markevery=every, markersize=4, **style)
+                axes.fill_between(grid, mean - band, mean + band, color=style["color"], alpha=0.13, linewidth=0)
         axes.set(title=title, xlabel=x, ylabel=y, xlim=(0, 1), ylim=(0, 1.01))
     places = sorted(lines)
-    figure.legend([lines[p] for p in places], [shorten(results[p].label, 40) for p in places], loc="outside right upper")
+    figure.legend(
+        [lines[p] for p in places], [shorten(results[p].label, 40) for p in places], loc="outside right upper"
+    )
     return figure
 
 
@@ -49,7 +50,7 @@ def subgroup_bars(scores: pd.DataFrame) -> Figure:
         for place, label in enumerate(labels):
             values = scores[scores["label"] == label].groupby("name")[key].mean().reindex(names)
             offset = (place + 0.5) * 0.8 / len(labels) - 0.4
-            axes.barh(np.arange(len(names)) + offset, values, 0.8 / len(labels), color=_look(place)["color"])
+            axes.barh(np.arange(len(names)) + offset, values, 0.8 / len(labels), color=look(place)["color"])
         axes.set(title=title, ylim=(len(names) - 0.5, -0.5))
         axes.set_yticks(range(len(names)), names)
         axes.grid(axis="x", alpha=0.3)
@@ -85,8 +86,12 @@ def lambda_maps(grid: pd.DataFrame, best: tuple[float, float]) -> Figure:
 def item_boxes(best: pd.DataFrame, worst: pd.DataFrame) -> Figure:
     figure = new_figure(11.5, 3.8)
     levels = {"whislo": 0.05, "q1": 0.25, "med": 0.5, "q3": 0.75, "whishi": 0.95}
-    for axes, (title, items) in zip(figure.subplots(1, 2, sharey=True), {"Best": best, "Worst": worst}.items(), strict=True):
-        boxes = [{key: item[quantile_column(level)] for key, level in levels.items()} for item in items.to_dict("records")]
+    for axes, (title, items) in zip(
+        figure.subplots(1, 2, sharey=True), {"Best": best, "Worst": worst}.items(), strict=True
+    ):
+        boxes = [
+            {key: item[quantile_column(level)] for key, level in levels.items()} for item in items.to_dict("records")
+        ]
         axes.bxp(boxes, showfliers=False, medianprops={"color": COLOURS[0], "linewidth": 2})
         places = range(1, len(items) + 1)
         axes.plot(places, items["observed"], "D", color=COLOURS[1], markersize=5, label="observed share", clip_on=False)
@@ -100,8 +105,3 @@ def item_boxes(best: pd.DataFrame, worst: pd.DataFrame) -> Figure:
 def _group_names(table: pd.DataFrame) -> list[str]:
     pairs = zip(table["descriptor"], table["group"], strict=True)
     return ["everyone" if name == "all" else f"{shorten(name, 20)}: {shorten(group, 26)}" for name, group in pairs]
-
-
-def _look(place: int) -> dict[str, Any]:
-    style = "-" if place < len(COLOURS) else "--"
-    return {"color": COLOURS[place % len(COLOURS)], "marker": MARKERS[place % len(MARKERS)], "linestyle": style}

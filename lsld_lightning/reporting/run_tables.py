@@ -20,7 +20,12 @@ def summary(results: Sequence[Result]) -> pd.DataFrame:
         (mean, std), paper = result.summary, paper_figures(result.about)
         validation, _ = over_folds(fold.get("validation", {}) for fold in result.folds.values())
         rows.append(
-            {"dataset": result.dataset, "protocol": result.protocol, "model": result.about["model"], "label": result.label}
+            {
+                "dataset": result.dataset,
+                "protocol": result.protocol,
+                "model": result.about["model"],
+                "label": result.label,
+            }
             | {"values_n": result.about["values_n"], "folds": len(result.folds)}
             | {name: score[key] for key in TITLES for name, score in ((key, mean), (f"{key}_std", std))}
             | {f"validation_{key}": validation[key] for key in HEADLINE}

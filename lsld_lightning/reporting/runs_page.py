@@ -124,10 +124,14 @@ def _lambda_grids(page: Page, name: str, results: list[Result]) -> None:
         if not folds or min(len(set(axis)) for axis in zip(*grid, strict=True)) < 2:
             continue
         validation = {point: [result.folds[fold]["validation"] for fold in folds] for point, result in grid.items()}
-        means = pd.DataFrame([{"lambda1": a, "lambda2": b, **over_folds(found)[0]} for (a, b), found in validation.items()])
+        means = pd.DataFrame(
+            [{"lambda1": a, "lambda2": b, **over_folds(found)[0]} for (a, b), found in validation.items()]
+        )
         points, crps = list(grid), np.array([[one["crps"] for one in found] for found in validation.values()])
         best = points[crps.mean(1).argmin()]
-        nested, _ = over_folds(grid[points[place]].folds[fold] for fold, place in zip(folds, crps.argmin(0), strict=True))
+        nested, _ = over_folds(
+            grid[points[place]].folds[fold] for fold, place in zip(folds, crps.argmin(0), strict=True)
+        )
         page.heading(f"The lambda grid of {label}")
         caption = (
             f"Outlined: the lowest mean validation CRPS, at lambda1 = {best[0]:.3g} and lambda2 = {best[1]:.3g}. Choosing "
@@ -151,7 +155,9 @@ def _groups(page: Page, name: str, results: list[Result]) -> None:
         page.figure(run_figures.subgroup_bars(drawn), f"{name} subgroups", caption)
     if small.any():
         unscored = scores[small].drop_duplicates(["descriptor", "group"])
-        page.text("Not scored: " + "; ".join(f"{row.descriptor} {row.group} ({row.note})" for row in unscored.itertuples()))
+        page.text(
+            "Not scored: " + "; ".join(f"{row.descriptor} {row.group} ({row.note})" for row in unscored.itertuples())
+        )
     page.table(scores.rename(columns=TITLES), folded="Each group's scores", export=f"{name} subgroups")
     for result in results:
         if len(effects := run_tables.group_effects(result)):
@@ -170,7 +176,9 @@ def _extremes(page: Page, name: str, result: Result) -> None:
     items = items.sort_values("error", kind="stable").drop_duplicates("item_id")
     best, worst = items.head(_EXTREMES), items.tail(_EXTREMES).iloc[::-1]
     page.heading(f"The best and worst predicted items of {result.label}")
-    caption = "Boxes are the middle half of the predicted distribution, and whiskers its middle 90%. Items are ranked by "
+    caption = (
+        "Boxes are the middle half of the predicted distribution, and whiskers its middle 90%. Items are ranked by "
+    )
     page.figure(run_figures.item_boxes(best, worst), f"{name} {result.label} items", caption + "the median's error.")
     shown = pd.concat([best.assign(side="best"), worst.assign(side="worst")])[["side", "item_id", "observed", "rate"]]
     texts = shown.assign(text=shown["item_id"].map(result.texts())).rename(columns={"rate": "predicted"})

@@ -1,5 +1,7 @@
 """The look of every figure: legible, colour-blind safe, and with users' text drawn as plain text."""
 
+from typing import Any
+
 import matplotlib as mpl
 import numpy as np
 import pandas as pd
@@ -45,8 +47,18 @@ def heat_map(axes: Axes, table: pd.DataFrame, digits: str = ".2f", limits: tuple
         if np.isfinite(value):
             colour = "white" if image.norm(value) < 0.55 else "black"
             axes.text(column, row, f"{value:z{digits}}", ha="center", va="center", color=colour, fontsize=size)
-    slanted = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if max(len(str(n)) for n in table.columns) > 7 else {}
+    slanted = (
+        {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
+        if max(len(str(n)) for n in table.columns) > 7
+        else {}
+    )
     axes.set_xticks(range(table.shape[1]), [shorten(name) for name in table.columns], **slanted)
     axes.set_yticks(range(table.shape[0]), [shorten(name, 44) for name in table.index])
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
+
+
+def look(place: int) -> dict[str, Any]:
+    """How a series is drawn: told apart by its marker as well as its colour."""
+    style = "-" if place < len(COLOURS) else "--"
+    return {"color": COLOURS[place % len(COLOURS)], "marker": MARKERS[place % len(MARKERS)], "linestyle": style}

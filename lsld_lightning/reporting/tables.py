@@ -68,12 +68,16 @@ def _lines(table: pd.DataFrame) -> list[list[str]]:
     return [[re.sub(r"[\s\x00-\x1f]+", " ", format_cell(cell)) for cell in line] for line in lines]
 
 
-def with_interval(value: Iterable[float], low: Iterable[float], high: Iterable[float], digits: str = ".2f") -> list[str]:
+def with_interval(
+    value: Iterable[float], low: Iterable[float], high: Iterable[float], digits: str = ".2f"
+) -> list[str]:
     """
     >>> with_interval([0.5], [0.25], [0.75])
     ['0.50 [0.25, 0.75]']
     """
     return [
-        UNDEFINED if pd.isna(middle) else f"{middle:{digits}}" + ("" if pd.isna(a) else f" [{a:{digits}}, {b:{digits}}]")
+        UNDEFINED
+        if pd.isna(middle)
+        else f"{middle:{digits}}" + ("" if pd.isna(a) else f" [{a:{digits}}, {b:{digits}}]")
         for middle, a, b in zip(value, low, high, strict=True)
     ]

@@ -10,9 +10,13 @@ from tqdm.auto import tqdm
 
 
 class KeepBest(Callback):
-    """Ends a fit with the weights that had the lowest validation loss, and their step in ``model.selection``."""
+    """Ends a fit with the weights that had the lowest validation loss, and their step in ``model.selection``.
 
-    def __init__(self) -> None:
+    With ``patience``, the fit stops after that many checks without a lower loss.
+    """
+
+    def __init__(self, patience: float = math.inf) -> None:
+        self.patience, self._waited = patience, 0
         self.best: dict[str, Any] = {"step": 0, "loss": math.inf, "weights": None}
         self._sums: list[torch.Tensor] = []
 
@@ -26,7 +30,9 @@ class KeepBest(Callback):
         loss, self._sums = weighted / total, []
         if trainer.logger:
             trainer.logger.log_metrics({"validation_loss": loss}, trainer.global_step)
-        if loss < self.best["loss"]:
+        self._waited = 0 if loss < self.best["loss"] else self._waited + 1
+        trainer.should_stop |= self._waited >= self.patience
+        if not self._waited:
             weights = deepcopy(dict(pl_module.named_parameters()))
             self.best = {"step": trainer.global_step, "loss": loss, "weights": weights}
 

@@ -64,7 +64,9 @@ class CrossValidation:
         outer = None if fold is None else outer_split(self.data, self.split, fold, recipe.seed)
         train = self.data.labelled if outer is None else outer.train
         inner = inner_split(train, self.split, recipe.seed)
-        fitter = Fitter(recipe, self.data, self.features, "all" if fold is None else f"fold_{fold}", loggers, resume_dir)
+        fitter = Fitter(
+            recipe, self.data, self.features, "all" if fold is None else f"fold_{fold}", loggers, resume_dir
+        )
         recipe.kind.embed(recipe.options, self.features, recipe.encoder)  # with every thread, and outside the timing
         with _threads(recipe.options.threads):
             fitted = fitter.select_and_refit(train, inner)

@@ -69,7 +69,9 @@ class RunFolder:
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise InputError(f"{file} is cut off, or is not a run's. Move it away, and run the job again.") from error
         if version > FORMAT:
-            raise InputError(f"{file} has format {version}, and this release reads up to {FORMAT}. Upgrade lsld-lightning.")
+            raise InputError(
+                f"{file} has format {version}, and this release reads up to {FORMAT}. Upgrade lsld-lightning."
+            )
         return metrics
 
     def table(self, name: str) -> pd.DataFrame:

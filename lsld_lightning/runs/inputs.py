@@ -27,7 +27,7 @@ def load_values(
     arguments = "dataset=table <the same dataset.* settings>" if data.name == "table" else f"dataset={data.name}"
     values = choose_values(item_ids, options, sources, f"python -m lsld_lightning.values {arguments}")
     if values.lacking and options.missing == "drop":
-        note = f"{len(values.lacking):,} items dropped: they have no values"
+        note = f"items dropped for having no values: {len(values.lacking):,}"
         data = data.keep_ratings(~data.ratings["item"].isin(values.lacking), note)
         values = ValueSet(values.n, values.writer, [own for own in values.by_item if own])
     return data, values

@@ -57,7 +57,9 @@ class _Job:
         )
         data, values = read_dataset(settings.dataset, settings.data_dir, settings.seed), NO_VALUES
         if recipe.kind.uses_values:
-            data, values = load_values(data, settings.dataset, settings.human_values, settings.llm.model, settings.data_dir)
+            data, values = load_values(
+                data, settings.dataset, settings.human_values, settings.llm.model, settings.data_dir
+            )
         check_splittable(data, settings.split)
         recipe.kind.check(recipe.options, data)
         make_trainer(settings.trainer)

@@ -70,7 +70,10 @@ class WandbTracker:
         self.run.log({key: value for key, value in scores.items() if value is not None})
         if not tables:
             return
-        shown = {"folds": pd.DataFrame(folds)[["fold", *TITLES, "steps", "fit_seconds"]], "subgroups": subgroup_table(folds)}
+        shown = {
+            "folds": pd.DataFrame(folds)[["fold", *TITLES, "steps", "fit_seconds"]],
+            "subgroups": subgroup_table(folds),
+        }
         if self.upload_texts:
             items = tables["distributions"].query(f"descriptor == '{EVERYONE}'")
             shown["items"] = items[["item_id", "fold", "observed", "rate"]].merge(tables["items"])
@@ -105,7 +108,9 @@ def track(
             **arguments, name=name, config=config, dir=folder, mode=mode, settings=settings, reinit="create_new"
         )
     except wandb.errors.Error as error:
-        raise InputError(f"W&B didn't start: {error} Run `wandb login`, or set logger.mode=offline or logger=csv.") from error
+        raise InputError(
+            f"W&B didn't start: {error} Run `wandb login`, or set logger.mode=offline or logger=csv."
+        ) from error
     if mode == "offline":
         log.info("W&B is offline. To upload this run: wandb login && wandb sync %s", Path(run.dir).parent)
     elif mode == "online":

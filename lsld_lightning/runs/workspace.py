@@ -15,7 +15,9 @@ def build_workspace(entity: str, project: str, name: str) -> Any:
         raise InputError('The dashboard needs wandb-workspaces: pip install ".[dashboard]" in the checkout.') from error
 
     def line(title: str, x: str, y: str, **more: Any) -> Any:
-        return panels.LinePlot(title=title, x=x, y=[y], groupby=panels.Config("series"), groupby_rangefunc="stddev", **more)
+        return panels.LinePlot(
+            title=title, x=x, y=[y], groupby=panels.Config("series"), groupby_rangefunc="stddev", **more
+        )
 
     def bars(keys: tuple[str, ...], by: str) -> list[Any]:
         return [panels.BarPlot(title=TITLES[key], metrics=[f"test/{key}"], groupby=panels.Config(by)) for key in keys]

@@ -1,0 +1,15 @@
+# What `audit` and `sample` share.
+verdicts: null    # files with item_id, judge, verdict and perhaps score, or a column per judge; or folders of shards
+humans: []        # judges in those files that are groups of people
+texts: null       # a file with each item's text, and perhaps its subset, source and date
+item: item_id     # its id column
+text: null        # its text columns; default: text
+encoding: utf-8
+dataset:          # these columns of the verdicts or the texts, if they have other names
+  subset: null
+  source: null
+  date: null
+  date_format: null
+period: auto      # auto | year | quarter | month | day
+seed: 0
+data_dir: null

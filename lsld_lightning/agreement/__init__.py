@@ -1,0 +1,1 @@
+"""Verdict tables and their statistics. Nothing here imports torch."""

@@ -1,0 +1,146 @@
+"""Every table of an audit, each computed when first asked for."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import pandas as pd
+
+from lsld_lightning.agreement import grasp, judges, raters, texts
+from lsld_lightning.agreement.sources import Evidence
+from lsld_lightning.agreement.verdicts import MACHINES, Judge, Period
+from lsld_lightning.data.annotations import REMOVAL, Annotations
+from lsld_lightning.errors import InputError
+
+
+@dataclass
+class Audit:
+    """A table is empty where the evidence has nothing for it."""
+
+    evidence: Evidence
+    period: Period = "auto"
+    permutations: int = 1000
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        self.verdicts, self.data = self.evidence.verdicts.with_panel(), self.evidence.data
+        self.machines, self.subsets = self.verdicts.of_kind("machine"), judges.subsets(self.verdicts)
+        self.groups: dict[str, list[Judge]] = {}
+        """The groups under each descriptor. The first is the one that trends and examples are shown for."""
+        guessed = {judge.descriptor for judge in self.verdicts.of_kind("guess")}
+        for judge in sorted(self.verdicts.of_kind("group"), key=lambda judge: judge.descriptor not in guessed):
+            self.groups.setdefault(judge.descriptor or "groups", []).append(judge)
+        self.main_groups = next(iter(self.groups.values()), [])
+        sets = {MACHINES: self.machines} | dict(list(self.groups.items())[:1])
+        self.sets = {name: members for name, members in sets.items() if members}
+        if len(self.verdicts.judges) < 2:
+            raise InputError("An audit needs two judges or more. Add dataset.descriptors=[...] or verdicts=FILE.")
+
+    @cached_property
+    def pairs(self) -> pd.DataFrame:
+        return judges.pair_table(self.verdicts.judges, self.subsets)
+
+    @cached_property
+    def flag_rates(self) -> pd.DataFrame:
+        return judges.flag_rates(self.verdicts.judges, self.subsets)
+
+    @cached_property
+    def joint(self) -> pd.DataFrame:
+        """Fleiss' kappa ``among`` the machines and among the main groups, ``by`` subset, source and period."""
+        cuts = {"subset": self.subsets, "source": self.verdicts.parts("source"), "period": self._periods}
+        return _stacked(
+            judges.joint_agreement(members, parts).assign(among=name, by=by)
+            for name, members in self.sets.items()
+            for by, parts in cuts.items()
+            if len(members) > 1 and parts
+        )
+
+    @cached_property
+    def trends(self) -> pd.DataFrame:
+        shown = [*self.verdicts.of_kind("machine", "panel"), *self.main_groups]
+        return judges.flag_rates(shown, self._periods if len(self._periods) > 1 else {})
+
+    @cached_property
+    def offense_scores(self) -> pd.DataFrame:
+        return judges.offense_scores(self.machines) if len(self.machines) > 1 else pd.DataFrame()
+
+    @cached_property
+    def thresholds(self) -> pd.DataFrame:
+        return judges.threshold_table(
+            self.sets, next(iter(self.verdicts.of_kind("everyone") or self.main_groups), None)
+        )
+
+    @cached_property
+    def guesses(self) -> pd.DataFrame:
+        return judges.guess_table(self.verdicts, self.pairs)
+
+    @cached_property
+    def cohesion(self) -> pd.DataFrame:
+        if self.data is None:
+            return pd.DataFrame(columns=grasp.GROUP_COLUMNS)
+        return grasp.group_table(self.data, self.evidence.groups, self.permutations, self.seed)
+
+    @cached_property
+    def matches(self) -> pd.DataFrame:
+        return self._by_descriptor(raters.match_scores, needs_ids=True)
+
+    @cached_property
+    def removals(self) -> pd.DataFrame:
+        if self.data is None or REMOVAL not in self.data.ratings:
+            return pd.DataFrame()
+        return self._by_descriptor(partial(raters.removal_rates, parts=self.subsets))
+
+    @cached_property
+    def survey(self) -> pd.DataFrame:
+        return self._by_descriptor(raters.survey_answers, needs_ids=True)
+
+    @cached_property
+    def words(self) -> pd.DataFrame:
+        return texts.marking_words(self.verdicts)
+
+    @cached_property
+    def disagreements(self) -> pd.DataFrame:
+        machine, humans = (
+            self.verdicts.of_kind("panel") or self.machines,
+            self.main_groups or self.verdicts.of_kind("everyone"),
+        )
+        return texts.sharpest_disagreements(self.verdicts, machine[0], humans) if machine and humans else pd.DataFrame()
+
+    def files(self) -> dict[str, pd.DataFrame]:
+        """The tables to save, by name. None holds an item's text."""
+        further = {
+            "confusion": self.pairs.drop(columns=judges.AGREEMENT_COLUMNS[4:]),
+            "flag_rates": self.flag_rates.rename(columns={"part": "subset"}),
+            "fleiss": self.joint,
+            "trends": self.trends.rename(columns={"part": "period"}),
+            "offense_scores": self.offense_scores,
+            "thresholds": self.thresholds,
+            "group_intervals": self.cohesion,
+            "match_scores": self.matches,
+            "removals": self.removals,
+            "survey": self.survey,
+            "words": self.words,
+        }
+        return {"agreement": self.pairs[judges.AGREEMENT_COLUMNS], "groups": self.cohesion[grasp.GROUP_COLUMNS]} | {
+            f"tables/{name}": table for name, table in further.items()
+        }
+
+    @cached_property
+    def _periods(self) -> judges.Parts:
+        return self.verdicts.parts("date", self.period)
+
+    def _by_descriptor(
+        self, table: Callable[[Annotations, pd.Series], pd.DataFrame], needs_ids: bool = False
+    ) -> pd.DataFrame:
+        if self.data is None or (needs_ids and self.data.anonymous):
+            return pd.DataFrame()
+        return _stacked(
+            table(self.data, self.evidence.groups[name]).assign(descriptor=name)
+            for name in self.groups
+            if name in self.evidence.groups
+        )
+
+
+def _stacked(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    filled = [table for table in tables if len(table)]
+    return pd.concat(filled, ignore_index=True) if filled else pd.DataFrame()

@@ -1,0 +1,86 @@
+"""Judges made of raters: each group's majority, and its guesses about other groups."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from lsld_lightning import limits
+from lsld_lightning.agreement.verdict_files import ROLES
+from lsld_lightning.agreement.verdicts import EVERYONE, Judge, Kind, Verdicts
+from lsld_lightning.data.annotations import GUESS, Annotations
+from lsld_lightning.data.cells import category_key
+from lsld_lightning.data.tables import header_key
+from lsld_lightning.errors import InputError, listing, suggestion
+
+
+def groupings(data: Annotations, by: Sequence[str] = ()) -> dict[str, pd.Series]:
+    """Each rater's group ("" for none) under each of ``by``, or by default under each categorical descriptor."""
+    known = {header_key(name): name for name in data.descriptors}
+    for name in by:
+        if header_key(name) not in known:
+            raise InputError(
+                f"by={name} is not a descriptor of {data.name}.{suggestion(name, data.descriptors)} Add it to "
+                f"dataset.descriptors, which has {listing(data.descriptors, 20) or 'none'}."
+            )
+    names = [known[header_key(name)] for name in by] or [
+        name for name in data.descriptors if name not in data.continuous
+    ]
+    return {name: data.groups(name) for name in names}
+
+
+def verdicts_of(data: Annotations, groups: dict[str, pd.Series]) -> Verdicts:
+    item, rater = (data.ratings[name].to_numpy() for name in ("item", "rater"))
+
+    def majority(name: str, kind: Kind, column: str, members: np.ndarray, **more: str) -> Judge:
+        label = data.ratings[column].to_numpy()
+        voting = members[rater] & ~np.isnan(label)
+        flags, votes = (np.bincount(item[voting], weight, len(data.items)) for weight in (label[voting], None))
+        return Judge.majority(name, kind, flags, votes, **more)
+
+    values = {descriptor: sorted(set(named) - {""}) for descriptor, named in groups.items()}
+    uses = Counter([EVERYONE, *(value for some in values.values() for value in some)])
+    if uses.total() > limits.JUDGES:
+        raise InputError(
+            f"{uses.total()} groups are past the limit of {limits.JUDGES} judges. Name fewer descriptors in by=."
+        )
+    targets = _guessed_groups(data)
+    judges = [majority(EVERYONE, "everyone", "label", np.ones(len(data.raters), bool))]
+    for descriptor, named in groups.items():
+        names = {value: value if uses[value] == 1 else f"{descriptor}: {value}" for value in values[descriptor]}
+        members = {value: (named == value).to_numpy() for value in names}
+        judges += [majority(names[own], "group", "label", members[own], descriptor=descriptor) for own in names]
+        for column, other in targets.get(descriptor, {}).items():
+            target = names.get(other, other)
+            judges += [
+                majority(
+                    f"{names[own]} for {target}", "guess", column, members[own], descriptor=descriptor, target=target
+                )
+                for own in names
+                if own != other
+            ]
+    items = data.items[["item_id", *(role for role in ROLES if role in data.items)]].assign(text=data.texts)
+    unused = [f"guesses about groups are not shown, as by= lacks {name}" for name in targets if name not in groups]
+    return Verdicts(items, judges, unused)
+
+
+def _guessed_groups(data: Annotations) -> dict[str, dict[str, str]]:
+    """The descriptor whose groups the raters guessed for, with the group that each guess column is about."""
+    guessed = {column: column.removeprefix(GUESS) for column in data.ratings if column.startswith(GUESS)}
+    if not guessed:
+        return {}
+    spellings = {
+        name: {category_key(value): value for value in data.groups(name).unique()} for name in data.descriptors
+    }
+    matches = {
+        name: sum(category_key(group) in known for group in guessed.values()) for name, known in spellings.items()
+    }
+    if not any(matches.values()):
+        raise InputError(
+            f"dataset.vicarious names {listing(guessed.values())}, but no descriptor has such values. Add the column "
+            "with each rater's own group to dataset.descriptors, and spell the groups as it does."
+        )
+    descriptor = max(matches, key=matches.__getitem__)
+    known = spellings[descriptor]
+    return {descriptor: {column: known.get(category_key(group), group) for column, group in guessed.items()}}

@@ -1,0 +1,93 @@
+"""Cohen's and Fleiss' kappa, with 95% intervals from resampling items.
+
+Both depend on the items only through a few counts, so resampling those counts is the item bootstrap exactly, at a
+cost that doesn't grow with the number of items.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import ndtri
+
+from lsld_lightning.agreement.verdicts import tally
+
+RESAMPLES = 2000
+Floats = NDArray[np.float64]
+
+
+class Estimate(NamedTuple):
+    """NaN where undefined."""
+
+    value: float
+    low: float
+    high: float
+    n: int
+
+
+def confusion(a: NDArray[np.int8], b: NDArray[np.int8]) -> NDArray[np.int64]:
+    """Among the items that both judged, how many neither flags, only ``b``, only ``a``, and both.
+
+    >>> confusion(np.int8([0, 1, 1, -1]), np.int8([0, 0, 1, 1])).tolist()
+    [1, 0, 1, 1]
+    """
+    return np.bincount(3 * a + b + 4, minlength=9)[[4, 5, 7, 8]]
+
+
+def cohen_kappa(counts: NDArray[np.int64]) -> Estimate:
+    """From a ``confusion``. It is undefined when both judges always give the one same verdict."""
+
+    def kappa(table: Floats) -> Floats:
+        neither, only_b, only_a, both = table.T
+        chance = (neither + only_b) * (only_b + both) + (neither + only_a) * (only_a + both)
+        return 2 * (neither * both - only_a * only_b) / chance
+
+    return _bootstrap(kappa, counts)
+
+
+def fleiss_kappa(verdicts: Sequence[NDArray[np.int8]]) -> Estimate:
+    """Over the items with two or more verdicts, each counting once however many it has."""
+    flags, votes = tally(verdicts)
+    width = len(verdicts) + 1
+    counts = np.bincount((votes * width + flags)[votes > 1])
+    n, k = np.divmod(np.flatnonzero(counts), width)
+    discord, share = 2 * k * (n - k) / (n * (n - 1)), k / n
+
+    def kappa(table: Floats) -> Floats:
+        rate = table @ share / table.sum(1)
+        return 1 - table @ discord / table.sum(1) / (2 * rate * (1 - rate))
+
+    return _bootstrap(kappa, counts[counts > 0])
+
+
+def proportion(share: float, n: int) -> Estimate:
+    """With Wilson's interval.
+
+    >>> [round(float(bound), 3) for bound in proportion(0.5, 20)[1:3]]
+    [0.299, 0.701]
+    """
+    if not n:
+        return Estimate(np.nan, np.nan, np.nan, 0)
+    pull = ndtri(0.975) ** 2 / n
+    centre, margin = share + pull / 2, np.sqrt(pull * share * (1 - share) + pull**2 / 4)
+    return Estimate(share, max(0.0, (centre - margin) / (1 + pull)), min(1.0, (centre + margin) / (1 + pull)), n)
+
+
+def share_of(marked: NDArray[np.bool_]) -> Estimate:
+    return proportion(float(marked.sum() / max(1, len(marked))), len(marked))
+
+
+def interval(resampled: Floats) -> tuple[float, float]:
+    defined = resampled[np.isfinite(resampled)]
+    low, high = np.quantile(defined, [0.025, 0.975]) if len(defined) else (np.nan, np.nan)
+    return float(low), float(high)
+
+
+def _bootstrap(statistic: Callable[[Floats], Floats], counts: NDArray[np.int64]) -> Estimate:
+    if not (n := int(counts.sum())):
+        return Estimate(np.nan, np.nan, np.nan, 0)
+    draws = np.random.default_rng(0).multinomial(n, counts / n, RESAMPLES)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        values = statistic(np.vstack([counts, draws]).astype(float))
+    return Estimate(float(values[0]), *interval(values[1:]), n)

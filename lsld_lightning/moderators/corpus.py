@@ -1,0 +1,84 @@
+"""A labelled corpus for training a moderator: texts that are offensive or not."""
+
+import logging
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from lsld_lightning.data import cells
+from lsld_lightning.data.downloads import Download, locate
+from lsld_lightning.data.tables import read_lines, read_table
+from lsld_lightning.errors import InputError
+from lsld_lightning.options import Names, Options
+
+log = logging.getLogger(__name__)
+
+_REMEDY = (
+    "Map each with corpus.positive=[...], corpus.negative=[...] and corpus.abstain=[...], or set corpus.threshold=."
+)
+
+
+class CorpusSpec(Options):
+    """conf/corpus/table.yaml explains each key."""
+
+    name: str
+    train_file: Names = Field(min_length=1)
+    test_file: Names = ()
+    label_files: dict[str, str] | None = None
+    encoding: str = "utf-8"
+    text: str = "text"
+    label: Names = Field(("label",), min_length=1)
+    positive: Names = ()
+    negative: Names = ()
+    abstain: Names = ()
+    threshold: float | None = None
+    max_train_rows: int | None = Field(None, ge=10)
+    downloads: dict[str, Download] | None = None
+
+
+def read_corpus(spec: CorpusSpec, data_dir: str | None, seed: int) -> dict[str, pd.DataFrame]:
+    """``train``, ``validation`` and ``test``, each with ``text`` and ``label``.
+
+    Without a test file, a random fifth is the test set. A fifth of the rest, after any cap, is for validation.
+    """
+
+    def read(files: Names) -> pd.DataFrame:
+        return pd.concat((_read_file(spec, file, data_dir) for file in files), ignore_index=True)
+
+    rows = read(spec.train_file).sample(frac=1, random_state=np.random.default_rng(seed))
+    test, rows = (read(spec.test_file), rows) if spec.test_file else (rows[: len(rows) // 5], rows[len(rows) // 5 :])
+    kept = rows[: spec.max_train_rows]
+    parts = {"train": kept[len(kept) // 5 :], "validation": kept[: len(kept) // 5], "test": test}
+    if any(part.empty for part in parts.values()) or parts["train"]["label"].nunique() < 2:
+        raise InputError(
+            f"{spec.name} has one class only, or too few rows ({len(rows)}). Check corpus.label and its mapping."
+        )
+    sizes = ", ".join(f"{len(part):,} {name} ({part['label'].mean():.0%} offensive)" for name, part in parts.items())
+    log.info("%s: %s", spec.name, sizes)
+    if len(kept) < len(rows):
+        log.info("  reduced: corpus.max_train_rows keeps %s of %s rows", f"{len(kept):,}", f"{len(rows):,}")
+    return parts
+
+
+def _read_file(spec: CorpusSpec, file: str, data_dir: str | None) -> pd.DataFrame:
+    path = locate(spec.downloads, file, data_dir)
+    if label_file := (spec.label_files or {}).get(file):
+        table = _paired_lines(path, locate(spec.downloads, label_file, data_dir), spec)
+    else:
+        table = read_table(path, [spec.text, *spec.label], encoding=spec.encoding)
+    mapping = spec.model_dump(include={"positive", "negative", "abstain", "threshold"})
+    label = pd.concat((cells.labels(table[name], path, **mapping, remedy=_REMEDY) for name in spec.label), axis=1).max(
+        axis=1
+    )
+    if unlabelled := label.isna().sum():
+        log.info("%s: rows dropped for an empty label or an abstention: %s", path, f"{unlabelled:,}")
+    return pd.DataFrame({"text": cells.texts(table[spec.text], path), "label": label}).dropna().astype({"label": int})
+
+
+def _paired_lines(texts: Path, labels: Path, spec: CorpusSpec) -> pd.DataFrame:
+    columns = {spec.text: read_lines(texts, spec.encoding), spec.label[0]: read_lines(labels, spec.encoding)}
+    if len({len(column) for column in columns.values()}) > 1:
+        raise InputError(f"{texts} and {labels} have different numbers of lines. One may be cut off: fetch both again.")
+    return pd.DataFrame(columns, dtype="str").rename(index=lambda row: row + 1)

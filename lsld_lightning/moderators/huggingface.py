@@ -1,0 +1,93 @@
+"""Any Hugging Face text classifier, or a folder from ``train_moderator``."""
+
+import logging
+from collections.abc import Callable
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from lsld_lightning.errors import InputError, listing, suggestion
+from lsld_lightning.moderators.base import Moderator, Scores, file_stamps
+from lsld_lightning.options import Names
+from lsld_lightning.pretrained import loading, pick_device
+
+log = logging.getLogger(__name__)
+
+
+class HuggingFaceModerator(Moderator):
+    """The score of several toxic labels is their sum under ``softmax``, and the highest under ``sigmoid``."""
+
+    model: str
+    label: Names = Field(("offensive",), min_length=1)
+    activation: Literal["softmax", "sigmoid"] = "softmax"
+    max_tokens: int = Field(256, ge=4)
+    batch_size: int = Field(32, ge=1)
+
+    def version(self) -> object:
+        return file_stamps(self.model)
+
+    def check(self) -> None:
+        self._label_places()
+
+    def load(self, device: str) -> Callable[[pd.DataFrame], Scores]:
+        import torch
+        from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+        from lsld_lightning.models.fine_tuning import length_sorted_batches
+
+        places, target = self._label_places(), torch.device(pick_device(device))
+        with loading(self.model):
+            tokenizer = AutoTokenizer.from_pretrained(self.model)
+            model, report = AutoModelForSequenceClassification.from_pretrained(
+                self.model, dtype=torch.float32, output_loading_info=True
+            )
+        if report["missing_keys"]:
+            raise InputError(f"{self.model} is not a trained classifier: its head would be random. Name one that is.")
+        model.to(target).eval()
+        most, cuda = min(self.max_tokens, tokenizer.model_max_length), target.type == "cuda"
+        half = torch.float16 if cuda and not torch.cuda.is_bf16_supported() else torch.bfloat16
+
+        def score(texts: pd.DataFrame) -> Scores:
+            tokens = tokenizer(texts["text"].tolist(), truncation=True, max_length=most)
+            if cut := sum(bool(one.overflowing) for one in tokens.encodings or ()):
+                log.info(
+                    "%s: %d of %d texts lost what follows their first %d tokens.", self.name, cut, len(texts), most
+                )
+            batches = length_sorted_batches(np.array([len(one) for one in tokens["input_ids"]]), self.batch_size)
+            outputs = []
+            with torch.inference_mode(), torch.autocast(target.type, half, enabled=cuda):
+                for rows in batches:
+                    batch = tokenizer.pad(
+                        {key: [column[row] for row in rows] for key, column in tokens.items()}, return_tensors="pt"
+                    )
+                    outputs.append(model(**batch.to(target)).logits)
+            logits, scores = torch.cat(outputs).float().cpu(), np.empty(len(texts))
+            toxic = (
+                logits.softmax(1)[:, places].sum(1)
+                if self.activation == "softmax"
+                else logits[:, places].amax(1).sigmoid()
+            )
+            scores[np.concatenate(batches)] = toxic.numpy()
+            return {self.name: scores}
+
+        return score
+
+    def _label_places(self) -> list[int]:
+        from transformers import AutoConfig
+
+        with loading(self.model):
+            config: Any = AutoConfig.from_pretrained(self.model)
+        places = {str(label): place for place, label in config.id2label.items()}
+        for label in self.label:
+            if label not in places:
+                raise InputError(
+                    f"The moderator {self.name!r}: {self.model} has no label {label!r}.{suggestion(label, places)} "
+                    f"Set its label to one of {listing(places, 20)}."
+                )
+        if len(places) == 1 and self.activation == "softmax":
+            raise InputError(
+                f"The moderator {self.name!r} has one output, whose softmax is always 1. Set activation: sigmoid."
+            )
+        return [places[label] for label in self.label]

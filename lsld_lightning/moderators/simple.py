@@ -1,0 +1,93 @@
+"""Moderators whose scores come from elsewhere: a column of the file, a Python function, or a model of ours."""
+
+import pkgutil
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from lsld_lightning.data import cells
+from lsld_lightning.errors import InputError
+from lsld_lightning.llm.options import LLMOptions
+from lsld_lightning.moderators.base import Moderator, Scores, file_stamps
+from lsld_lightning.options import Names
+
+
+class ColumnModerator(Moderator):
+    """The default threshold is the one that the paper used for Perspective."""
+
+    column: str
+    threshold: float = 0.7
+
+    @property
+    def columns(self) -> Names:
+        return (self.column,)
+
+    def load(self, device: str) -> Callable[[pd.DataFrame], Scores]:
+        return lambda texts: {self.name: cells.numbers(texts[self.column], "The texts file").to_numpy()}
+
+
+class CallableModerator(Moderator):
+    """``function`` is ``module:name``. It takes a list of texts, and returns a score, or None, for each."""
+
+    function: str
+
+    def version(self) -> object:
+        return file_stamps(getattr(sys.modules.get(getattr(self._function(), "__module__", "")), "__file__", None))
+
+    def check(self) -> None:
+        self._function()
+
+    def load(self, device: str) -> Callable[[pd.DataFrame], Scores]:
+        function = self._function()
+
+        def score(texts: pd.DataFrame) -> Scores:
+            returned = np.asarray(function(texts["text"].tolist()))
+            if returned.shape != (len(texts),) or returned.dtype.kind in "US":
+                raise InputError(
+                    f"{self.function} gave {returned.dtype}{list(returned.shape)} for {len(texts)} texts. Return one number a text."
+                )
+            return {self.name: returned.astype(float)}
+
+        return score
+
+    def _function(self) -> Any:
+        try:
+            return pkgutil.resolve_name(self.function)
+        except (ImportError, AttributeError, ValueError) as error:
+            raise InputError(
+                f"The moderator {self.name!r} can't import {self.function} ({error}). Write module:name, and install "
+                "the module or put it in the current folder."
+            ) from error
+
+
+class CheckpointModerator(Moderator):
+    """The score is the predicted share of the training population, or of the jury in ``population``."""
+
+    checkpoint: str
+    population: str | None = None
+    values_file: str | None = None
+    llm: LLMOptions = LLMOptions()
+    generate_values: bool = False
+
+    def version(self) -> object:
+        return file_stamps(self.checkpoint, self.population, self.values_file)
+
+    def check(self) -> None:
+        self.load("cpu")
+
+    def load(self, device: str) -> Callable[[pd.DataFrame], Scores]:
+        from lsld_lightning.models.checkpoint import Trained
+        from lsld_lightning.prediction.jury import read_jury
+        from lsld_lightning.prediction.new_values import NewValues
+        from lsld_lightning.prediction.query import Query
+
+        trained = Trained.load(self.checkpoint, device)
+        remedy = "Give this moderator values_file: or generate_values: true in the panel file."
+        values = NewValues(trained.card, self.values_file, self.llm, generate=self.generate_values, remedy=remedy)
+        query = Query(
+            trained, values, read_jury(self.population, trained.model.context.raters) if self.population else None
+        )
+        return lambda texts: {self.name: query.answer(texts)["rate"].to_numpy()}
