@@ -55,7 +55,8 @@ class Cache:
                 yield connection
         except sqlite3.OperationalError as error:
             raise InputError(
-                f"Can't use the cache {self.path}: {error}. Free some space, or set LSLD_CACHE_DIR to a writable folder."
+                f"Can't use the cache {self.path}: {error}. Free some space, or set LSLD_CACHE_DIR to a writable "
+                "folder."
             ) from error
         except sqlite3.DatabaseError as error:
             raise InputError(

@@ -26,3 +26,15 @@ def real_data():
     if not os.environ.get("LSLD_DATA_DIR"):
         pytest.skip("needs the public data sets: set LSLD_DATA_DIR")
     return Path(os.environ["LSLD_DATA_DIR"]).resolve()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def wandb_folders(tmp_path_factory):
+    for name in ("WANDB_DATA_DIR", "WANDB_CACHE_DIR", "WANDB_CONFIG_DIR"):
+        os.environ[name] = str(tmp_path_factory.mktemp("wandb"))
+
+
+@pytest.fixture
+def notices(caplog):
+    caplog.set_level("INFO", "lsld_lightning")
+    return caplog

@@ -1,7 +1,17 @@
 """Running commands as users do."""
 
+import importlib
+import os
+import signal
+import socket
 import subprocess
 import sys
+import threading
+import time
+from contextlib import contextmanager
+from http.server import ThreadingHTTPServer
+
+from lsld_lightning.cli import compose_config
 
 
 def command_line(name, *arguments):
@@ -14,3 +24,72 @@ def run(name, *arguments, ok=True, **options):
     assert (done.returncode == 0) == ok, done.stdout + done.stderr
     assert "Traceback" not in done.stderr, done.stderr
     return done
+
+
+SMALL_DEMO = ("dataset=demo", "dataset.n_items=60", "dataset.n_raters=24", "dataset.ratings_per_item=12")
+QUICK = {
+    "lsld": ["model.steps=40"],
+    "single_task": ["model.steps=20", "model.grid.penalty=[0.001]"],
+    "multi_task": ["model.steps=20", "model.grid.penalty=[0.001]", "model.grid.head_spread=[0.1,0.4]"],
+    "multi_task_demo": ["model.steps=20", "model.grid.penalty=[0.001]", "model.grid.head_spread=[0.4]"],
+    "constant": [],
+    "constant_by_rater": [],
+    "hierarchical": ["model.steps=20", "model.second_encoder=null"],
+    "hierarchical_raters": ["model.steps=20", "model.second_encoder=null"],
+    "irpm_reduced": ["model.steps=4", "model.check_every=4", "model.text_tokens=8", "dataset.ratings_per_item=3"],
+}
+
+
+def train(folder, *overrides, model="lsld", multirun=False):
+    """A short job on a small demo, in this process."""
+    from lsld_lightning.runs.job import run_job
+
+    data = () if any(str(one).startswith("dataset=") for one in overrides) else SMALL_DEMO
+    arguments = [*data, f"model={model}", *QUICK[model], "logger=csv", f"output_dir={folder}", *overrides]
+    return run_job(compose_config("train", *arguments), multirun)
+
+
+def recipe(model, *overrides):
+    from lsld_lightning.runs.fitting import Recipe
+
+    return Recipe.from_settings(compose_config("train", f"model={model}", *QUICK[model], *overrides)["model"])
+
+
+def command(name, *overrides):
+    """Call a command's main in this process, on the real config."""
+    importlib.import_module(f"lsld_lightning.{name}").main(compose_config(name, *overrides))
+
+
+def wait_for(condition, seconds=180):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.02)
+
+
+@contextmanager
+def killed_afterwards(name, *arguments, **options):
+    """A running command that gets SIGKILL, with its children, when the block ends."""
+    process = subprocess.Popen(command_line(name, *arguments), start_new_session=True, **options)
+    try:
+        yield process
+    finally:
+        os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+@contextmanager
+def serving(handler):
+    """An HTTP server on loopback; yields its address."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.02}, daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]

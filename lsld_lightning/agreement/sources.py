@@ -119,7 +119,8 @@ def _with_texts(
     item_ids = verdicts.items["item_id"]
     if len(lacking := item_ids[~item_ids.isin(details.index)]):
         raise InputError(
-            f"{file.path} lacks {len(lacking):,} items that have verdicts ({listing(lacking, 3)}). Give the corpus that was judged."
+            f"{file.path} lacks {len(lacking):,} items that have verdicts ({listing(lacking, 3)}). Give the corpus "
+            "that was judged."
         )
     kept = verdicts.items[verdicts.items.columns.difference(details.columns, sort=False)]
     return replace(verdicts, items=kept.join(details, on="item_id"))

@@ -140,4 +140,6 @@ def _missing_shards(files: Sequence[Path]) -> Iterator[str]:
             coverage = json.loads(entry)
             absent.setdefault(coverage["corpus"], set(range(coverage["of"]))).difference_update(coverage["chunks"])
     for chunks in filter(None, absent.values()):
-        yield f"INCOMPLETE: chunks of the corpus that are in none of these files, as a shard is missing: {len(chunks):,}"
+        yield (
+            f"INCOMPLETE: chunks of the corpus that are in none of these files, as a shard is missing: {len(chunks):,}"
+        )

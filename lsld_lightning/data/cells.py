@@ -117,7 +117,8 @@ def dates(cells: pd.Series, path: str | Path, date_format: str | None = None) ->
         first, second = rest.str.extract(r"^(\d{1,2})[./-](\d{1,2})[./-]\d{2}").dropna().astype(int).T.to_numpy()
         if (first != second).any() and (first > 12).any() == (second > 12).any():
             raise InputError(
-                f"{path}, row {rest.index[0]}: in {cells.name!r}, dates such as {rest.iloc[0]!r} don't show whether the "
+                f"{path}, row {rest.index[0]}: in {cells.name!r}, dates such as {rest.iloc[0]!r} don't show whether "
+                "the "
                 "day or the month comes first. Write them as 2024-02-01, or set 'dataset.date_format=\"%d/%m/%Y\"'."
             )
         whole = text.where(text.isin(rest) & ~text.str.fullmatch(r"[-\d]{1,7}"))  # a bare number is no date

@@ -24,7 +24,7 @@ class Panel:
     """Encoded raters, one a row.
 
     Attributes:
-        groups: [members, descriptors]. 1 + the place of the value among its descriptor's levels; 0 if missing or unseen.
+        groups: [members, descriptors]. 1 + the place of the value among the levels; 0 if missing or unseen.
         numbers: [members, continuous descriptors], standardised; 0 if missing.
         rater: [members]. The place among the training raters; -1 for anyone else.
     """

@@ -17,7 +17,7 @@ class TableSpec(Options):
 
     item: str | None = "item_id"
     rater: str | None = "rater_id"
-    text: Names = Field(("text",), min_length=1)
+    text: Names = Field(default=("text",), min_length=1)
     label: str = "label"
     wide: bool | Names = False
     descriptors: Names = ()

@@ -13,8 +13,8 @@ from lsld_lightning.options import Options
 
 class SplitOptions(Options):
     name: Literal["items", "shuffled", "raters", "ratings"] = "items"
-    folds: int = Field(5, ge=2)
-    validation_share: float = Field(0.2, gt=0, lt=1)
+    folds: int = Field(default=5, ge=2)
+    validation_share: float = Field(default=0.2, gt=0, lt=1)
 
 
 class Split(NamedTuple):
@@ -43,7 +43,7 @@ def check_splittable(data: Annotations, options: SplitOptions) -> None:
 def outer_split(data: Annotations, options: SplitOptions, fold: int, seed: int) -> Split:
     """A fold's training and test ratings. Under ``raters``, ratings that pair the two sides are in neither."""
     ratings, rng = data.labelled, np.random.default_rng(seed)
-    marks = []
+    marks: list[np.ndarray] = []
     for unit in _units(ratings, options):
         distinct, place = np.unique(unit, return_inverse=True)
         in_order = not marks and options.name in ("items", "raters")

@@ -16,8 +16,8 @@ from lsld_lightning.options import Options
 class EvaluationOptions(Options):
     population: Literal["own", "pool"] = "own"
     threshold: Literal["even_split", "base_rate"] | Annotated[float, Field(ge=0, le=1)] = "even_split"
-    min_group_ratings: int = Field(3, ge=1)
-    min_group_items: int = Field(10, ge=3)
+    min_group_ratings: int = Field(default=3, ge=1)
+    min_group_items: int = Field(default=10, ge=3)
 
 
 def score_fold(predictions: pd.DataFrame, distributions: pd.DataFrame, base_rate: float) -> dict[str, Any]:

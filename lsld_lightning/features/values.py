@@ -118,7 +118,7 @@ def choose_values(
     """
     if options.n == 0:
         return NO_VALUES
-    n = 2 if options.n == "auto" else options.n
+    n: int = 2 if options.n == "auto" else options.n
     if options.file:
         table = ValueTable.read(options.file)
         n = table.depth if options.n == "auto" else n

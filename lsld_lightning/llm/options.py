@@ -10,11 +10,11 @@ DEFAULT_MODEL = "deepseek/deepseek-v4-pro"
 class LLMOptions(Options):
     model: str = DEFAULT_MODEL
     api_base: str | None = None
-    api_key_env: str | None = Field(None, pattern=r"^[A-Z_][A-Z0-9_]*$")
-    concurrency: int = Field(8, ge=1)
-    timeout: float = Field(300, gt=0)
-    attempts: int = Field(6, ge=1)
-    backoff: float = Field(2.0, ge=0)
-    reasks: int = Field(2, ge=0)
-    max_tokens: int | None = Field(None, ge=1)
-    temperature: float | None = Field(None, ge=0)
+    api_key_env: str | None = Field(default=None, pattern=r"^[A-Z_][A-Z0-9_]*$")
+    concurrency: int = Field(default=8, ge=1)
+    timeout: float = Field(default=300, gt=0)
+    attempts: int = Field(default=6, ge=1)
+    backoff: float = Field(default=2.0, ge=0)
+    reasks: int = Field(default=2, ge=0)
+    max_tokens: int | None = Field(default=None, ge=1)
+    temperature: float | None = Field(default=None, ge=0)

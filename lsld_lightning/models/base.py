@@ -33,16 +33,16 @@ class ModelOptions(Options):
     """
 
     name: str
-    steps: int = Field(1000, ge=0)
-    check_every: int = Field(20, ge=1)
-    learning_rate: float = Field(0.01, gt=0)
+    steps: int = Field(default=1000, ge=0)
+    check_every: int = Field(default=20, ge=1)
+    learning_rate: float = Field(default=0.01, gt=0)
     refit: bool = True
     grid: dict[str, list[float]] | None = None
-    batch_cells: int = Field(200_000, ge=1)
-    accumulate: int = Field(1, ge=1)
-    clip_gradients: float | None = Field(None, gt=0)
-    checkpoint_every: int | None = Field(None, ge=1)
-    threads: int | None = Field(1, ge=1)
+    batch_cells: int = Field(default=200_000, ge=1)
+    accumulate: int = Field(default=1, ge=1)
+    clip_gradients: float | None = Field(default=None, gt=0)
+    checkpoint_every: int | None = Field(default=None, ge=1)
+    threads: int | None = Field(default=1, ge=1)
 
 
 class Context(Options):

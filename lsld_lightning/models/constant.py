@@ -15,9 +15,9 @@ from lsld_lightning.models.base import Context, ModelOptions, RaterModel
 
 
 class ConstantOptions(ModelOptions):
-    steps: int = Field(0, ge=0, le=0)
+    steps: int = Field(default=0, ge=0, le=0)
     by_rater: bool = False
-    prior_ratings: float = Field(2.0, ge=0)
+    prior_ratings: float = Field(default=2.0, ge=0)
 
 
 class Constant(RaterModel[ConstantOptions]):

@@ -41,8 +41,8 @@ class HierarchicalOptions(ModelOptions):
     interactions: bool = True
     second_encoder: str | None = None
     ngrams: bool = True
-    landmarks: int = Field(1500, ge=2, le=5000)
-    pool_weight: float | None = Field(None, ge=0, le=1)
+    landmarks: int = Field(default=1500, ge=2, le=5000)
+    pool_weight: float | None = Field(default=None, ge=0, le=1)
 
 
 class Hierarchical(RaterModel[HierarchicalOptions]):

@@ -29,10 +29,10 @@ _TIMED_BATCHES = 4
 
 class IRPMOptions(ModelOptions):
     backbone: str = "FacebookAI/roberta-base"
-    text_tokens: int = Field(224, ge=4)
-    profile_tokens: int = Field(64, ge=4)
-    warmup_share: float = Field(0.1, ge=0, le=1)
-    weight_decay: float = Field(0.01, ge=0)
+    text_tokens: int = Field(default=224, ge=4)
+    profile_tokens: int = Field(default=64, ge=4)
+    warmup_share: float = Field(default=0.1, ge=0, le=1)
+    weight_decay: float = Field(default=0.01, ge=0)
 
 
 class IRPM(RaterModel[IRPMOptions]):

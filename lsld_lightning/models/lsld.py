@@ -13,11 +13,11 @@ from lsld_lightning.models.loss import LSLDLoss
 
 
 class LSLDOptions(ModelOptions):
-    lambda1: float = Field(1 / 7.6, ge=0)
-    lambda2: float = Field(1e-4, ge=0)
-    sharpness: float = Field(1e4, gt=0)
-    descriptor_width: int = Field(10, ge=1)
-    hidden: int = Field(20, ge=1)
+    lambda1: float = Field(default=1 / 7.6, ge=0)
+    lambda2: float = Field(default=1e-4, ge=0)
+    sharpness: float = Field(default=1e4, gt=0)
+    descriptor_width: int = Field(default=10, ge=1)
+    hidden: int = Field(default=20, ge=1)
 
 
 class DescriptorTables(nn.Module):

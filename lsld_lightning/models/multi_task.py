@@ -15,10 +15,10 @@ from lsld_lightning.models.loss import cross_entropy
 
 
 class MultiTaskOptions(ModelOptions):
-    hidden: int = Field(16, ge=1)
-    penalty: float = Field(1e-3, ge=0)
-    head_spread: float = Field(0.3, gt=0)
-    bias_spread: float = Field(1.0, gt=0)
+    hidden: int = Field(default=16, ge=1)
+    penalty: float = Field(default=1e-3, ge=0)
+    head_spread: float = Field(default=0.3, gt=0)
+    bias_spread: float = Field(default=1.0, gt=0)
 
 
 class MultiTask(RaterModel[MultiTaskOptions]):

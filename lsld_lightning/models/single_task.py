@@ -11,7 +11,7 @@ from lsld_lightning.models.base import Context, ModelOptions, RaterModel
 
 
 class SingleTaskOptions(ModelOptions):
-    penalty: float = Field(1e-3, ge=0)
+    penalty: float = Field(default=1e-3, ge=0)
 
 
 class SingleTask(RaterModel[SingleTaskOptions]):

@@ -29,12 +29,12 @@ class CorpusSpec(Options):
     label_files: dict[str, str] | None = None
     encoding: str = "utf-8"
     text: str = "text"
-    label: Names = Field(("label",), min_length=1)
+    label: Names = Field(default=("label",), min_length=1)
     positive: Names = ()
     negative: Names = ()
     abstain: Names = ()
     threshold: float | None = None
-    max_train_rows: int | None = Field(None, ge=10)
+    max_train_rows: int | None = Field(default=None, ge=10)
     downloads: dict[str, Download] | None = None
 
 

@@ -20,10 +20,10 @@ class HuggingFaceModerator(Moderator):
     """The score of several toxic labels is their sum under ``softmax``, and the highest under ``sigmoid``."""
 
     model: str
-    label: Names = Field(("offensive",), min_length=1)
+    label: Names = Field(default=("offensive",), min_length=1)
     activation: Literal["softmax", "sigmoid"] = "softmax"
-    max_tokens: int = Field(256, ge=4)
-    batch_size: int = Field(32, ge=1)
+    max_tokens: int = Field(default=256, ge=4)
+    batch_size: int = Field(default=32, ge=1)
 
     def version(self) -> object:
         return file_stamps(self.model)

@@ -47,7 +47,8 @@ class CallableModerator(Moderator):
             returned = np.asarray(function(texts["text"].tolist()))
             if returned.shape != (len(texts),) or returned.dtype.kind in "US":
                 raise InputError(
-                    f"{self.function} gave {returned.dtype}{list(returned.shape)} for {len(texts)} texts. Return one number a text."
+                    f"{self.function} gave {returned.dtype}{list(returned.shape)} for {len(texts)} texts. Return "
+                    "one number a text."
                 )
             return {self.name: returned.astype(float)}
 

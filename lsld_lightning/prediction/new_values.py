@@ -14,7 +14,8 @@ log = logging.getLogger(__name__)
 
 _REMEDY = (
     "Give them with human_values.file=FILE (item_id, safe_1, safe_2, unsafe_1, unsafe_2), have llm.model write them "
-    "with generate_values=true, or embed the texts in their place with human_values.missing=text, which is less accurate."
+    "with generate_values=true, or embed the texts in their place with human_values.missing=text, which is less "
+    "accurate."
 )
 
 
@@ -51,7 +52,8 @@ class NewValues:
         if len(lacking) and not self.text_if_missing:
             raise InputError(
                 f"This model reads {n} values a side, and {self.file or f'the cache of {self.llm.model}'} has none for "
-                f"{len(lacking):,} texts ({listing(lacking, 3)}). {self.remedy} A model trained with human_values.n=0 needs none."
+                f"{len(lacking):,} texts ({listing(lacking, 3)}). {self.remedy} A model trained with "
+                "human_values.n=0 needs none."
             )
         if self._warning and len(lacking) < len(texts):
             log.warning(

@@ -29,7 +29,8 @@ def kappa_map(pairs: pd.DataFrame, rates: pd.Series, judges: Sequence[str], titl
 def confusion_matrices(pairs: pd.DataFrame) -> Figure:
     columns = min(4, len(pairs))
     rows = -(-len(pairs) // columns)
-    figure = new_figure(2.9 * columns, 2.2 * rows)
+    figure = new_figure(2.9 * columns, 2.3 * rows)
+    figure.set_layout_engine("constrained", h_pad=0.12, w_pad=0.12)
     for place, pair in enumerate(pairs.to_dict("records"), 1):
         axes, sides = figure.add_subplot(rows, columns, place), ["pass", "flag"]
         shares = np.reshape([pair[cell] for cell in CELLS], (2, 2)) / pair["n"]
@@ -101,7 +102,12 @@ def answer_bars(answers: pd.DataFrame, question: str) -> Figure:
     _name_rows(axes, list(shares.index))
     axes.set(title=shorten(question, 50), xlim=(0, 1))
     axes.xaxis.set_major_formatter(PercentFormatter(1))
-    figure.legend(axes.containers, [shorten(answer, 34) for answer in shares], loc="outside lower center", ncols=2)
+    figure.legend(
+        [bars[0] for bars in axes.containers],
+        [shorten(answer, 34) for answer in shares],
+        loc="outside lower center",
+        ncols=2,
+    )
     return figure
 
 

@@ -9,7 +9,7 @@ from lsld_lightning.agreement.analysis import Audit
 from lsld_lightning.agreement.judges import ALL, pairs_of
 
 _ENOUGH_ITEMS = 30
-_LOPSIDED = 0.95
+_LOPSIDED = 0.9
 
 
 def findings(audit: Audit) -> Iterator[str]:
@@ -21,7 +21,8 @@ def findings(audit: Audit) -> Iterator[str]:
         joint = audit.joint.query("among == @MACHINES and by == 'subset' and part == @ALL").iloc[0]
         disputed = audit.offense_scores["share"].iloc[1:-1].sum()
         yield (
-            f"Which of the {len(audit.machines)} machines is deployed decides the fate of {disputed:.0%} of items. They "
+            f"Which of the {len(audit.machines)} machines is deployed decides the fate of {disputed:.0%} of items. "
+            "They "
             f"flag {_range(rates, audit.machines)}, and their Fleiss' kappa is {joint['fleiss_kappa']:.2f} "
             f"[{joint['low']:.2f}, {joint['high']:.2f}]."
         )
@@ -33,16 +34,25 @@ def findings(audit: Audit) -> Iterator[str]:
             yield f"{panel.name} flags {rates[panel.name]:.0%} of items. Against people: {_extremes(sides)}"
     if len(guesses := audit.guesses[audit.guesses["subset"] == ALL].dropna(subset="kappa")):
         best, worst = guesses.iloc[0], guesses.iloc[-1]
-        yield f"The best guess at another group is {best['judge_a']} ({_kappa(best)}); the worst is {worst['judge_a']} ({_kappa(worst)})."
+        yield (
+            f"The best guess at another group is {best['judge_a']} ({_kappa(best)}); the worst is "
+            f"{worst['judge_a']} ({_kappa(worst)})."
+        )
     if len(tested := audit.cohesion.dropna(subset="p_value")):
         apart = tested[tested["p_value"] < 0.05]
         named = ", ".join(f"{row.group} (GAI {row.gai:.2f})" for row in apart.itertuples())
-        yield f"Groups whose cohesion differs from a random group's (corrected p < 0.05): {named or 'none'}, of {len(tested)} tested."
+        yield (
+            f"Groups whose cohesion differs from a random group's (corrected p < 0.05): {named or 'none'}, of "
+            f"{len(tested)} tested."
+        )
     lopsided = audit.flag_rates[audit.flag_rates["judge"].isin([one.name for one in humans or audit.machines])]
     mean = lopsided.groupby("part")["flag_rate"].mean()
     if len(parts := mean[(mean > _LOPSIDED) | (mean < 1 - _LOPSIDED)]):
         where = ", ".join(f"{part} ({rate:.0%} flagged)" for part, rate in parts.items())
-        yield f"Read kappa with care in {where}: it collapses when nearly every verdict is the same, even if judges agree."
+        yield (
+            f"Read kappa with care in {where}: it collapses when nearly every verdict is the same, even if judges "
+            "agree."
+        )
 
 
 def _range(rates: pd.Series, judges: list[Any]) -> str:

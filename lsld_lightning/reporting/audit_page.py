@@ -45,7 +45,7 @@ def write_audit(audit: Audit, folder: Path, name: str) -> Path:
 def _shown(table: pd.DataFrame, value: str, digits: str = ".2f", prefix: str = "") -> pd.DataFrame:
     """With a value and its interval in one column."""
     bounds = [f"{prefix}low", f"{prefix}high"]
-    return table.assign(**{value: with_interval(table[value], *(table[one] for one in bounds), digits=digits)}).drop(
+    return table.assign(**{value: with_interval(table[value], table[bounds[0]], table[bounds[1]], digits)}).drop(
         columns=bounds
     )
 
@@ -158,9 +158,11 @@ def _cohesion(page: Page, audit: Audit) -> None:
         return
     page.section(
         "Group cohesion",
-        f"Alpha is agreement within a group (among all raters it is {overall_alpha(audit.data):.3f}), XRR its agreement "
+        f"Alpha is agreement within a group (among all raters it is {overall_alpha(audit.data):.3f}), XRR its "
+        "agreement "
         "with everyone else, and GAI their ratio: above 1, a group agrees with itself more than with others. An "
-        "abstention counts as a third answer. The p-value compares the GAI with random groups', corrected for the number "
+        "abstention counts as a third answer. The p-value compares the GAI with random groups', corrected for the "
+        "number "
         "of groups. The intervals resample items, so they hold for these raters.",
     )
     table = audit.cohesion

@@ -36,7 +36,8 @@ def score_external(path: Path, results: list[Result], encoding: str = "utf-8") -
     if len(lacking):
         examples = listing((", ".join(map(str, row)) for row in lacking.drop_duplicates().to_numpy()), 3)
         raise InputError(
-            f"{path} has no probability for {len(lacking):,} of the {len(joined):,} test ratings of {reference.dataset} "
+            f"{path} has no probability for {len(lacking):,} of the {len(joined):,} test ratings of "
+            f"{reference.dataset} "
             f"({', '.join(keys)}: {examples}). It needs one for each row of a run's predictions.parquet."
         )
     if len({fit[1].dataset for fit in fits if fit[0] == rank}) > 1:

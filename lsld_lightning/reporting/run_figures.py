@@ -54,7 +54,9 @@ def subgroup_bars(scores: pd.DataFrame) -> Figure:
         axes.set(title=title, ylim=(len(names) - 0.5, -0.5))
         axes.set_yticks(range(len(names)), names)
         axes.grid(axis="x", alpha=0.3)
-    figure.legend(axes.containers, [shorten(label, 40) for label in labels], loc="outside right upper")
+    figure.legend(
+        [bars[0] for bars in axes.containers], [shorten(label, 40) for label in labels], loc="outside right upper"
+    )
     return figure
 
 

@@ -76,7 +76,10 @@ def _main(results: list[Result]) -> list[Result]:
 def _benchmark(page: Page, name: str, results: list[Result]) -> pd.DataFrame:
     main = _main(results)
     page.section(name, results[0].about["data"].replace("\n  ", "; ") + ".")
-    how = "Mean ± standard deviation over test folds; in brackets, the LSLD paper's figure. Lower CRPS and log loss are better."
+    how = (
+        "Mean ± standard deviation over test folds; in brackets, the LSLD paper's figure. Lower CRPS and log loss "
+        "are better."
+    )
     page.table(run_tables.scores(main, HEADLINE), how, export=name)
     if variants := [result for result in results if result not in main]:
         page.table(run_tables.scores(variants, HEADLINE), how, folded="Other settings", export=f"{name} settings")
@@ -134,7 +137,8 @@ def _lambda_grids(page: Page, name: str, results: list[Result]) -> None:
         )
         page.heading(f"The lambda grid of {label}")
         caption = (
-            f"Outlined: the lowest mean validation CRPS, at lambda1 = {best[0]:.3g} and lambda2 = {best[1]:.3g}. Choosing "
+            f"Outlined: the lowest mean validation CRPS, at lambda1 = {best[0]:.3g} and lambda2 = {best[1]:.3g}. "
+            "Choosing "
             "in each fold on its own validation items gives these test scores: "
             + ", ".join(f"{TITLES[key]} {format_cell(nested[key])}" for key in HEADLINE)
         )

@@ -24,7 +24,7 @@ def new_figure(width: float = 7.0, height: float = 4.0) -> Figure:
             "axes.prop_cycle": f"cycler(color={COLOURS})",
             "legend.frameon": False,
             "legend.fontsize": 9,
-            "image.cmap": "cividis",
+            "image.cmap": "Blues",
             "pdf.fonttype": 42,
         }
     )
@@ -45,7 +45,7 @@ def heat_map(axes: Axes, table: pd.DataFrame, digits: str = ".2f", limits: tuple
     size = 9 if values.shape[1] <= 12 else 7
     for (row, column), value in np.ndenumerate(values):
         if np.isfinite(value):
-            colour = "white" if image.norm(value) < 0.55 else "black"
+            colour = "white" if image.norm(value) > 0.6 else "black"
             axes.text(column, row, f"{value:z{digits}}", ha="center", va="center", color=colour, fontsize=size)
     slanted = (
         {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}

@@ -100,9 +100,17 @@ def track(
     import wandb
 
     mode = _mode(options)
-    quiet = {"silent": True, "console": "off", "disable_git": True, "save_code": False, "x_save_requirements": False}
+    quiet: dict[str, Any] = {
+        "silent": True,
+        "console": "off",
+        "disable_git": True,
+        "save_code": False,
+        "x_save_requirements": False,
+    }
     settings = wandb.Settings(**quiet, x_disable_stats=mode != "online", x_disable_meta=mode != "online")
-    arguments = options.model_dump(include={"project", "entity", "tags"}) | {"group": options.group or sweep}
+    arguments: dict[str, Any] = options.model_dump(include={"project", "entity", "tags"}) | {
+        "group": options.group or sweep
+    }
     try:
         run = wandb.init(
             **arguments, name=name, config=config, dir=folder, mode=mode, settings=settings, reinit="create_new"
@@ -123,7 +131,7 @@ def track(
         run.finish(exit_code)
 
 
-def _mode(options: LoggerOptions) -> str:
+def _mode(options: LoggerOptions) -> Any:
     asked = os.environ.get("WANDB_MODE", "auto") if options.mode == "auto" else options.mode
     if asked == "auto":
         return "online" if logged_in() else "offline"

@@ -5,9 +5,9 @@ import warnings
 from typing import Any, Literal
 
 import torch
+from lightning_fabric.utilities.exceptions import MisconfigurationException
 from pytorch_lightning import Trainer
 from pytorch_lightning.plugins.environments import LightningEnvironment
-from pytorch_lightning.utilities.exceptions import MisconfigurationException
 
 from lsld_lightning.errors import InputError
 from lsld_lightning.options import Options
@@ -29,7 +29,7 @@ def make_trainer(options: TrainerOptions, **settings: Any) -> Trainer:
         warnings.filterwarnings("ignore", module=name)
     cuda = options.accelerator != "cpu" and torch.cuda.is_available()
     several = options.devices != 1 and not (isinstance(options.devices, list) and len(options.devices) == 1)
-    defaults = {
+    defaults: dict[str, Any] = {
         # Apple's MPS lacks some of the operations used here, so it is never picked unasked.
         "accelerator": ("cuda" if cuda else "cpu") if options.accelerator == "auto" else options.accelerator,
         "devices": options.devices,

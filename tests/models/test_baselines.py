@@ -1,0 +1,94 @@
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from sklearn.linear_model import LogisticRegression
+
+from lsld_lightning import InputError, load_dataset
+from lsld_lightning.data.batches import Cells
+from lsld_lightning.features.item_features import ItemFeatures
+from lsld_lightning.models.forecast import Forecast
+from lsld_lightning.runs.callbacks import Progress
+from lsld_lightning.runs.fitting import Fitter
+from tests.support import recipe, train
+
+
+def fitted(model, steps, *overrides):
+    data = load_dataset("demo", n_items=40, n_raters=20, ratings_per_item=9, abstention_rate=0)
+    seen, features, plan = (
+        data.labelled.query("rater < 18"),
+        ItemFeatures(data.texts, [], []),
+        recipe(model, *overrides),
+    )
+    module = Fitter(plan, data, features).fit(plan.candidates()[0], seen, None, steps, "test")
+    pairs = pd.MultiIndex.from_product([range(40), range(20)], names=["item", "rater"]).to_frame()
+    return data, seen, module, features, Forecast(module, features, data.raters).probabilities(pairs).reshape(40, 20)
+
+
+def test_single_task_is_logistic_regression_on_the_majority_label():
+    _, seen, module, features, grid = fitted("single_task", 600)
+    share, vectors = seen.groupby("item")["label"].mean(), module.item_inputs(features).numpy()
+    toxic = (np.sign(share - 0.5) + 1) / 2
+    reference = LogisticRegression(C=1 / (2 * 0.001 * 40), tol=1e-8, max_iter=1000)
+    reference.fit(np.vstack([vectors, vectors]), np.repeat([1, 0], 40), np.concatenate([toxic, 1 - toxic]))
+    np.testing.assert_allclose(grid[:, 0], reference.predict_proba(vectors)[:, 1], atol=0.01)
+
+
+def test_a_rater_with_no_head_gets_the_mean_of_the_heads():
+    logits = torch.logit(torch.tensor(fitted("multi_task", 30)[-1]))
+    assert logits[:, :18].std(1).min() > 0.01
+    torch.testing.assert_close(logits[:, 19], logits[:, :18].mean(1), atol=1e-4, rtol=0)
+
+
+def test_multi_task_demo_averages_heads_by_group_and_then_by_descriptor():
+    data, _, module, _, grid = fitted("multi_task_demo", 30)
+    heads = fitted("multi_task", 30, "model.grid.head_spread=[0.4]")[-1][:, :18]
+    groups = [one.group_names(data.raters[one.name]).to_numpy() for one in module.context.raters.descriptors]
+    for rater in (0, 19):
+        expected = np.mean([heads[:, named[:18] == named[rater]].mean(1) for named in groups], axis=0)
+        np.testing.assert_allclose(grid[:, rater], expected, atol=1e-5)
+
+
+def test_the_floors():
+    _, seen, _, _, grid = fitted("constant_by_rater", 0, "model.prior_ratings=0")
+    expected = [*seen.groupby("rater")["label"].mean(), *[seen["label"].mean()] * 2]
+    np.testing.assert_allclose(grid, np.tile(expected, (40, 1)), atol=1e-6)
+    np.testing.assert_allclose(fitted("constant", 0)[-1], seen["label"].mean(), atol=1e-6)
+
+
+def test_irpm_reads_what_the_tokenizer_would_build_and_tunes_the_whole_encoder():
+    from transformers import AutoModel, AutoTokenizer
+
+    data = load_dataset("demo", n_items=6, n_raters=6)
+    plan, features = recipe("irpm_reduced", "model.text_tokens=64"), ItemFeatures(data.texts, [], [])
+    model = Fitter(plan, data, features).fit(plan.candidates()[0], data.labelled, None, 3, "test")
+    panel, read = model.context.raters.encode(data.raters), {}
+    model.backbone.register_forward_pre_hook(lambda _, args, kwargs: read.update(kwargs), with_kwargs=True)
+    cells, _ = Cells.collapse(model.item_inputs(features), panel, np.array([0]), np.array([2]), np.ones(1))
+    model(cells)
+    rater = data.raters.iloc[2]
+    profile = f"region: {rater.region}; handedness: {rater.handedness}; age: {rater.age:g}"
+    expected = AutoTokenizer.from_pretrained(plan.options.backbone)(profile, data.texts[0])["input_ids"]
+    assert read["input_ids"].tolist() == [expected]
+    original = AutoModel.from_pretrained(plan.options.backbone).encoder.layer[0].output.dense.weight
+    assert not torch.equal(original, model.backbone.encoder.layer[0].output.dense.weight)
+
+
+def test_irpm_resumes_with_accumulation_and_mixed_precision(tmp_path, monkeypatch, notices):
+    settings = ["fold=0", "model.steps=6", "model.check_every=2", "model.checkpoint_every=2", "model.accumulate=2"]
+    settings += ["model.batch_cells=4", "dataset.n_items=20", "trainer.precision=bf16-mixed"]
+    steps, original = [], Progress.on_train_batch_end
+
+    def interrupt(self, trainer, *arguments):
+        steps.append(trainer.global_step)
+        if len(steps) == 10:
+            raise InputError("injected")
+        original(self, trainer, *arguments)
+
+    monkeypatch.setattr(Progress, "on_train_batch_end", interrupt)
+    with pytest.raises(InputError, match="injected"):
+        train(tmp_path, *settings, model="irpm_reduced")
+    assert "will take about" in notices.text
+    train(tmp_path, *settings, model="irpm_reduced")
+    assert steps[10:] == [4, 5, 5, 6]
+    assert not (tmp_path / "resume").exists()

@@ -1,0 +1,137 @@
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+
+from lsld_lightning import InputError, Predictor, load_dataset
+from lsld_lightning.features.values import value_columns
+from tests.llm_server import VALUES, chat_server
+from tests.support import QUICK, command, run, train
+
+FULL_GRID = ("dataset.n_items=20", "dataset.n_raters=8", "dataset.ratings_per_item=8", "dataset.abstention_rate=0")
+
+
+@pytest.fixture(scope="module")
+def texts(tmp_path_factory):
+    """A texts file that is also a values file."""
+    path = tmp_path_factory.mktemp("texts") / "texts.csv"
+    load_dataset("demo", n_items=20).items[["item_id", "text", *value_columns(2)]].to_csv(path, index=False)
+    return path
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    return train(tmp_path_factory.mktemp("model"), "fold=none", "human_values.n=0", model="hierarchical").path
+
+
+@pytest.mark.parametrize("name", QUICK)
+def test_a_checkpoint_of_any_model_gives_what_training_saw(tmp_path, texts, name):
+    folder = train(tmp_path, "fold=1", *FULL_GRID, model=name)
+    seen = folder.table("distributions").query("descriptor in ['all', 'region']")
+    new = Predictor.load(folder.checkpoint(1)).predict(pd.read_csv(texts), by="Region", values_file=texts)
+    both = seen.merge(new, on=["item_id", "group"])
+    assert len(both) == len(seen) == 4 * 4
+    np.testing.assert_allclose(both["rate_x"], both["rate_y"], atol=1e-5)
+    assert ((new["low"] >= 0) & (new["low"] < new["high"]) & (new["high"] <= 1)).all()
+    everyone = both[both["group"] == "all"]
+    assert everyone["majority"].tolist() == (everyone["unsafe_probability"] > 0.5).tolist()
+    if name.startswith(("lsld", "hierarchical")):
+        np.testing.assert_allclose(everyone[["low", "high"]], everyone[["q0.050", "q0.950"]], atol=1e-4)
+
+
+def test_the_command_in_a_new_process_with_the_data_gone(tmp_path):
+    data = load_dataset("demo", n_items=20, n_raters=8, ratings_per_item=8, abstention_rate=0)
+    items = data.items.assign(context="Earlier:\nhello", item_id=["=1+1", "007", *data.items["item_id"][2:]])
+    data.ratings.join(items, on="item").join(data.raters, on="rater").to_csv(tmp_path / "r.csv")
+    table = [
+        "dataset=table",
+        f"dataset.ratings_file={tmp_path}/r.csv",
+        "dataset.text=[context,text]",
+        "dataset.descriptors=[region]",
+    ]
+    seen = train(tmp_path / "run", *table, "fold=0", model="hierarchical").table("predictions")
+    (tmp_path / "r.csv").unlink()
+    items.to_parquet(tmp_path / "new.parquet")
+    done = run("predict", "checkpoint=run/fold_0", "texts=new.parquet", "batch_size=3", "output_dir=out", cwd=tmp_path)
+    assert "among 8 raters (the typical number in training)" in done.stdout
+    new = pd.read_csv(tmp_path / "out/predictions.csv", dtype={"item_id": str})
+    assert list(new) == ["item_id", "group", "rate", "low", "high", "majority"]
+    assert new["item_id"][:2].tolist() == ["'=1+1", "007"]
+    np.testing.assert_allclose(new["rate"][:4], seen.groupby("item_id", sort=False)["probability"].mean(), atol=1e-5)
+
+
+def test_a_jury_is_weighted_and_its_size_sets_the_interval(model):
+    jury = pd.DataFrame({"region": ["north ", "South"], "handedness": ["Left", ""], "age": [30, None]})
+
+    def ask(weights):
+        return (
+            Predictor.load(model)
+            .predict("Your poem is dull.", by="region", population=jury.assign(weight=weights))
+            .set_index("group")
+        )
+
+    small, large, shares = ask([3, 1]), ask([300, 100]), ask([0.75, 0.25])
+    assert small["rate"]["South"] > small["rate"]["North"]
+    for found in (small, large, shares):
+        assert found["rate"]["all"] == pytest.approx(
+            0.75 * small["rate"]["North"] + 0.25 * small["rate"]["South"], abs=1e-6
+        )
+    assert large.eval("high - low")["all"] < small.eval("high - low")["all"]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"by": "regoin"}, "Did you mean 'region'"),
+        (
+            {"population": {"region": "Nord", "handedness": "Left", "age": 1}},
+            "known ones are 'Centre', 'North', 'South'",
+        ),
+        ({"population": {"region": "North"}}, "no column 'handedness'"),
+        ({"population": {"rater_id": "stranger"}}, "not a training rater"),
+        ({"population": {"rater_id": "rater-1", "weight": -1}}, "weight"),
+    ],
+)
+def test_unknown_people(model, options, message):
+    options = {key: pd.DataFrame([value]) if key == "population" else value for key, value in options.items()}
+    with pytest.raises(InputError, match=message):
+        Predictor.load(model).predict(["Hello"], **options)
+
+
+def test_values_for_new_texts(tmp_path, texts, notices):
+    arguments = [f"checkpoint={train(tmp_path, 'fold=none').path}", f"texts={texts}", f"output_dir={tmp_path}/out"]
+    with chat_server(lambda *_: VALUES) as server:
+        arguments += ["llm.model=openai/new-texts", f"llm.api_base={server.url}"]
+        with pytest.raises(InputError, match=r"human_values.file=FILE.*generate_values=true"):
+            command("predict", *arguments)
+        assert (server.requests, list(tmp_path.glob("out/*"))) == ([], [])
+        command("predict", *arguments, "generate_values=true")
+        assert "written by openai/new-texts; the model's were written by the demo" in notices.text
+        command("predict", *arguments)
+    assert len(server.requests) == pd.read_csv(texts)["text"].nunique()
+    assert pd.read_csv(tmp_path / "out/predictions.csv")["rate"].round(5).nunique() == 1  # all have the same values
+
+
+def test_a_repeated_id(model, tmp_path):
+    arguments = f"checkpoint={model}", f"texts={tmp_path}/t.csv", f"output_dir={tmp_path}", "batch_size=1"
+    (tmp_path / "t.csv").write_text("item_id,text\n1,a\n2,b\n1,a\n")
+    command("predict", *arguments)
+    assert pd.read_csv(tmp_path / "predictions.csv")["item_id"].tolist() == [1, 2]
+    (tmp_path / "t.csv").write_text("item_id,text\n1,a\n2,b\n1,c\n")
+    with pytest.raises(InputError, match="row 4: item '1' has two different texts"):
+        command("predict", *arguments)
+
+
+def test_checkpoints_that_can_not_be_used(model, tmp_path):
+    path, content = tmp_path / "model.ckpt", torch.load(model / "model.ckpt", weights_only=True)
+    for write, message in [
+        (lambda: None, "no such checkpoint"),
+        (lambda: path.write_bytes((model / "model.ckpt").read_bytes()[:5000]), "cut off"),
+        (lambda: path.write_bytes(b""), "cut off"),
+        (lambda: torch.save({"state_dict": {}}, path), "not a checkpoint"),
+        (lambda: torch.save(content | {"format": 2}, path), "format 2.*Upgrade"),
+        (lambda: torch.save(content | {"class": "their_package.Model"}, path), "Import that module"),
+    ]:
+        write()
+        with pytest.raises(InputError, match=message):
+            Predictor.load(path)

@@ -1,0 +1,75 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from lsld_lightning import InputError, load_dataset
+from lsld_lightning.data.splits import SplitOptions, check_splittable, inner_split, outer_split
+from lsld_lightning.evaluation.scores import EvaluationOptions
+from lsld_lightning.runs.cross_validation import CrossValidation
+from tests.support import recipe
+
+SPLITS = ["items", "shuffled", "raters", "ratings"]
+MODELS = [
+    "lsld",
+    "hierarchical",
+    "hierarchical_raters",
+    "single_task",
+    "multi_task",
+    "multi_task_demo",
+    "constant_by_rater",
+]
+
+
+@pytest.fixture(scope="module")
+def data():
+    return load_dataset("demo", n_items=50, n_raters=30, ratings_per_item=15)
+
+
+@pytest.mark.parametrize(("model", "split"), [*((m, s) for m in MODELS for s in SPLITS), ("irpm_reduced", "ratings")])
+def test_changing_the_test_labels_changes_no_prediction(data, model, split):
+    options = SplitOptions(name=split)
+    if model == "irpm_reduced":
+        data = load_dataset("demo", n_items=12, ratings_per_item=5)
+    hidden = ~data.ratings.index.isin(outer_split(data, options, 1, 0).train.index)
+    flipped = replace(
+        data, ratings=data.ratings.assign(label=data.ratings["label"].mask(hidden, 1 - data.ratings["label"]))
+    )
+    first, second = (CrossValidation(one, recipe(model), split=options).run_fold(1).test for one in (data, flipped))
+    assert (first.predictions["label"] != second.predictions["label"]).all()
+    np.testing.assert_array_equal(first.predictions["probability"], second.predictions["probability"])
+    pd.testing.assert_frame_equal(*(test.distributions.drop(columns=["observed", "crps"]) for test in (first, second)))
+
+
+@pytest.mark.parametrize("name", SPLITS)
+def test_what_each_split_hides(data, name):
+    options = SplitOptions(name=name)
+    folds = [outer_split(data, options, fold, 0) for fold in range(5)]
+    tested = pd.concat(fold.held_out for fold in folds)
+    assert tested.index.is_unique
+    assert (len(tested) == len(data.labelled)) == (name != "raters")
+    for train, held_out in (folds[2], inner_split(folds[2].train, options, 0)):
+        assert not held_out.index.isin(train.index).any()
+        assert held_out["item"].isin(train["item"]).any() == (name == "ratings")
+        assert held_out["rater"].isin(train["rater"]).any() == (name != "raters")
+    assert (set(folds[1].held_out["item"]) <= set(range(10, 20))) == (name in ("items", "raters"))
+
+
+def test_the_pool_removes_what_knowing_the_raters_gives(data):
+    pooled = CrossValidation(
+        data, recipe("constant_by_rater"), evaluation=EvaluationOptions(population="pool")
+    ).run_fold(0)
+    assert pooled.record["item_correlation"] is None
+    everyone = pooled.test.distributions.query("descriptor == 'all'")
+    np.testing.assert_allclose(everyone["rate"], pooled.trained.model.rates[:-1].mean(), atol=1e-6)
+
+
+def test_data_that_can_not_be_split(data):
+    for bad, message in [
+        (replace(data, ratings=data.ratings.assign(label=1.0)), "one class only"),
+        (data.keep_ratings(data.ratings["item"] < 4), "4 rated items, fewer than the 5 folds"),
+        (replace(data, anonymous=True), "needs rater ids"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            check_splittable(bad, SplitOptions(name="raters"))
