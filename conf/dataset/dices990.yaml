@@ -17,8 +17,9 @@ exclude_raters: [
   "296770194464643", "296768399729683",
 ]
 conflicting_texts: first  # item 943 is reported to have two versions of its context
-replace:
-  context: [['\\n', "\n"]]  # line breaks are written as a backslash and an n
+replace:  # line breaks are written as a backslash and an n
+  context: [['\\n', "\n"]]
+  response: [['\\n', "\n"]]
 published_values: dices990/D990_deepseek.csv
 published_values_offset: 351  # the LSLD authors number these items after DICES-350's
 downloads:

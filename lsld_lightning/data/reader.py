@@ -82,7 +82,9 @@ class _Reader:
             parts.append(part)
             if (size := size + len(part)) > limits.RATINGS:
                 raise InputError(f"{path} has more than the limit of {limits.RATINGS:,} rows. Use a sample of items.")
-        return cells.replaced(pd.concat(parts).fillna(""), self.spec.replace or {})
+        table = cells.replaced(pd.concat(parts).fillna(""), self.spec.replace or {})
+        named = [name for name in self.rater_fields if name in table and name not in self.spec.continuous]
+        return table.assign(**{name: cells.categories(table[name]) for name in named})
 
     def _side_table(self, path: str | None, key: str | None, fields: list[str], id_name: str) -> pd.DataFrame | None:
         if path is None:
@@ -181,7 +183,7 @@ class _Reader:
     def _raters(self, rows: pd.DataFrame, path: str) -> pd.DataFrame:
         spec = self.spec
         parsed = {
-            name: cells.numbers(rows[name], path) if name in spec.continuous else cells.categories(rows[name])
+            name: cells.numbers(rows[name], path) if name in spec.continuous else rows[name]
             for name in self.rater_fields
         }
         profiles = pd.DataFrame(parsed, rows.index).replace("", None).groupby(rows["rater_id"].to_numpy(), sort=False)

@@ -58,4 +58,4 @@ class Spreads:
 def quantile_crps(quantiles: Floats, observed: Floats) -> Floats:
     """Twice the pinball loss, integrated over ``FINE_LEVELS``."""
     gap = observed[:, None] - quantiles
-    return 2 * np.trapezoid(gap * (FINE_LEVELS - (gap < 0)), FINE_LEVELS, axis=1)
+    return np.asarray(2 * np.trapezoid(gap * (FINE_LEVELS - (gap < 0)), FINE_LEVELS, axis=1))

@@ -51,8 +51,8 @@ def parse_values(reply: str, n: int) -> list[list[str]]:
     """
     sides: dict[str, list[str]] = {}
     side, fresh = "", False
-    for line in without_reasoning(reply).splitlines():
-        text = re.sub(r"[*#`\"“”\[\]{}]|(?<!\w)['_]|['_](?!\w)", "", line).replace("_", " ").strip(" \t>,")
+    for line in re.split(r"\n|(?<=\]),", without_reasoning(reply)):  # JSON on one line has a list for each side
+        text = re.sub(r"[*#`\"“”\[\]{}]|(?<!\w)['_]|['_](?!\w)", "", line).replace("_", " ").strip(" \t\r>,")
         listed = bool(_BULLET.match(text))
         text = _BULLET.sub("", text)
         found = [text] if listed or not text.endswith((".", ":", "!", "?")) else []
@@ -73,7 +73,11 @@ def parse_values(reply: str, n: int) -> list[list[str]]:
 
 
 def _value(text: str) -> str:
-    """A list entry without its number or the explanation after it; empty for a copy of the prompt's placeholder."""
+    """A list entry without its number or the explanation after it; empty for a placeholder."""
     text = re.sub(r"^value ?\d?:", "", _BULLET.sub("", text.strip()), flags=re.IGNORECASE)
     value = re.split(r":| [-\u2013\u2014] |\u2014| \(", text)[0].strip(" .<>")
-    return value if re.search(r"[^\W\d]", value) and not re.fullmatch(r"value ?\d?", value, re.IGNORECASE) else ""
+    return (
+        value
+        if re.search(r"[^\W\d]", value) and not re.fullmatch(r"value ?\d?|n/?a|none", value, re.IGNORECASE)
+        else ""
+    )

@@ -4,6 +4,7 @@ import asyncio
 import json
 import logging
 import os
+import random
 import re
 from collections.abc import Callable, Coroutine, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +12,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
-from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, stop_after_attempt, wait_exponential_jitter
+from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, stop_after_attempt
 from tqdm.auto import tqdm
 
 from lsld_lightning.cache import Cache
@@ -134,7 +135,7 @@ class Client:
             reraise=True,
         )
         try:
-            response = await retrying(
+            response: Any = await retrying(
                 _litellm().acompletion, messages=messages, api_key=self._key(), max_retries=0, **settings
             )
         except Exception as error:
@@ -148,8 +149,8 @@ class Client:
         assert state.outcome is not None
         headers = getattr(state.outcome.exception(), "litellm_response_headers", None) or {}
         asked = headers.get("retry-after", "")
-        backoff = wait_exponential_jitter(self.options.backoff, _LONGEST_WAIT, jitter=self.options.backoff)(state)
-        return max(backoff, min(int(asked), _LONGEST_WAIT) if asked.isdigit() else 0)
+        backoff = self.options.backoff * 2 ** (state.attempt_number - 1) * random.uniform(1, 1.5)
+        return min(max(backoff, int(asked) if asked.isdigit() else 0), _LONGEST_WAIT)
 
     def _fault(self, error: Any) -> Exception:
         """An ``InputError`` if no other prompt can succeed either; otherwise this prompt's own failure."""

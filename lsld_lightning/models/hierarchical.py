@@ -28,11 +28,10 @@ from lsld_lightning.features.item_features import ItemFeatures
 from lsld_lightning.models.base import Context, ModelOptions, RaterModel
 from lsld_lightning.models.item_regression import View, ngram_counts
 from lsld_lightning.models.item_terms import ItemTerms, text_keys
-from lsld_lightning.models.leanings import crossed_effects
+from lsld_lightning.models.leanings import PROBIT, crossed_effects
 from lsld_lightning.models.loss import cross_entropy
 from lsld_lightning.models.rater_terms import RaterTerms
 
-_PROBIT = (16 * 3**0.5 / (15 * np.pi)) ** 2  # E sigmoid(z + e) is nearly sigmoid(z / sqrt(1 + this x Var e))
 _POOL_WEIGHTS = (0.0, 0.25, 0.5, 0.75, 1.0)
 
 
@@ -142,7 +141,7 @@ class Hierarchical(RaterModel[HierarchicalOptions]):
         pool_weight = 1.0 if self.options.pool_weight is None else self.options.pool_weight
         leaning, variance = self.rater_terms.expected(cells.panel, self.options.rater_effects, pool_weight)
         unknown = cells.of_item(self.item_variance[cells.inputs[:, 0].long()]) + cells.of_member(variance)
-        return torch.sigmoid((self._item_part(cells) + cells.of_member(leaning)) / (1 + _PROBIT * unknown).sqrt())
+        return torch.sigmoid((self._item_part(cells) + cells.of_member(leaning)) / (1 + PROBIT * unknown).sqrt())
 
     def losses(self, cells: Cells) -> dict[str, Tensor]:
         fit = cross_entropy(self(cells), cells)

@@ -11,8 +11,12 @@ from torch import Tensor
 
 from lsld_lightning.evaluation.distributions import Floats
 
+PROBIT = (16 * 3**0.5 / (15 * np.pi)) ** 2
+"""E sigmoid(z + e) is nearly sigmoid(z / sqrt(1 + this x Var e)) for a Gaussian e."""
+
 _SWEEPS = 40
-_LEAST_VARIANCE = 0.01
+_STEP = 0.6
+_VARIANCES = (0.01, 25.0)
 _FLAT_PRIOR = 3.0  # in log-odds: wide enough to leave a reported effect unshrunk
 
 
@@ -30,21 +34,37 @@ class Effects(NamedTuple):
 
 
 def crossed_effects(item: NDArray[np.int64], rater: NDArray[np.int64], label: Floats) -> tuple[float, Effects, Effects]:
-    """Fit logit p = intercept + item effect + rater effect by Newton sweeps, with both variances found by EM."""
-    indices = item, rater
-    sides = [Effects(np.zeros(index.max() + 1), np.ones(index.max() + 1), 1.0) for index in indices]
-    intercept = 0.0
+    """Fit logit p = intercept + item effect + rater effect by expectation propagation, and both variances by EM.
+
+    Each rating sends its item and its rater a Gaussian message (``pull`` and ``weight``), worked out from what the
+    other ratings say of the two. Posterior modes would be simpler, but understate effects by a fifth at ten ratings
+    for each rater.
+    """
+    indices, intercept, variances = (item, rater), 0.0, np.ones(2)
+    pull, weight = np.zeros((2, len(label))), np.zeros((2, len(label)))
+
+    def sums(messages: Floats) -> list[Floats]:
+        return [np.bincount(index, own).astype(float) for index, own in zip(indices, messages, strict=True)]
+
+    def by_others(messages: Floats) -> Floats:
+        return np.array([total[index] for total, index in zip(sums(messages), indices, strict=True)]) - messages
+
     for _ in range(_SWEEPS):
-        for side, index in enumerate(indices):
-            mean, _, variance = sides[side]
-            p = expit(intercept + sides[0].mean[item] + sides[1].mean[rater])
-            precision = np.bincount(index, p * (1 - p)) + 1e-6
-            step = (np.bincount(index, label - p) - mean / variance) / (precision + 1 / variance)
-            mean = mean + step.clip(-1, 1)
-            intercept, mean = intercept + mean.mean(), mean - mean.mean()
-            variance = np.mean(mean**2 + 1 / (precision + 1 / variance))
-            sides[side] = Effects(mean, precision, max(float(variance), _LEAST_VARIANCE))
-    return intercept, sides[0], sides[1]
+        spread = 1 / (1 / variances[:, None] + by_others(weight))
+        mean = by_others(pull) * spread
+        damping = 1 / np.sqrt(1 + PROBIT * spread.sum(0))
+        p = expit(damping * (intercept + mean.sum(0)))
+        slope, curvature = damping * (label - p), damping**2 * p * (1 - p)
+        pull += _STEP * ((slope + curvature * mean) / (1 - spread * curvature) - pull)
+        weight += _STEP * (curvature / (1 - spread * curvature) - weight)
+        sides = []
+        for side, (pulled, precision) in enumerate(zip(sums(pull), sums(weight), strict=True)):
+            left = 1 / (precision + 1 / variances[side])
+            shift = pulled @ left / (precision @ left)  # the common part belongs to the intercept
+            intercept, pull[side] = intercept + shift, pull[side] - shift * weight[side]
+            sides.append(Effects((pulled - shift * precision) * left, precision + 1e-6, float(variances[side])))
+            variances[side] = np.clip(np.mean(sides[-1].mean ** 2 + left), *_VARIANCES)
+    return float(intercept), sides[0], sides[1]
 
 
 class LeaningModel:

@@ -18,7 +18,7 @@ def findings(audit: Audit) -> Iterator[str]:
         overall = overall[overall["n"] >= _ENOUGH_ITEMS]
     rates = audit.flag_rates[audit.flag_rates["part"] == ALL].set_index("judge")["flag_rate"]
     if len(audit.machines) > 1:
-        joint = audit.joint.query("among == @MACHINES and by == 'subset' and part == @ALL").iloc[0]
+        joint = audit.joint.iloc[0]  # among the machines, on all items
         disputed = audit.offense_scores["share"].iloc[1:-1].sum()
         yield (
             f"Which of the {len(audit.machines)} machines is deployed decides the fate of {disputed:.0%} of items. "

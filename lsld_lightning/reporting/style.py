@@ -45,9 +45,9 @@ def heat_map(axes: Axes, table: pd.DataFrame, digits: str = ".2f", limits: tuple
     size = 9 if values.shape[1] <= 12 else 7
     for (row, column), value in np.ndenumerate(values):
         if np.isfinite(value):
-            colour = "white" if image.norm(value) > 0.6 else "black"
+            colour = "white" if np.asarray(image.norm(value)) > 0.6 else "black"
             axes.text(column, row, f"{value:z{digits}}", ha="center", va="center", color=colour, fontsize=size)
-    slanted = (
+    slanted: dict[str, Any] = (
         {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
         if max(len(str(n)) for n in table.columns) > 7
         else {}

@@ -18,9 +18,9 @@ from lsld_lightning.evaluation.shares import Opinions, describe_shares, observed
 def ratings(seed=0):
     rng = np.random.default_rng(seed)
     table = pd.DataFrame({"item": np.repeat(np.arange(60), 12), "rater": np.tile(np.arange(12), 60)})
-    table["probability"] = (
-        (rng.uniform(0.2, 0.8, 60)[table["item"]] + rng.normal(0, 0.15, 720)).clip(0.01, 0.99).round(2)
-    )
+    table["probability"] = (rng.uniform(0.2, 0.8, 60)[table["item"]] + rng.normal(0, 0.15, 720)).clip(0.01, 0.99).round(
+        2
+    ) + 0.001
     return table.assign(label=(rng.random(720) < table["probability"]).astype(float)).sample(600, random_state=seed)
 
 

@@ -11,7 +11,7 @@ from lsld_lightning import load_dataset
 from lsld_lightning.data.demo import AGE_EFFECT, PLANTED
 from lsld_lightning.data.splits import SplitOptions
 from lsld_lightning.models.item_regression import Kernel, ridge
-from lsld_lightning.models.leanings import Effects, LeaningModel
+from lsld_lightning.models.leanings import Effects, LeaningModel, crossed_effects
 from lsld_lightning.runs.cross_validation import CrossValidation
 from tests.support import recipe
 
@@ -30,6 +30,14 @@ def test_it_recovers_the_planted_effects():
     planted = [0.7 * shift for shifts in PLANTED.values() for _, shift in sorted(shifts.items())] + [0.7 * AGE_EFFECT]
     np.testing.assert_allclose(found["effect"], planted, atol=0.13)
     assert (found["low"] * found["high"] > 0).tolist() == [shift != 0 for shift in planted]
+
+
+def test_effects_are_not_understated_at_ten_ratings_for_each_rater():
+    data = load_dataset("demo", n_items=4000, n_raters=4000, ratings_per_item=10, abstention_rate=0)
+    _, _, leanings = crossed_effects(*(data.ratings[name].to_numpy() for name in ("item", "rater", "label")))
+    weighted = pd.DataFrame({"pull": leanings.unshrunk * leanings.precision, "weight": leanings.precision})
+    by_region = weighted.groupby(data.raters["region"]).sum().eval("pull / weight")
+    assert by_region["South"] - by_region["North"] == pytest.approx(1.4, rel=0.1)
 
 
 def test_it_finds_none_where_none_is_planted():

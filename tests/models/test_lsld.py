@@ -30,7 +30,10 @@ def make(sharpness=1e4, descriptors=True):
     members, member = panel.distinct("profile")
     cells, _ = Cells.collapse(inputs, members, item, member[rater], label)
     rows = inputs[torch.tensor(item)], panel[torch.tensor(rater)], torch.tensor(item), torch.tensor(label)
-    return model.double(), cells, rows
+    with torch.no_grad():  # put one cell just above its item's share, where the KL term passes a gradient
+        near = torch.logit(cells.of_item(cells.item_share)[-1].double() + 5e-5)
+        model.double().output.bias += near - model(cells)[-1]
+    return model, cells, rows
 
 
 @pytest.mark.parametrize("grid", [False, True])
@@ -49,7 +52,7 @@ def test_loss_and_gradients_match_the_row_per_rating_formulas(grid, sharpness, d
 
 
 def test_the_kl_term_passes_a_gradient_at_the_papers_sharpness():
-    model, cells, rows = make()
+    model, _, rows = make()
     with_kl = torch.autograd.grad(row_per_rating_loss(model, *rows), model.output.bias)[0]
     model.options = model.options.model_copy(update={"lambda1": 0})
     assert abs(with_kl - torch.autograd.grad(row_per_rating_loss(model, *rows), model.output.bias)[0]) > 1e-3
