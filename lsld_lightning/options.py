@@ -33,12 +33,20 @@ def parse(kind: type[T], given: Mapping[str, Any], group: str = "") -> T:
         return kind.model_validate(given)
     except ValidationError as error:
         faults = error.errors()
-    path = [str(part) for part in faults[0]["loc"] if isinstance(part, str)]
-    key = ".".join(filter(None, [group, *path[:1]]))
-    if faults[0]["type"] == "extra_forbidden":
-        key = ".".join(filter(None, [group, *path]))
+    fault, path, level = faults[0], [group] if group else [], given
+    for part in fault["loc"]:  # the place of a fault also names the members of a union, which are no keys
+        if not isinstance(level, Mapping) or (part not in level and fault["type"] != "missing"):
+            break
+        path.append(str(part))
+        inner: Any = kind.model_fields[str(part)].annotation if part in kind.model_fields else None
+        kind, level = inner if hasattr(inner, "model_fields") else kind, level.get(str(part), {})
+    key = ".".join(path)
+    if fault["type"] == "extra_forbidden":
         raise InputError(f"{key} is not a setting.{suggestion(path[-1], kind.model_fields)}")
-    if faults[0]["type"] == "missing" or faults[0]["input"] is None:
+    if fault["type"] == "missing" or fault["input"] is None:
         raise InputError(f"{key} is required: pass {key}=...")
-    reasons = dict.fromkeys(fault["msg"] for fault in faults if fault["loc"][:1] == faults[0]["loc"][:1])
-    raise InputError(f"{key}={faults[0]['input']!r} is not valid. {', or: '.join(reasons)}.")
+    if fault["type"] == "string_pattern_mismatch":  # not quoted, as it may be a secret put in the wrong place
+        raise InputError(f"{key} takes the name of an environment variable, in capitals, and never the key itself.")
+    depth = len(path) - bool(group)
+    reasons = dict.fromkeys(one["msg"] for one in faults if one["loc"][:depth] == fault["loc"][:depth])
+    raise InputError(f"{key}={fault['input']!r} is not valid. {', or: '.join(reasons)}.")

@@ -26,6 +26,13 @@ def data_dir(chosen: str | Path | None = None) -> Path:
     return Path(chosen or os.environ.get("LSLD_DATA_DIR") or user_cache_path("lsld-lightning") / "data").expanduser()
 
 
+def file_stamps(*paths: str | None) -> list[tuple[str, int, int]]:
+    """The size and time of each local file, or of each file in a local folder."""
+    roots = [Path(path).expanduser() for path in paths if path]
+    files = [file for root in roots for file in (sorted(root.iterdir()) if root.is_dir() else [root]) if file.is_file()]
+    return [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+
+
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a hidden file beside ``path`` to write to; it takes the name only once the block has succeeded."""

@@ -67,6 +67,7 @@ class _Table:
 
     def __init__(self) -> None:
         self.places: dict[str, int] = {}
+        self.spellings: dict[str, str] = {}
         self.items: list[pd.DataFrame] = []
         self.verdicts: dict[str, np.ndarray] = {}
         self.scores: dict[str, np.ndarray] = {}
@@ -87,6 +88,7 @@ class _Table:
         return rows
 
     def add(self, judge: str, rows: np.ndarray, labels: pd.Series, scores: pd.Series | None, file: Path) -> None:
+        judge = self.spellings.setdefault(cells.category_key(judge), judge)
         if judge not in self.verdicts:
             if len(self.verdicts) == limits.JUDGES:
                 raise InputError(

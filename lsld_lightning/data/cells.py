@@ -1,6 +1,7 @@
 """Reading meaning out of text cells: ids, numbers, categories, labels and texts."""
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -21,7 +22,8 @@ def category_key(value: str) -> str:
     >>> category_key(" Gen  Z"), category_key("1,0"), category_key("2.50")
     ('gen z', '1', '2.5')
     """
-    key = " ".join(value.split()).casefold()
+    key = " ".join(unicodedata.normalize("NFKC", value).split()).casefold()
+    key = key.removesuffix(".") or key
     if re.fullmatch(r"-?\d+(\.\d+|,\d{1,2})", key):
         return key.replace(",", ".").rstrip("0").rstrip(".")
     return key

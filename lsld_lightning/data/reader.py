@@ -157,6 +157,10 @@ class _Reader:
         # A text may be given on an item's first row alone, as merged cells in a spreadsheet are saved.
         versions = pd.DataFrame({"id": rows["item_id"], "text": cells.join_segments(rows, spec.text)})
         written = (versions["text"] != "").to_numpy()
+        if len(rows) and not written.any():
+            raise InputError(
+                f"{path}: every text in {listing(spec.text)} is empty. Name the right column in dataset.text."
+            )
         distinct = versions[written].drop_duplicates()
         if (again := distinct["id"].duplicated()).any():
             if spec.conflicting_texts == "error":

@@ -11,6 +11,7 @@ from tqdm.auto import tqdm
 
 from lsld_lightning.cache import Cache, digest
 from lsld_lightning.pretrained import loading
+from lsld_lightning.storage import file_stamps
 
 log = logging.getLogger(__name__)
 
@@ -28,8 +29,8 @@ def embed(texts: Sequence[str], encoder: str, *, store: bool = True) -> Embedded
 
     The encoder is imported only if some text is not in the cache. ``store=False`` leaves the cache as it is.
     """
-    cache = Cache("embeddings")
-    keys = {text: digest(encoder, text) for text in dict.fromkeys(texts)}
+    cache, stamps = Cache("embeddings"), file_stamps(encoder)  # a local folder's weights may change under one name
+    keys = {text: digest(encoder, *stamps, text) for text in dict.fromkeys(texts)}
     entries = cache.get(list(keys.values()))
     if missing := sorted((text for text, key in keys.items() if key not in entries), key=len):
         model = _load(encoder)

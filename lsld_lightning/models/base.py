@@ -33,7 +33,7 @@ class ModelOptions(Options):
     """
 
     name: str
-    steps: int = Field(default=1000, ge=0)
+    steps: int = Field(default=1000, ge=1)
     check_every: int = Field(default=20, ge=1)
     learning_rate: float = Field(default=0.01, gt=0)
     refit: bool = True

@@ -3,6 +3,7 @@
 import json
 import logging
 import time
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -95,7 +96,7 @@ class IRPM(RaterModel[IRPMOptions]):
     def batches(self, cells: Cells, rng: np.random.Generator | None) -> list[Cells]:
         lengths = cells.of_item((cells.inputs != _PAD).sum(1)).numpy()
         places = length_sorted_batches(lengths, self.options.batch_cells, rng)
-        return [cells.take(torch.from_numpy(some)) for some in places]
+        return [self._paired(cells.take(torch.from_numpy(some))) for some in places]
 
     def profile_texts(self, panel: Panel) -> list[str]:
         """Such as "gender: Woman; age: 34". An unknown value is left out."""
@@ -110,17 +111,22 @@ class IRPM(RaterModel[IRPMOptions]):
             texts.append("; ".join(words))
         return texts
 
-    def forward(self, cells: Cells) -> Tensor:
-        """Each cell's predicted rating, not a logit."""
+    def _paired(self, cells: Cells) -> Cells:
+        """With each cell's whole sequence as an item of its own, so that a step has nothing left to assemble."""
         start, middle, end = self.frame
         profiles = self.tokenizer.encode_batch(self.profile_texts(cells.panel[cells.member]), add_special_tokens=False)
         rows = [
             torch.tensor(
                 start + profile.ids[: self.options.profile_tokens] + middle + text[text != _PAD].tolist() + end
             )
-            for profile, text in zip(profiles, cells.of_item(cells.inputs).cpu(), strict=True)
+            for profile, text in zip(profiles, cells.of_item(cells.inputs), strict=True)
         ]
-        tokens = nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=_PAD).to(self.device)
+        tokens = nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=_PAD)
+        return replace(cells, inputs=tokens.int(), item=torch.arange(len(rows)))
+
+    def forward(self, cells: Cells) -> Tensor:
+        """Each cell's predicted rating, not a logit."""
+        tokens = cells.inputs.long()
         mask = tokens != _PAD
         states = self.backbone(input_ids=tokens.where(mask, self.parts["pad"]), attention_mask=mask.long())[0]
         with torch.autocast(self.device.type, enabled=False):

@@ -33,10 +33,9 @@ class RaterTerms(nn.Module):
         descriptors, raters = list(enumerate(schema.descriptors)), len(schema.rater_ids)
         # The design has a column for each category, and then one for each continuous descriptor.
         owner = [place for place, one in descriptors if not one.continuous for _ in one.levels]
+        categorical = [not one.continuous for _, one in descriptors for _ in one.levels]
         fixed = {
-            "columns": torch.tensor(
-                [not one.continuous for _, one in descriptors for _ in one.levels], dtype=torch.bool
-            ),
+            "columns": torch.tensor(categorical, dtype=torch.bool).nonzero()[:, 0],
             "owner": torch.tensor(owner + [place for place, one in descriptors if one.continuous], dtype=torch.long),
             "powers": torch.full((len(descriptors),), _HASH_BASE).cumprod(0),
         }

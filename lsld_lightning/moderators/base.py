@@ -1,7 +1,6 @@
 """What every machine moderator is."""
 
 from collections.abc import Callable
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -40,10 +39,3 @@ class Moderator(Options):
     def load(self, device: str) -> Callable[[pd.DataFrame], Scores]:
         """What scores a batch of ``TextFile``, under the name of each judge that this moderator stands for."""
         raise NotImplementedError
-
-
-def file_stamps(*paths: str | None) -> list[tuple[str, int, int]]:
-    """The size and time of each local file, or of each file in a local folder."""
-    roots = [Path(path).expanduser() for path in paths if path]
-    files = [file for root in roots for file in (sorted(root.iterdir()) if root.is_dir() else [root]) if file.is_file()]
-    return [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]

@@ -11,8 +11,9 @@ import pandas as pd
 from lsld_lightning.data import cells
 from lsld_lightning.errors import InputError
 from lsld_lightning.llm.options import LLMOptions
-from lsld_lightning.moderators.base import Moderator, Scores, file_stamps
+from lsld_lightning.moderators.base import Moderator, Scores
 from lsld_lightning.options import Names
+from lsld_lightning.storage import file_stamps
 
 
 class ColumnModerator(Moderator):

@@ -34,6 +34,8 @@ class RunFolder:
         except InputError:
             return False
         files = [self.checkpoint(fold["fold"]) for fold in metrics["folds"]]
+        if metrics["folds"][0]["fold"] is not None:
+            files += [self.path / f"{table}.parquet" for table in _TABLES]
         return metrics["fingerprint"] == fingerprint and all(file.exists() for file in files)
 
     def begin(self) -> None:

@@ -137,7 +137,7 @@ def test_the_sample_is_balanced(tmp_path, corpus):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("item_id,judge,verdict\n1,a,1\n1,a,0\n", "'a' has two verdicts"),
+        ("item_id,judge,verdict\n1,a,1\n1,A ,0\n", "'a' has two verdicts"),
         ("item_id,judge,verdict\n1,a,0.7\n", "aren't mapped"),
         ("item_id,judge,verdikt\n1,a,1\n", "Did you mean 'verdikt'"),
     ],

@@ -28,6 +28,7 @@ def read(tmp_path):
         ("1,,x,1,A\n", {}, "row 2: 'rater_id' is empty"),
         ("1,a,x,1,A\n", {"descriptors": ["grup"]}, "Did you mean 'group'"),
         ("1,a,x,1,A\n", {"continuous": ["group"]}, "'A' in 'group' is not a number"),
+        ("1,a,,1,A\n", {}, "every text in 'text' is empty"),
         ("1,a,x,,A\n", {}, "every label is empty"),
         ("1,a,x,1,A\n", {"descriptors": ["label"]}, "can't be a text or a descriptor"),
         ("1,a,x,1,A\n", {"positive": [1], "negative": ["1.0"]}, "in two of"),

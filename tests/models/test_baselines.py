@@ -1,3 +1,5 @@
+from contextlib import nullcontext
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -65,7 +67,7 @@ def test_irpm_reads_what_the_tokenizer_would_build_and_tunes_the_whole_encoder()
     panel, read = model.context.raters.encode(data.raters), {}
     model.backbone.register_forward_pre_hook(lambda _, args, kwargs: read.update(kwargs), with_kwargs=True)
     cells, _ = Cells.collapse(model.item_inputs(features), panel, np.array([0]), np.array([2]), np.ones(1))
-    model(cells)
+    model(*model.batches(cells, None))
     rater = data.raters.iloc[2]
     profile = f"region: {rater.region}; handedness: {rater.handedness}; age: {rater.age:g}"
     expected = AutoTokenizer.from_pretrained(plan.options.backbone)(profile, data.texts[0])["input_ids"]
@@ -92,3 +94,19 @@ def test_irpm_resumes_with_accumulation_and_mixed_precision(tmp_path, monkeypatc
     train(tmp_path, *settings, model="irpm_reduced")
     assert steps[10:] == [4, 5, 5, 6]
     assert not (tmp_path / "resume").exists()
+
+
+@pytest.mark.parametrize("fill", [0, 2])
+@pytest.mark.parametrize("model", ["lsld", "single_task", "multi_task", "multi_task_demo", "hierarchical"])
+def test_a_step_stays_on_its_device_and_reads_nothing_back(model, fill, monkeypatch):
+    """Meta tensors have no data, so reading a value, or mixing in a CPU tensor, is an error."""
+    data, seen, module, features, _ = fitted(model, 1)
+    item, rater, label = (seen[name].to_numpy() for name in ("item", "rater", "label"))
+    cells, _ = Cells.collapse(
+        module.item_inputs(features), module.context.raters.encode(data.raters), item, rater, label
+    )
+    monkeypatch.setattr(torch, "autocast", lambda *_, **__: nullcontext())  # it doesn't know the meta device
+    cells, module = cells.gridded(fill).to("meta"), module.to("meta").train()
+    module.training_step(cells, 0)["loss"].backward()
+    assert module.validation_step(cells, 0).is_meta
+    assert all(parameter.grad.is_meta for parameter in module.parameters())

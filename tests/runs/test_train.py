@@ -106,6 +106,8 @@ def test_a_mistake_on_the_command_line_gets_one_line(tmp_path, argument, message
         (["+model.lamda1=1"], "Did you mean 'lambda1'"),
         (["trainer.precision=bf16-true"], "bf16-mixed"),
         (["split.folds=1"], "split.folds=1"),
+        (["llm.api_key_env=sk-secret"], "^llm.api_key_env takes the name"),
+        (["+trainer.precisoin=32"], "trainer.precisoin is not a setting. Did you mean .precision"),
         (["model.steps=0"], "model.steps=0"),
         (["dataset=voiced_posts"], "no ratings"),
         (["model.grid={hidden:[5]}"], "is chosen from model.grid"),
