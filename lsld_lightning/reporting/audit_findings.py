@@ -1,12 +1,14 @@
 """An audit's main findings, in sentences."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import pandas as pd
 
 from lsld_lightning.agreement.analysis import Audit
 from lsld_lightning.agreement.judges import ALL, pairs_of
+from lsld_lightning.agreement.kappa import share_of
+from lsld_lightning.agreement.verdicts import Judge, tally
+from lsld_lightning.reporting.tables import with_interval
 
 _ENOUGH_ITEMS = 30
 _LOPSIDED = 0.9
@@ -18,20 +20,23 @@ def findings(audit: Audit) -> Iterator[str]:
         overall = overall[overall["n"] >= _ENOUGH_ITEMS]
     rates = audit.flag_rates[audit.flag_rates["part"] == ALL].set_index("judge")["flag_rate"]
     if len(audit.machines) > 1:
-        joint = audit.joint.iloc[0]  # among the machines, on all items
-        disputed = audit.offense_scores["share"].iloc[1:-1].sum()
+        flags, votes = tally(judge.verdict for judge in audit.machines)
+        disputed = share_of(((flags > 0) & (flags < votes))[votes > 1])
+        joint = audit.joint[:1]  # among the machines, on all items
+        (kappa,) = with_interval(joint["fleiss_kappa"], joint["low"], joint["high"])
         yield (
-            f"Which of the {len(audit.machines)} machines is deployed decides the fate of {disputed:.0%} of items. "
-            "They "
-            f"flag {_range(rates, audit.machines)}, and their Fleiss' kappa is {joint['fleiss_kappa']:.2f} "
-            f"[{joint['low']:.2f}, {joint['high']:.2f}]."
+            f"Which of the {len(audit.machines)} machines is deployed decides the fate of {disputed.value:.0%} of "
+            "items. "
+            f"They flag {_range(rates, audit.machines)}, and their Fleiss' kappa is {kappa}."
+            if disputed.n
+            else "No item has verdicts from two machines, so they can't be compared. Check their item ids."
         )
     humans = audit.main_groups or audit.verdicts.of_kind("everyone")
     if len(among := pairs_of(overall, humans, humans)):
         yield f"Groups flag {_range(rates, humans)}. {_extremes(among)}"
     for panel in audit.verdicts.of_kind("panel") or audit.machines:
         if len(sides := pairs_of(overall, [panel], humans)):
-            yield f"{panel.name} flags {rates[panel.name]:.0%} of items. Against people: {_extremes(sides)}"
+            yield f"The judge {panel.name!r} flags {rates[panel.name]:.0%} of items. Against people, {_extremes(sides)}"
     if len(guesses := audit.guesses[audit.guesses["subset"] == ALL].dropna(subset="kappa")):
         best, worst = guesses.iloc[0], guesses.iloc[-1]
         yield (
@@ -55,7 +60,7 @@ def findings(audit: Audit) -> Iterator[str]:
         )
 
 
-def _range(rates: pd.Series, judges: list[Any]) -> str:
+def _range(rates: pd.Series, judges: list[Judge]) -> str:
     own = rates[[judge.name for judge in judges]].dropna()
     return (
         f"from {own.min():.0%} ({own.idxmin()}) to {own.max():.0%} ({own.idxmax()}) of items" if len(own) else "nothing"

@@ -12,7 +12,7 @@ from lsld_lightning.agreement.verdicts import Judge
 from lsld_lightning.reporting import audit_figures as figures
 from lsld_lightning.reporting.audit_findings import findings
 from lsld_lightning.reporting.page import CONTENT_WARNING, Page
-from lsld_lightning.reporting.tables import with_interval
+from lsld_lightning.reporting.tables import format_cell, with_interval
 from lsld_lightning.storage import write_csv
 
 _MOST_JUDGES = 24  # in one heat map
@@ -100,7 +100,7 @@ def _joint(page: Page, audit: Audit) -> None:
     if audit.joint.empty:
         return
     page.section("Noise", "Fleiss' kappa is agreement beyond chance among several judges at once.")
-    if len(audit.offense_scores):
+    if len(audit.offense_scores) and audit.offense_scores["n"].iloc[0]:
         caption = f"The offense score, over the {audit.offense_scores['n'].iloc[0]:,} items that every machine judged."
         page.figure(figures.offense_histogram(audit.offense_scores), "offense scores", caption)
     table = audit.joint[audit.joint["by"] != "period"].head(_MOST_ROWS)
@@ -158,7 +158,7 @@ def _cohesion(page: Page, audit: Audit) -> None:
         return
     page.section(
         "Group cohesion",
-        f"Alpha is agreement within a group (among all raters it is {overall_alpha(audit.data):.3f}), XRR its "
+        f"Alpha is agreement within a group (among all raters it is {format_cell(overall_alpha(audit.data))}), XRR its "
         "agreement "
         "with everyone else, and GAI their ratio: above 1, a group agrees with itself more than with others. An "
         "abstention counts as a third answer. The p-value compares the GAI with random groups', corrected for the "

@@ -111,6 +111,8 @@ class _Job:
                     tests[fold] = result.test
                     scores = (format_cell(result.record[key]) for key in ("auc", "item_correlation", "log_loss"))
                     log.info("Fold %d: AUC %s, item correlation %s, log loss %s", fold, *scores)
+            if any(test.scores["auc"] is None for test in tests.values()) and settings.split.name == "items":
+                log.info("A test fold has one class only. If the file is sorted by label, use split=shuffled.")
             truncated = self.validation.features.truncated
             log.info("Texts that were too long for the encoder and lost their start: %s", f"{truncated:,}")
             mean, std = over_folds(records)
