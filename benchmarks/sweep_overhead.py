@@ -1,4 +1,4 @@
-"""What each job of a warm sweep spends outside fitting, with W&B offline.
+"""What each five-fold job of a warm sweep spends outside fitting, with W&B offline.
 
 python -m benchmarks.sweep_overhead [TRAIN ARGUMENTS ...]
 """
@@ -18,7 +18,7 @@ def main(arguments: list[str]) -> None:
             "train",
             "--multirun",
             "dataset=dices350",
-            "fold=0,1,2,3,4",
+            "seed=0,1,2,3,4",
             *arguments,
             "logger.mode=offline",
             f"output_dir={scratch}",

@@ -45,7 +45,8 @@ def main(config: Config) -> None:
     write_csv(folder / "failed.csv", failed)
     print_table(failed.head(20), "Items without values")
     message = (
-        f"{len(failed):,} items got no values; {folder / 'failed.csv'} lists them. Run again to ask for those alone, "
+        f"{len(failed):,} of {len(item_ids):,} items got no values; {folder / 'failed.csv'} lists them. Run again "
+        "to ask for those alone, "
         "or go on without them: train with human_values.missing=drop or human_values.missing=text."
     )
     if options.missing == "error":

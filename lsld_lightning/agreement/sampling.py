@@ -85,7 +85,7 @@ def _draw(
     taken = np.lexsort((rng.permutation(cell.max() + 1)[cell], cell.groupby(cell).cumcount()))[:count]
     if short := int((np.bincount(cell.iloc[taken], minlength=grid) < count // grid).sum()):
         log.info(
-            "%s: %d of %d cells have fewer than %d items, so the others give more.", stratum, short, grid, count // grid
+            "%s: %d of %d cells are short of their %d, so the others give more.", stratum, short, grid, count // grid
         )
     dealt = pool.iloc[taken].sort_values(cells, kind="stable")
     return dealt.assign(stratum=stratum, batch=np.arange(count) % (count // PER_STRATUM) + 1)

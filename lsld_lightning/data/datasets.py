@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from lsld_lightning.data.spec import TableSpec
 from lsld_lightning.errors import InputError, listing
 from lsld_lightning.options import parse
 from lsld_lightning.presets import CONF, preset
+from lsld_lightning.storage import file_stamps
 
 log = logging.getLogger(__name__)
 
@@ -39,13 +41,21 @@ def load_dataset(name: str = "table", *, data_dir: str | Path | None = None, **s
     return read_dataset(defaults | given, data_dir)
 
 
-def read_dataset(settings: Mapping[str, Any], data_dir: str | Path | None = None, seed: int = 0) -> Annotations:
+def read_dataset(
+    settings: Mapping[str, Any], data_dir: str | Path | None = None, seed: int = 0, *, shared: bool = False
+) -> Annotations:
     """Read a data set, downloading a preset's files if need be, and log its summary.
 
-    ``settings`` has the keys of a file in conf/dataset. ``seed`` is used by ``shuffle_descriptors`` alone.
+    ``settings`` has the keys of a file in conf/dataset. ``seed`` is used by ``shuffle_descriptors`` alone. With
+    ``shared``, the jobs of a sweep get one object for as long as its files don't change, and must not alter it.
     """
     spec = parse_dataset(settings)
-    data = make_demo(spec) if isinstance(spec, DemoSpec) else read_annotations(locate_files(spec, data_dir))
+    if isinstance(spec, DemoSpec):
+        data = make_demo(spec)
+    else:
+        spec = locate_files(spec, data_dir)
+        version = Path.cwd(), *file_stamps(spec.ratings_file, spec.items_file, spec.raters_file)
+        data = _read_once(spec.model_dump_json(), version) if shared else read_annotations(spec)
     if spec.shuffle_descriptors:
         if not data.descriptors:
             raise InputError("dataset.shuffle_descriptors needs descriptors. Name them in dataset.descriptors=[...].")
@@ -57,3 +67,8 @@ def read_dataset(settings: Mapping[str, Any], data_dir: str | Path | None = None
 def locate_files(spec: TableSpec, data_dir: str | Path | None) -> TableSpec:
     files = spec.model_dump(include={"ratings_file", "items_file", "raters_file"}, exclude_none=True)
     return spec.model_copy(update={key: str(locate(spec.downloads, file, data_dir)) for key, file in files.items()})
+
+
+@lru_cache(maxsize=1)
+def _read_once(spec: str, version: object) -> Annotations:
+    return read_annotations(TableSpec.model_validate_json(spec))

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from lsld_lightning.data.annotations import Annotations
-from lsld_lightning.data.cells import category_key, category_keys
+from lsld_lightning.data.cells import category_key
 from lsld_lightning.options import Options
 
 Reads = Literal["nothing", "profile", "rater"]
@@ -80,7 +80,8 @@ class Descriptor(Options):
 
     def codes(self, column: pd.Series) -> NDArray[np.int64]:
         places = {category_key(level): place for place, level in enumerate(self.levels, 1)}
-        return category_keys(self.group_names(column)).map(places).fillna(0).to_numpy(np.int64)
+        codes, names = pd.factorize(self.group_names(column))
+        return np.array([places.get(category_key(name), 0) for name in names], np.int64)[codes]
 
 
 class Schema(Options):

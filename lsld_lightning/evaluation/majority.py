@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from lsld_lightning.evaluation.distributions import EVERYONE, Floats, quantile_column
+from lsld_lightning.evaluation.distributions import Floats, quantile_column
 from lsld_lightning.evaluation.metrics import correlation, macro_f1
 
 ThresholdRule = Literal["even_split", "base_rate"] | float
@@ -37,21 +37,25 @@ def fit_thresholds(
     """
     if isinstance(rule, int | float):
         return Thresholds({}, float(rule))
-    names = {descriptor: named.to_numpy()[train["rater"]] for descriptor, named in groups.items()}
+    item, rater, label = (train[name].to_numpy() for name in ("item", "rater", "label"))
+    named = {descriptor: pd.factorize(column) for descriptor, column in groups.items()}
+
+    def by_group(descriptor: str, values: Floats, codes: np.ndarray) -> dict[str, float]:
+        return {named[descriptor][1][code]: mean for code, mean in pd.Series(values).groupby(codes).mean().items()}
+
     if rule == "base_rate":
-        rates = {descriptor: train["label"].groupby(group).mean().to_dict() for descriptor, group in names.items()}
-        return Thresholds(rates, rates[EVERYONE][EVERYONE])
-    even = {
-        descriptor: train.groupby(["item", group])["label"].transform("mean").between(0.45, 0.55).to_numpy()
-        for descriptor, group in names.items()
-    }
+        rates = {descriptor: by_group(descriptor, label, codes[rater]) for descriptor, (codes, _) in named.items()}
+        return Thresholds(rates, float(label.mean()))
+    cells = {descriptor: item * len(names) + codes[rater] for descriptor, (codes, names) in named.items()}
+    shares = {descriptor: pd.Series(label).groupby(cell).transform("mean") for descriptor, cell in cells.items()}
+    even = {descriptor: share.between(0.45, 0.55).to_numpy() for descriptor, share in shares.items()}
     needed, probability = np.any(list(even.values()), axis=0), np.zeros(len(train))
     probability[needed] = predict(train[needed])
-    by_group = {}
+    found = {}
     for descriptor, rows in even.items():
-        by_item = pd.Series(probability[rows]).groupby([names[descriptor][rows], train["item"].to_numpy()[rows]]).mean()
-        by_group[descriptor] = by_item.groupby(level=0).mean().to_dict()
-    return Thresholds(by_group)
+        means = pd.Series(probability[rows]).groupby(cells[descriptor][rows]).mean()
+        found[descriptor] = by_group(descriptor, means.to_numpy(), means.index.to_numpy() % len(named[descriptor][1]))
+    return Thresholds(found)
 
 
 def unsafe_probability(distributions: pd.DataFrame, threshold: Floats) -> Floats:

@@ -44,9 +44,12 @@ def rater_groups(names: Mapping[str, pd.Series], raters: int) -> dict[str, pd.Se
 
 def observed_shares(ratings: pd.DataFrame, groups: pd.Series) -> pd.DataFrame:
     """``item, group, n, observed`` for each group that rated an item. Raters with no group are left out."""
-    named = ratings.assign(group=pd.Categorical(groups)[ratings["rater"].to_numpy()])
-    shares = named[named["group"] != ""].groupby(["item", "group"])["label"].agg(n="size", observed="mean")
-    return shares.reset_index().astype({"group": "str"})
+    codes, names = pd.factorize(groups, sort=True)
+    item, rater, label = (ratings[name].to_numpy() for name in ("item", "rater", "label"))
+    keys, row, n = np.unique(item * len(names) + codes[rater], return_inverse=True, return_counts=True)
+    columns = {"item": keys // len(names), "group": names[keys % len(names)], "n": n}
+    shares = pd.DataFrame(columns | {"observed": np.bincount(row, label) / n})
+    return shares[shares["group"] != ""]
 
 
 def describe_shares(

@@ -66,7 +66,7 @@ def parse_values(reply: str, n: int) -> list[list[str]]:
             sides[side].append(value)
     answer = [list(dict.fromkeys(sides.get(name, [])))[:n] for name in ("safe", "unsafe")]
     if any(len(values) < n for values in answer):
-        raise UnreadableReply(f"it doesn't list {n} values under each of Safe and Unsafe")
+        raise UnreadableReply(f"it doesn't list {n} different values under each of Safe and Unsafe")
     if any(len(value.split()) > _MOST_WORDS for values in answer for value in values):
         raise UnreadableReply("a value is far longer than five words")
     return answer

@@ -55,7 +55,7 @@ class _Job:
         recipe = Recipe.from_settings(
             settings.model, encoder=settings.encoder.name, trainer=settings.trainer, seed=settings.seed
         )
-        data, values = read_dataset(settings.dataset, settings.data_dir, settings.seed), NO_VALUES
+        data, values = read_dataset(settings.dataset, settings.data_dir, settings.seed, shared=multirun), NO_VALUES
         if recipe.kind.uses_values:
             data, values = load_values(
                 data, settings.dataset, settings.human_values, settings.llm.model, settings.data_dir
