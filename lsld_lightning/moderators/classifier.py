@@ -10,6 +10,7 @@ import torch
 from pydantic import Field
 from pytorch_lightning import LightningModule
 from pytorch_lightning.loggers import Logger
+from safetensors import SafetensorError
 from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
@@ -105,7 +106,10 @@ class Classifier(LightningModule):
         """As a Hugging Face model folder. config.json comes last, so a half-written folder doesn't load."""
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder, prefix=".saving-") as staging:
-            self.model.save_pretrained(staging)
+            try:
+                self.model.save_pretrained(staging)
+            except SafetensorError as error:
+                raise InputError(f"Can't write the model to {folder}: {error}. Check the free space.") from error
             self.tokenizer.save_pretrained(staging)
             (folder / "config.json").unlink(missing_ok=True)
             for file in sorted(Path(staging).iterdir(), key=lambda file: file.name == "config.json"):

@@ -21,3 +21,5 @@ def print_results(metrics: dict[str, Any]) -> None:
     dataset = metrics["dataset"] + (" (synthetic)" if metrics["synthetic"] else "")
     title = f"{model_label(metrics['model'], metrics['departures'])} on {dataset}, {scope}"
     print_table(table if reasons else table.iloc[:, :-1], title)
+    if not tested and folds[0]["group_effects"]:  # such a run has no page to show them on
+        print_table(pd.DataFrame(folds[0]["group_effects"]), "Group effects in log-odds, with 95% intervals")
