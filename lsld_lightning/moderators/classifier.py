@@ -122,6 +122,7 @@ def train_classifier(
     """The model at its lowest validation loss, and its scores on the test set."""
     if hardware.devices != 1 or hardware.strategy == "ddp":
         raise InputError("train_moderator uses one device. Set trainer.devices=1, and sweep corpora over your GPUs.")
+    make_trainer(hardware)  # refuses hardware that is not there, before a large download
     torch.manual_seed(seed)
     model = Classifier(options)
     train = model.loader(corpus["train"], np.random.default_rng(seed))
