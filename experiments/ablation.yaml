@@ -1,6 +1,8 @@
 # @package _global_
 # The paper's table 3: the number of values, and the KL term.
 output_dir: outputs/experiments
+logger:
+  group: ablation
 hydra:
   mode: MULTIRUN
   sweeper:

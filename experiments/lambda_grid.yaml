@@ -1,6 +1,8 @@
 # @package _global_
 # The weights of LSLD's loss (the paper's appendix A.5). The report marks the best on validation CRPS.
 output_dir: outputs/experiments
+logger:
+  group: lambda_grid
 hydra:
   mode: MULTIRUN
   sweeper:

@@ -1,6 +1,8 @@
 # @package _global_
 # The paper's table 2, with the hierarchical model and the two floors added.
 output_dir: outputs/experiments
+logger:
+  group: main
 hydra:
   mode: MULTIRUN
   sweeper:

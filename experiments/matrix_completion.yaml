@@ -1,6 +1,8 @@
 # @package _global_
 # The paper's table 5: random ratings are hidden, so items and raters are both known.
 output_dir: outputs/experiments
+logger:
+  group: matrix_completion
 hydra:
   mode: MULTIRUN
   sweeper:

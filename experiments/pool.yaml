@@ -1,6 +1,8 @@
 # @package _global_
 # Distributions over all raters, which removes what can be gained from knowing who rated an item.
 output_dir: outputs/experiments
+logger:
+  group: pool
 hydra:
   mode: MULTIRUN
   sweeper:

@@ -1,6 +1,8 @@
 # @package _global_
 # The paper's figures 4 and 5: each group's majority label. These jobs are among those of `main`.
 output_dir: outputs/experiments
+logger:
+  group: subgroups
 hydra:
   mode: MULTIRUN
   sweeper:

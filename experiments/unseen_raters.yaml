@@ -1,6 +1,8 @@
 # @package _global_
 # How much descriptors say of new raters, against a control with the profiles dealt out at random.
 output_dir: outputs/experiments
+logger:
+  group: unseen_raters
 hydra:
   mode: MULTIRUN
   sweeper:
