@@ -30,6 +30,11 @@ def groupings(data: Annotations, by: Sequence[str] = ()) -> dict[str, pd.Series]
     return {name: data.groups(name) for name in names}
 
 
+def items_of(data: Annotations) -> pd.DataFrame:
+    """The items as a verdict table has them."""
+    return data.items[["item_id", *(role for role in ROLES if role in data.items)]].assign(text=data.texts)
+
+
 def verdicts_of(data: Annotations, groups: dict[str, pd.Series]) -> Verdicts:
     item, rater = (data.ratings[name].to_numpy() for name in ("item", "rater"))
 
@@ -60,9 +65,8 @@ def verdicts_of(data: Annotations, groups: dict[str, pd.Series]) -> Verdicts:
                 for own in names
                 if own != other
             ]
-    items = data.items[["item_id", *(role for role in ROLES if role in data.items)]].assign(text=data.texts)
     unused = [f"guesses about groups are not shown, as by= lacks {name}" for name in targets if name not in groups]
-    return Verdicts(items, judges, unused)
+    return Verdicts(items_of(data), judges, unused)
 
 
 def _guessed_groups(data: Annotations) -> dict[str, dict[str, str]]:

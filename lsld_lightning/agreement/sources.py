@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 from pydantic import Field
 
-from lsld_lightning.agreement.from_ratings import groupings, verdicts_of
+from lsld_lightning.agreement.from_ratings import groupings, items_of, verdicts_of
 from lsld_lightning.agreement.verdict_files import ROLES, as_verdicts, describe_items, read_verdicts
 from lsld_lightning.agreement.verdicts import Period, Verdicts, judges_by_name
 from lsld_lightning.data import cells
@@ -88,7 +88,7 @@ def read_texts_of(dataset: Mapping[str, Any], data_dir: str | None) -> pd.DataFr
     """A data set's items as a texts file has them."""
     if "judges" in dataset:
         return read_evidence(dataset, data_dir).verdicts.items
-    return verdicts_of(read_dataset(dataset, data_dir), {}).items
+    return items_of(read_dataset(dataset, data_dir))
 
 
 def read_judged(options: VerdictOptions, alone: bool = True) -> Verdicts:

@@ -20,8 +20,6 @@ from lsld_lightning.errors import InputError
 from lsld_lightning.llm.options import LLMOptions
 from lsld_lightning.llm.replies import UnreadableReply
 
-log = logging.getLogger(__name__)
-
 _LONGEST_WAIT = 120
 _REASONING_TOKENS = 1000  # a guess for the cost estimate; it varies widely
 _OUTAGE = 5  # prompts in a row that ran out of attempts

@@ -1,7 +1,5 @@
 """One question to a trained model (which people, split by what), asked of any number of texts."""
 
-import logging
-
 import numpy as np
 import pandas as pd
 
@@ -16,8 +14,6 @@ from lsld_lightning.models.checkpoint import Trained
 from lsld_lightning.models.forecast import Forecast
 from lsld_lightning.prediction.jury import Jury, training_population
 from lsld_lightning.prediction.new_values import NewValues
-
-log = logging.getLogger(__name__)
 
 COLUMNS = ["item_id", "group", "rate", "low", "high", "majority"]
 _INTERVAL = np.array([0.05, 0.95])

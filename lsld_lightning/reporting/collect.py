@@ -1,7 +1,6 @@
 """Finding the runs under a folder, and merging the folds of each configuration."""
 
 import json
-import logging
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -17,8 +16,6 @@ from lsld_lightning.evaluation.distributions import EVERYONE, Floats
 from lsld_lightning.evaluation.names import over_folds
 from lsld_lightning.reporting.labels import model_label, protocol_label
 from lsld_lightning.runs.folder import CONFIG, FAILURE, METRICS, RunFolder
-
-log = logging.getLogger(__name__)
 
 _MODEL_ORDER = ("lsld", "hierarchical", "irpm", "multi_task", "single_task")
 

@@ -117,8 +117,9 @@ class CrossValidation:
             for opinions in self._opinions(forecast, predictions)
             for descriptor, rows in observed.items()
         )
-        scores = score_fold(predictions, distributions, split.train["label"].mean())
-        scores["base_rate"] = float(split.train["label"].mean())
+        base_rate = float(split.train["label"].mean())
+        scores = score_fold(predictions, distributions, base_rate)
+        scores["base_rate"] = base_rate
         scores["unseen_rater_share"] = float(1 - held_out["rater"].isin(split.train["rater"]).mean())
         if self.data.anonymous:
             scores["unseen_rater_share"] = None
