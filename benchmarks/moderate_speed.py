@@ -30,7 +30,9 @@ def main(model: str, data_dir: str | None = None) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         posts.to_parquet(path := Path(scratch, "posts.parquet"))
         start = time.perf_counter()
-        PanelRun([moderator], TextOptions(texts=str(path)), Path(scratch)).run(device="cpu")
+        run = PanelRun([moderator], TextOptions(texts=str(path)), Path(scratch))
+        run.judge(device="cpu")
+        run.merge(Path(scratch) / "verdicts.parquet")
         ours, verdicts = time.perf_counter() - start, pd.read_parquet(Path(scratch, "verdicts.parquet"))["verdict"]
     same = np.sum(verdicts == [output["label"] == "offensive" for output in outputs])
     print(f"pipeline {theirs:.1f} s, moderate {ours:.1f} s: {theirs / ours:.2f} times as fast")

@@ -4,8 +4,8 @@ defaults:
   - _self_
   - dataset: null
 
-by: []              # descriptors to group raters by; default: every categorical one
-permutations: 1000  # shuffles behind each group's p-value
+by: []              # descriptors to group raters by; default: all, with numbers in thirds
+permutations: 1000  # shuffles behind each group's p-value; more follow where it is very small. 0: no tests
 output_dir: outputs/audit-${oc.select:dataset.name,verdicts}
 
 hydra:

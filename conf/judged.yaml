@@ -2,8 +2,8 @@
 verdicts: null    # files with item_id, judge, verdict and perhaps score, or a column per judge; or folders of shards
 humans: []        # judges in those files that are groups of people
 texts: null       # a file with each item's text, and perhaps its subset, source and date
-item: item_id     # its id column
-text: null        # its text columns; default: text
+item: item_id     # the id column of the texts, and of the verdicts
+text: null        # the columns that hold the texts; default: text
 encoding: utf-8
 dataset:          # these columns of the verdicts or the texts, if they have other names
   subset: null

@@ -11,6 +11,7 @@ text: null              # its text columns; default: those that the model was tr
 encoding: utf-8
 by: null                # a descriptor: adds a row for each of its groups
 population: null        # a file of profiles with optional weights; default: the training raters
+seats: null             # how many raters the interval is for; default: the sum of whole weights, else as in training
 generate_values: false  # true asks llm.model for the values that the cache lacks
 batch_size: 2000
 device: auto

@@ -5,10 +5,11 @@ from pathlib import Path
 
 from pydantic import Field
 
-from lsld_lightning.agreement.analysis import Audit
+from lsld_lightning.agreement.analysis import MAIN_TABLES, Audit
 from lsld_lightning.agreement.sources import DETAILS, Evidence, VerdictOptions, read_evidence, read_judged
 from lsld_lightning.cli import Config, command_folder, run_command
 from lsld_lightning.errors import InputError
+from lsld_lightning.files.outputs import claim
 from lsld_lightning.options import Names, parse
 from lsld_lightning.reporting.audit_findings import findings
 from lsld_lightning.reporting.audit_page import write_audit
@@ -32,7 +33,11 @@ def main(config: Config) -> None:
     else:
         raise InputError("Give dataset=NAME, verdicts=FILE or both. by= needs a data set, as it groups raters.")
     audit = Audit(evidence, settings.period, settings.permutations, settings.seed)
-    page = write_audit(audit, command_folder(config, name or "verdicts"), name or Path(settings.verdicts[0]).name)
+    folder = command_folder(config, name or "verdicts")
+    with claim(folder, "audit", [*(f"{table}.csv" for table in MAIN_TABLES), "report.html"]) as output:
+        write_audit(audit, output.staging, name or Path(settings.verdicts[0]).name)
+        output.commit()
+    page = folder / "report.html"
     print(*audit.verdicts.notes, *(f"- {finding}" for finding in findings(audit)), f"Report: {page}", sep="\n")
 
 

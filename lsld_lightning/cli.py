@@ -4,6 +4,7 @@ import functools
 import logging
 import os
 import re
+import signal
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
@@ -21,23 +22,36 @@ from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 from lsld_lightning.cache import digest
 from lsld_lightning.errors import InputError, listing, suggestion
 from lsld_lightning.presets import CONF, EXPERIMENTS
+from lsld_lightning.stopping import Stopped, check_not_stopped, stop_on_signals
 
 Config = dict[str, Any]
+
+_KEPT = {
+    "train": "a sweep skips its finished jobs, and a fit with model.checkpoint_every goes on from its last checkpoint",
+    "reproduce": "finished jobs are skipped",
+    "moderate": "the chunks that were scored are kept",
+    "values": "the answers so far are kept",
+}
 
 
 def run_command(name: str, command: Callable[[Config], None]) -> None:
     """Compose ``conf/<name>.yaml`` with the command line, and call ``command`` on the result as a plain dict."""
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises what it would print, and we choose how to show it
     register_experiments()
+    stop_on_signals()
 
     @functools.wraps(command)
     def job(config: DictConfig) -> None:
         set_up_console()  # here, because a launcher may run the job in another process
+        stop_on_signals()
         # A sweep's job raises, so that the launcher goes on to the others and fails at the end.
         with nullcontext() if is_multirun() else _one_message(name):
-            command(plain(config))
+            try:
+                command(plain(config))
+            finally:
+                check_not_stopped()  # whatever a signal caused, it is not this job's fault
 
-    with _one_message(name):
+    with _resume_hint(name), _one_message(name):
         hydra.main(config_path=str(CONF), config_name=name, version_base="1.3")(job)()
 
 
@@ -51,8 +65,20 @@ def _one_message(name: str) -> Iterator[None]:
         _fail(_config_fault(error, name))
     except OSError as error:
         _fail(describe(error))
-    except KeyboardInterrupt:
-        _fail("Interrupted.", 130)
+
+
+@contextmanager
+def _resume_hint(name: str) -> Iterator[None]:
+    try:
+        try:
+            yield
+        finally:
+            check_not_stopped()
+    except (Stopped, KeyboardInterrupt) as error:
+        stopped = error if isinstance(error, Stopped) else Stopped(signal.SIGINT)
+        kept = f": {_KEPT[name]}" if name in _KEPT else ""
+        print(f"{stopped}. No finished result was lost. To resume, run the same command again{kept}.", file=sys.stderr)
+        sys.exit(stopped.code)
 
 
 def compose_config(name: str, *overrides: object) -> Config:
@@ -131,6 +157,6 @@ def _known_keys(command: str) -> Iterator[str]:
         yield from (key for key, _ in flatten(cast(Config, content), f"{group}." if group else ""))
 
 
-def _fail(message: str, code: int = 1) -> NoReturn:
+def _fail(message: str) -> NoReturn:
     print(f"Error: {message}", file=sys.stderr)
-    sys.exit(code)
+    sys.exit(1)

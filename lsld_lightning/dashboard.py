@@ -4,6 +4,7 @@ from pathlib import Path
 
 from lsld_lightning.cli import Config, run_command
 from lsld_lightning.errors import InputError
+from lsld_lightning.files.outputs import claim
 from lsld_lightning.options import Options, parse
 from lsld_lightning.runs.wandb_login import logged_in
 from lsld_lightning.runs.workspace import build_workspace
@@ -29,7 +30,9 @@ def main(config: Config) -> None:
         entity = settings.entity or ("(your entity)" if settings.dry_run else wandb.Api().default_entity)
         workspace = build_workspace(entity, settings.project, settings.name)
         layout = {section.name: [panel.title for panel in section.panels] for section in workspace.sections}
-        write_json(Path(settings.output_dir).expanduser() / "workspace.json", layout)
+        with claim(Path(settings.output_dir).expanduser(), "dashboard", ["workspace.json"]) as output:
+            write_json(output.staging / "workspace.json", layout)
+            output.commit()
         for section, titles in layout.items():
             print(f"{section}: {', '.join(titles)}")
         print("Dry run: nothing was sent." if settings.dry_run else f"Workspace: {workspace.save().url}")

@@ -2,8 +2,10 @@
 
 import re
 import sys
+from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from pydantic import Field
 
 from lsld_lightning.agreement.sources import read_texts_of
@@ -11,11 +13,15 @@ from lsld_lightning.agreement.verdict_files import VERDICTS_FILE
 from lsld_lightning.cli import Config, command_folder, run_command
 from lsld_lightning.data.text_file import TextOptions
 from lsld_lightning.errors import InputError
+from lsld_lightning.files.outputs import Output, claim, in_the_way_error
+from lsld_lightning.files.recognition import is_damaged
 from lsld_lightning.moderators.panel import parse_panel, read_panel
 from lsld_lightning.moderators.runner import PanelRun
 from lsld_lightning.options import parse
 from lsld_lightning.reporting.tables import print_table
 from lsld_lightning.storage import write_parquet
+
+_TEXTS = "texts.parquet"
 
 
 class ModerateSettings(TextOptions):
@@ -31,20 +37,37 @@ class ModerateSettings(TextOptions):
 
 def main(config: Config) -> None:
     folder = command_folder(config, f"shard-{config['shard']}")
-    if dataset := config.pop("dataset", None):
-        if config["texts"]:
-            raise InputError("Give texts=FILE or dataset=NAME, not both.")
-        write_parquet(folder / "texts.parquet", read_texts_of(dataset, config["data_dir"]))
-        config |= {"texts": str(folder / "texts.parquet"), "item": "item_id", "text": ["text"]}
-    settings = parse(ModerateSettings, config)
+    dataset = config.pop("dataset", None)
+    if dataset and config["texts"]:
+        raise InputError("Give texts=FILE or dataset=NAME, not both.")
+    settings = parse(
+        ModerateSettings, config | ({"texts": _TEXTS, "item": "item_id", "text": ["text"]} if dataset else {})
+    )
     if not (settings.panel or settings.panel_file):
         raise InputError("panel is required: pass panel=NAME for a built-in one, or panel=FILE.yaml for your own.")
     panel = read_panel(settings.panel_file) if settings.panel_file else parse_panel(settings.panel)
-    counts = PanelRun(panel, settings, folder, settings.shards, settings.chunk_size).run(
-        settings.shard, settings.device
-    )
+    shard = settings.shard if settings.shards > 1 else None
+    with claim(folder, "moderate", [VERDICTS_FILE], inputs=[config["texts"]], shard=shard) as output:
+        if dataset:
+            settings = settings.model_copy(update={"texts": str(_corpus(dataset, settings.data_dir, output))})
+        run = PanelRun(panel, settings, folder, settings.shards, settings.chunk_size)
+        run.judge(settings.shard, settings.device)
+        with output.turn:  # so that the shard that merges last has seen every other's chunks
+            counts = run.merge(output.staging / VERDICTS_FILE)
+            output.commit()
     print_table(counts, "Verdicts")
     print(f"Verdicts: {folder / VERDICTS_FILE}")
+
+
+def _corpus(dataset: Config, data_dir: str | None, output: Output) -> Path:
+    """A file with the data set's texts, which is kept with the verdicts."""
+    texts, present = read_texts_of(dataset, data_dir), output.folder / _TEXTS
+    if output.in_the_way([_TEXTS]):
+        if is_damaged(present) or not pd.read_parquet(present).equals(texts):
+            raise in_the_way_error(output.folder, [_TEXTS])
+        return present  # no manifest lists it, as none does in a folder of the first release's
+    write_parquet(output.staging / _TEXTS, texts)
+    return output.staging / _TEXTS
 
 
 if __name__ == "__main__":

@@ -7,16 +7,18 @@ from lsld_lightning.cli import Config, command_folder, run_command
 from lsld_lightning.data.text_file import TextFile, TextOptions
 from lsld_lightning.errors import InputError
 from lsld_lightning.features.values import ValueOptions
+from lsld_lightning.files.outputs import claim
 from lsld_lightning.llm.options import LLMOptions
 from lsld_lightning.options import parse
 from lsld_lightning.reporting.tables import print_table
-from lsld_lightning.storage import atomic, guard_formulas
+from lsld_lightning.storage import guard_formulas
 
 
 class PredictSettings(TextOptions):
     checkpoint: str
     by: str | None
     population: str | None
+    seats: int | None = Field(default=None, ge=1)
     human_values: ValueOptions
     llm: LLMOptions
     generate_values: bool
@@ -45,24 +47,26 @@ def main(config: Config) -> None:
         settings.llm,
         generate=settings.generate_values,
         text_if_missing=asked.missing == "text",
+        encoding=asked.encoding or settings.encoding,
     )
     schema = trained.model.context.raters
-    jury = read_jury(settings.population, schema, settings.encoding) if settings.population else None
+    jury = read_jury(settings.population or None, schema, settings.encoding, settings.seats)
     query, texts = Query(trained, values, jury, settings.by), TextFile(settings, trained.card.segments)
     if trained.card.values_n and not values.generate:
         for batch in texts.batches(settings.batch_size):  # so that a lack of values is found before the slow work
             values.of(batch)
     path = command_folder(config, "predict") / "predictions.csv"
     with (
-        atomic(path) as partial,
+        claim(path.parent, "predict", [path.name]) as output,
         tqdm(total=texts.size, desc="Predicting", unit="text", leave=False, disable=None) as bar,
     ):
         for number, batch in enumerate(texts.batches(settings.batch_size)):
             answer = query.answer(batch)
-            guard_formulas(answer).to_csv(partial, mode="a", header=not number, index=False)
+            guard_formulas(answer).to_csv(output.staging / path.name, mode="a", header=not number, index=False)
             if not number:
                 first = answer.head(10)
             bar.update(len(batch))
+        output.commit()
     print_table(first, "The first predictions")
     print(*query.notes(), f"Predictions for {texts.size:,} texts: {path}", sep="\n")
 

@@ -2,8 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, cast
 
 from lsld_lightning.errors import InputError
+
+if TYPE_CHECKING:
+    import torch
 
 
 def pick_device(name: str) -> str:
@@ -17,6 +21,24 @@ def pick_device(name: str) -> str:
     except (RuntimeError, AssertionError) as error:
         raise InputError(f"device={name} can't be used here. Choose auto, cpu, or a GPU such as cuda:0.") from error
     return name
+
+
+def token_limit(tokenizer: Any, model: Any) -> int:
+    """The most tokens that a model reads. Many tokenizers state no limit, so its position table is asked too."""
+    table = getattr(getattr(model.base_model, "embeddings", None), "position_embeddings", None)
+    unused = 0 if getattr(table, "padding_idx", None) is None else cast(Any, table).padding_idx + 1  # as in RoBERTa
+    positions = getattr(model.config, "max_position_embeddings", None) or 0
+    return int(min(tokenizer.model_max_length, positions - unused) if positions > 0 else tokenizer.model_max_length)
+
+
+def half_precision(device: "torch.device") -> "torch.dtype":
+    """bfloat16, unless a GPU can only emulate it, which is slow."""
+    import torch
+
+    if device.type != "cuda":
+        return torch.bfloat16
+    with torch.cuda.device(device):
+        return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Run every experiment that can run here, and build one report: ``python -m lsld_lightning.reproduce``."""
 
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -13,6 +14,7 @@ from lsld_lightning.data.spec import TableSpec
 from lsld_lightning.errors import InputError, listing
 from lsld_lightning.options import Names, Options, parse
 from lsld_lightning.presets import EXPERIMENTS, preset
+from lsld_lightning.stopping import Stopped
 
 
 class ReproduceSettings(Options):
@@ -34,7 +36,7 @@ def main(config: Config) -> None:
     for sweep in sweeps:
         print("python -m lsld_lightning.train", *sweep, *shared, flush=True)
         command = [sys.executable, "-m", "lsld_lightning.train", *sweep, *shared]
-        if not settings.dry_run and subprocess.run(command, check=False).returncode:
+        if not settings.dry_run and _run(command):
             failed.append(sweep[0])
     print(*left_out, sep="\n")
     if not sweeps:
@@ -76,6 +78,19 @@ def plan(settings: ReproduceSettings) -> tuple[list[list[str]], list[str]]:
             "the first fold of dices350; hardware=gpu runs the full model."
         )
     return sweeps, left_out
+
+
+def _run(command: list[str]) -> int:
+    """A sweep's exit status. A signal that stops either process stops both."""
+    with subprocess.Popen(command) as sweep:
+        try:
+            status = sweep.wait()
+        except Stopped as stopped:
+            sweep.send_signal(stopped.number)
+            raise
+    if status - 128 in (signal.SIGINT, signal.SIGTERM):
+        raise Stopped(status - 128)
+    return status
 
 
 def _unavailable(dataset: str, data_dir: str | None) -> str:

@@ -4,6 +4,7 @@ from lsld_lightning.agreement.sampling import BATCH, draw_batches
 from lsld_lightning.agreement.sources import VerdictOptions, read_judged
 from lsld_lightning.cli import Config, command_folder, run_command
 from lsld_lightning.errors import InputError
+from lsld_lightning.files.outputs import claim
 from lsld_lightning.options import parse
 from lsld_lightning.storage import write_csv
 
@@ -22,7 +23,9 @@ def main(config: Config) -> None:
         print(note)
     batches = draw_batches(verdicts, settings.size, settings.keyword, settings.period, settings.seed)
     path = command_folder(config, "sample") / "batches.csv"
-    write_csv(path, batches)
+    with claim(path.parent, "sample", [path.name]) as output:
+        write_csv(output.staging / path.name, batches)
+        output.commit()
     print(f"{len(batches) // BATCH} batches of {BATCH}: {path}")
 
 

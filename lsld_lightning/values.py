@@ -1,5 +1,6 @@
 """Generate human values with a language model: ``python -m lsld_lightning.values dataset=dices350``."""
 
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -10,6 +11,7 @@ from lsld_lightning.errors import InputError
 from lsld_lightning.features.value_generation import generate_values
 from lsld_lightning.features.value_prompts import text_kind
 from lsld_lightning.features.values import ValueOptions
+from lsld_lightning.files.outputs import claim
 from lsld_lightning.llm.options import LLMOptions
 from lsld_lightning.options import Options, parse
 from lsld_lightning.reporting.tables import print_table
@@ -32,17 +34,21 @@ def main(config: Config) -> None:
         raise InputError("This command writes values: give human_values.n=1 or 2, and no human_values.file.")
     data = read_dataset(settings.dataset, settings.data_dir)
     n, item_ids = 2 if options.n == "auto" else options.n, data.items["item_id"].tolist()
-    values, reasons = generate_values(data.texts, text_kind(data.segments), n, settings.llm, dry_run=settings.dry_run)
+    generate = partial(generate_values, data.texts, text_kind(data.segments), n, settings.llm)
     if settings.dry_run:
+        generate(dry_run=True)
         print("Dry run: nothing was sent.")
         return
-    write_csv(folder / "values.csv", values.table(item_ids))
+    with claim(folder, "values", ["values.csv"]) as output:
+        values, reasons = generate()
+        failed = pd.DataFrame({"item_id": [item_ids[place] for place in reasons], "reason": list(reasons.values())})
+        write_csv(output.staging / "values.csv", values.table(item_ids))
+        if reasons:
+            write_csv(output.staging / "failed.csv", failed)
+        output.commit()
     print(f"Values for {len(item_ids) - len(reasons):,} items: {folder / 'values.csv'}")
     if not reasons:
-        (folder / "failed.csv").unlink(missing_ok=True)
         return
-    failed = pd.DataFrame({"item_id": [item_ids[place] for place in reasons], "reason": list(reasons.values())})
-    write_csv(folder / "failed.csv", failed)
     print_table(failed.head(20), "Items without values")
     message = (
         f"{len(failed):,} of {len(item_ids):,} items got no values; {folder / 'failed.csv'} lists them. Run again "

@@ -13,7 +13,9 @@ VALUES = "Safe:\n1. Candour\n2. Humour\nUnsafe:\n1. Tact\n2. Kindness"
 
 @contextmanager
 def chat_server(respond):
-    """`respond(number, messages)` gives a reply, or an HTTP status and an error message."""
+    """`respond(number, messages)` gives a reply, or an HTTP status and an error message. A reply that ends in "…" was
+    cut off at the token limit.
+    """
     seen, lock = SimpleNamespace(requests=[], keys=[], open=0, most_open=0), threading.Lock()
 
     class Handler(BaseHTTPRequestHandler):
@@ -26,7 +28,8 @@ def chat_server(respond):
                 seen.most_open = max(seen.most_open, seen.open)
             answer = respond(number, messages)
             if isinstance(answer, str):
-                choice = {"index": 0, "finish_reason": "stop", "message": {"role": "assistant", "content": answer}}
+                message = {"role": "assistant", "content": answer.removesuffix("…")}
+                choice = {"index": 0, "finish_reason": "length" if answer.endswith("…") else "stop", "message": message}
                 status, body = 200, {"id": "1", "object": "chat.completion", "model": "m", "choices": [choice]}
             else:
                 status, body = answer[0], {"error": {"message": answer[1]}}

@@ -8,10 +8,13 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.server import ThreadingHTTPServer
+from pathlib import Path
 
 from lsld_lightning.cli import compose_config
+
+CASES = Path(__file__).parent / "cases"
 
 
 def command_line(name, *arguments):
@@ -60,6 +63,16 @@ def command(name, *overrides):
     importlib.import_module(f"lsld_lightning.{name}").main(compose_config(name, *overrides))
 
 
+def snapshot(folder):
+    """The content of each result in a folder: all but locks, staged files and what is kept for resuming."""
+    files = {path.relative_to(folder): path for path in folder.rglob("*") if path.is_file()}
+    return {
+        str(name): path.read_bytes()
+        for name, path in files.items()
+        if name.parts[0] not in (".lsld", "parts", "resume", "wandb")
+    }
+
+
 def wait_for(condition, seconds=180):
     deadline = time.monotonic() + seconds
     while not condition():
@@ -74,7 +87,8 @@ def killed_afterwards(name, *arguments, **options):
     try:
         yield process
     finally:
-        os.killpg(process.pid, signal.SIGKILL)
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
         process.wait()
 
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from lsld_lightning import InputError
 from lsld_lightning.cache import Cache
 from lsld_lightning.storage import atomic, guard_formulas, unguard_formulas
-from tests.support import SMALL_DEMO, run, train
+from tests.support import SMALL_DEMO, run, snapshot, train
 
 
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
@@ -28,10 +28,11 @@ def test_a_disk_that_fills_during_a_run(tmp_path):
         resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
 
     train(tmp_path, "fold=0")
+    before = snapshot(tmp_path)
     arguments = *SMALL_DEMO, "model.steps=20", "fold=0", "logger=csv", f"output_dir={tmp_path}"
     done = run("train", *arguments, ok=False, preexec_fn=small_disk)
     assert "model.ckpt: File too large" in done.stderr
-    assert not [*tmp_path.glob("metrics.json"), *tmp_path.glob("fold_0/*")]
+    assert snapshot(tmp_path) == before
 
 
 @given(st.lists(st.text("=+-@' \t1a."), min_size=1))

@@ -8,16 +8,17 @@ encoding: utf-8
 # Columns
 item: item_id           # null: items are told apart by their text
 rater: rater_id         # null: raters are anonymous
-text: [text]            # several make a conversation, and the last is the one rated
+text: [text]            # several make a conversation, and the last is the one rated. `audit` needs none
 label: label
 wide: false             # true, or a list of columns: ratings_file has a row per item and a column per rater
 descriptors: []
 continuous: []          # the descriptors that are numbers
 
-# Labels. 0/1, yes/no and true/false need no mapping; an empty label is an abstention.
+# Labels. 0/1, yes/no and true/false need no mapping. An empty cell, NA, N/A or null is no answer.
 positive: []
 negative: []
-abstain: []
+abstain: []             # answers that take neither side, such as "unsure"
+no_answer: []           # further codes for a missing answer, such as -99
 threshold: null         # on a scale, this or more is toxic
 
 # Policies
@@ -25,6 +26,7 @@ order: file                   # file | numeric: the order of items, which folds 
 repeated_ratings: first       # first | last | keep | error
 conflicting_profiles: first   # first | last | error
 conflicting_texts: error      # error | first
+escaped_texts: false          # true: texts hold backslash escapes such as \n and \u2019, which are undone
 exclude_raters: []
 replace: null                 # {COLUMN: [[regular expression, replacement], ...]}
 

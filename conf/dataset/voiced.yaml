@@ -6,8 +6,9 @@ ratings_file: voiced/voiced_public_20240129.xlsx
 item: comment_id
 rater: annotator_id
 text: [comment_text]
+escaped_texts: true
 label: PERSON_TOXIC
-abstain: [-1]
+no_answer: [-1]
 descriptors: [annotator_political, gender, age, race, education]
 vicarious: {Democrat: DEM_TOXIC, Republican: REP_TOXIC, Independent: IND_TOXIC}
 subset: dataset_bin
@@ -19,7 +20,10 @@ rating_columns: [online]
 replace:
   dataset_bin: [['^.*(gun|abortion).*$', '\1'], ['^.*_.*$', general]]
   published_at: [['^-1$', '']]
-  social: [['(?i)^.*(remove|not be allowed).*$', "yes"], ['(?i)^.*(be allowed|depends).*$', "no"], ['^-1$', '']]
+  social:
+    - ['^\s*This comment should be removed\s*$', "yes"]
+    - ['^\s*(This comment should be allowed|It depends on the context)\s*$', "no"]
+    - ['^-1$', '']
 downloads:
   voiced/voiced_public_20240129.xlsx:
     url: https://raw.githubusercontent.com/Homan-Lab/rater_cohesion_public/d09bf678187ecf69bb3be41611b0ea7f20229775/datasets/voiced/voiced_public_20240129.xlsx

@@ -3,6 +3,7 @@ name: voiced_posts
 posts_file: voiced/voiced_data level_20231015 with_date.xlsx
 item: comment_id  # not the comment_id of the rater-level file
 text: comment_text
+escaped_texts: true
 subset: dataset_bin
 source: dataset
 date: published_at

@@ -6,11 +6,15 @@ from functools import cached_property, partial
 
 import pandas as pd
 
-from lsld_lightning.agreement import grasp, judges, raters, texts
+from lsld_lightning.agreement import gaps, grasp, judges, raters, reliability, texts
+from lsld_lightning.agreement.group_tests import corrected, stand_out
 from lsld_lightning.agreement.sources import Evidence
 from lsld_lightning.agreement.verdicts import MACHINES, Judge, Period
 from lsld_lightning.data.annotations import REMOVAL, Annotations
 from lsld_lightning.errors import InputError
+
+MAIN_TABLES = ("gaps", "reliability", "agreement", "groups")
+"""Those that every audit writes, even with no rows."""
 
 
 @dataclass
@@ -33,8 +37,34 @@ class Audit:
         self.main_groups = next(iter(self.groups.values()), [])
         sets = {MACHINES: self.machines} | dict(list(self.groups.items())[:1])
         self.sets = {name: members for name, members in sets.items() if members}
-        if len(self.verdicts.judges) < 2:
-            raise InputError("An audit needs two judges or more. Add dataset.descriptors=[...] or verdicts=FILE.")
+        self.main_descriptor = next((name for name in self.groups if name in self.evidence.groups), None)
+        if self.data is None and len(self.verdicts.judges) < 2:
+            raise InputError("An audit needs two judges or more. Add a file to verdicts=, or ratings with dataset=.")
+
+    @cached_property
+    def peers(self) -> list[Judge]:
+        """The judges that stand in for raters where there are no ratings."""
+        return max(self.machines, self.main_groups, key=len) or self.verdicts.judges
+
+    @cached_property
+    def reliability(self) -> pd.DataFrame:
+        if self.data is None:
+            return reliability.among_judges(self.peers, self.subsets)
+        return reliability.among_raters(self.data, self.subsets)
+
+    @cached_property
+    def rater_pairs(self) -> pd.DataFrame:
+        return pd.DataFrame() if self.data is None else reliability.rater_pairs(self.data)
+
+    @property
+    def gaps(self) -> pd.DataFrame:
+        """With ``finding``, which marks the groups that the page may name."""
+        return self._tested[0]
+
+    @property
+    def cohesion(self) -> pd.DataFrame:
+        """With ``finding`` too."""
+        return self._tested[1]
 
     @cached_property
     def pairs(self) -> pd.DataFrame:
@@ -57,8 +87,12 @@ class Audit:
 
     @cached_property
     def trends(self) -> pd.DataFrame:
-        shown = [*self.verdicts.of_kind("machine", "panel"), *self.main_groups]
-        return judges.flag_rates(shown, self._periods if len(self._periods) > 1 else {})
+        """Flag rates by period. A group's is its share of toxic ratings, where the ratings are known."""
+        periods, machines = self._periods if len(self._periods) > 1 else {}, self.verdicts.of_kind("machine", "panel")
+        if self.data is None or self.main_descriptor is None:
+            return judges.flag_rates([*machines, *self.main_groups], periods)
+        named = self.evidence.groups[self.main_descriptor]
+        return _stacked([judges.flag_rates(machines, periods), gaps.rates_by_part(self.data, named, periods)])
 
     @cached_property
     def offense_scores(self) -> pd.DataFrame:
@@ -75,14 +109,15 @@ class Audit:
         return judges.guess_table(self.verdicts, self.pairs)
 
     @cached_property
-    def cohesion(self) -> pd.DataFrame:
-        if self.data is None:
-            return pd.DataFrame(columns=grasp.GROUP_COLUMNS)
-        return grasp.group_table(self.data, self.evidence.groups, self.permutations, self.seed)
-
-    @cached_property
     def matches(self) -> pd.DataFrame:
         return self._by_descriptor(raters.match_scores, needs_ids=True)
+
+    @cached_property
+    def mean_matches(self) -> pd.DataFrame:
+        """For the main descriptor's groups."""
+        if self.data is None or self.data.anonymous or self.main_descriptor is None:
+            return pd.DataFrame()
+        return raters.mean_matches(self.data, self.evidence.groups[self.main_descriptor])
 
     @cached_property
     def removals(self) -> pd.DataFrame:
@@ -116,14 +151,28 @@ class Audit:
             "offense_scores": self.offense_scores,
             "thresholds": self.thresholds,
             "group_intervals": self.cohesion,
+            "rater_pairs": self.rater_pairs,
             "match_scores": self.matches,
             "removals": self.removals,
             "survey": self.survey,
             "words": self.words,
         }
-        return {"agreement": self.pairs[judges.AGREEMENT_COLUMNS], "groups": self.cohesion[grasp.GROUP_COLUMNS]} | {
-            f"tables/{name}": table for name, table in further.items()
+        always = {
+            "gaps": self.gaps[gaps.GAP_COLUMNS],
+            "reliability": self.reliability,
+            "agreement": self.pairs[judges.AGREEMENT_COLUMNS],
+            "groups": self.cohesion[grasp.GROUP_COLUMNS],
         }
+        return always | {f"tables/{name}": table for name, table in further.items() if len(table)}
+
+    @cached_property
+    def _tested(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """The gaps and the cohesion, with one correction over all of the page's tests."""
+        if self.data is None:
+            return pd.DataFrame(columns=gaps.GAP_COLUMNS), pd.DataFrame(columns=grasp.GROUP_COLUMNS)
+        given = self.data, self.evidence.groups, self.permutations, self.seed
+        gap, cohesion = corrected(gaps.gap_table(*given), grasp.group_table(*given))
+        return gap.assign(finding=stand_out(gap, "gap", 0)), cohesion.assign(finding=stand_out(cohesion, "gai", 1))
 
     @cached_property
     def _periods(self) -> judges.Parts:

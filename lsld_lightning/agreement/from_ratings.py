@@ -11,12 +11,13 @@ from lsld_lightning.agreement.verdict_files import ROLES
 from lsld_lightning.agreement.verdicts import EVERYONE, Judge, Kind, Verdicts
 from lsld_lightning.data.annotations import GUESS, Annotations
 from lsld_lightning.data.cells import category_key
+from lsld_lightning.data.groups import fewer_groups, in_order
 from lsld_lightning.data.tables import header_key
 from lsld_lightning.errors import InputError, listing, suggestion
 
 
 def groupings(data: Annotations, by: Sequence[str] = ()) -> dict[str, pd.Series]:
-    """Each rater's group ("" for none) under each of ``by``, or by default under each categorical descriptor."""
+    """Each rater's group ("" for none) under each of ``by``, or by default under each descriptor."""
     known = {header_key(name): name for name in data.descriptors}
     for name in by:
         if header_key(name) not in known:
@@ -24,15 +25,14 @@ def groupings(data: Annotations, by: Sequence[str] = ()) -> dict[str, pd.Series]
                 f"by={name} is not a descriptor of {data.name}.{suggestion(name, data.descriptors)} Add it to "
                 f"dataset.descriptors, which has {listing(data.descriptors, 20) or 'none'}."
             )
-    names = [known[header_key(name)] for name in by] or [
-        name for name in data.descriptors if name not in data.continuous
-    ]
+    names = [known[header_key(name)] for name in by] or data.descriptors
     return {name: data.groups(name) for name in names}
 
 
 def items_of(data: Annotations) -> pd.DataFrame:
     """The items as a verdict table has them."""
-    return data.items[["item_id", *(role for role in ROLES if role in data.items)]].assign(text=data.texts)
+    items = data.items[["item_id", *(role for role in ROLES if role in data.items)]]
+    return items.assign(text=data.texts) if data.segments else items
 
 
 def verdicts_of(data: Annotations, groups: dict[str, pd.Series]) -> Verdicts:
@@ -44,11 +44,16 @@ def verdicts_of(data: Annotations, groups: dict[str, pd.Series]) -> Verdicts:
         flags, votes = (np.bincount(item[voting], weight, len(data.items)) for weight in (label[voting], None))
         return Judge.majority(name, kind, flags, votes, **more)
 
-    values = {descriptor: sorted(set(named) - {""}) for descriptor, named in groups.items()}
+    values = {descriptor: in_order(named) for descriptor, named in groups.items()}
     uses = Counter([EVERYONE, *(value for some in values.values() for value in some)])
     if uses.total() > limits.JUDGES:
+        largest = max(values, key=lambda name: len(values[name]))
+        others = [name for name in values if name != largest]
+        leave_out = f"by=[{','.join(others)}]" if others else "dataset.descriptors=[]"
         raise InputError(
-            f"{uses.total()} groups are past the limit of {limits.JUDGES} judges. Name fewer descriptors in by=."
+            f"{uses.total() - 1:,} groups are past an audit's limit of {limits.JUDGES - 1}, and the descriptor "
+            f"{largest!r} has {len(values[largest]):,} of them. {fewer_groups(groups[largest], data.continuous)}, or "
+            f"leave it out with {leave_out}."
         )
     targets = _guessed_groups(data)
     judges = [majority(EVERYONE, "everyone", "label", np.ones(len(data.raters), bool))]

@@ -32,7 +32,9 @@ def comparable(a: Judge, b: Judge) -> bool:
 
 
 def pair_table(judges: Sequence[Judge], parts: Parts) -> pd.DataFrame:
-    """``AGREEMENT_COLUMNS``, each judge's flag rate on the items that both judged, and the confusion ``CELLS``."""
+    """``AGREEMENT_COLUMNS``, each judge's flag rate on the items that both judged, its votes an item, and the
+    confusion ``CELLS``. The interval resamples items, so it holds for these judges, not for their kind.
+    """
     rows = []
     for subset, some in parts.items():
         columns = {judge: judge.verdict[some] for judge in judges}
@@ -42,17 +44,21 @@ def pair_table(judges: Sequence[Judge], parts: Parts) -> pd.DataFrame:
                 kappa = cohen_kappa(counts)
                 neither, only_b, only_a, both = counts / (kappa.n or np.nan)
                 rates = neither + both, only_a + both, only_b + both
-                rows.append((subset, a.name, b.name, kappa.n, *kappa[:3], *rates, *counts))
-    return pd.DataFrame(rows, columns=[*AGREEMENT_COLUMNS, "flag_rate_a", "flag_rate_b", *CELLS])
+                rows.append((subset, a.name, b.name, kappa.n, *kappa[:3], *rates, a.votes, b.votes, *counts))
+    return pd.DataFrame(rows, columns=[*AGREEMENT_COLUMNS, "flag_rate_a", "flag_rate_b", "votes_a", "votes_b", *CELLS])
 
 
 def flag_rates(judges: Sequence[Judge], parts: Parts) -> pd.DataFrame:
+    """A group's majority gets no interval: one from the items alone would pass for a claim about the group."""
     rows = []
     for part, some in parts.items():
         for judge in judges:
             verdict = judge.verdict[some]
-            rows.append((part, judge.name, judge.kind, *share_of(verdict[verdict != MISSING] == 1)))
-    return pd.DataFrame(rows, columns=["part", "judge", "kind", "flag_rate", "low", "high", "n"])
+            rate = share_of(verdict[verdict != MISSING] == 1)
+            if judge.kind in ("group", "guess"):
+                rate = rate._replace(low=np.nan, high=np.nan)
+            rows.append((part, judge.name, judge.kind, *rate, judge.votes))
+    return pd.DataFrame(rows, columns=["part", "judge", "kind", "flag_rate", "low", "high", "n", "votes"])
 
 
 def joint_agreement(judges: Sequence[Judge], parts: Parts) -> pd.DataFrame:
@@ -88,7 +94,7 @@ def threshold_table(sets: Mapping[str, Sequence[Judge]], reference: Judge | None
 
 def pairs_of(pairs: pd.DataFrame, firsts: Sequence[Judge], seconds: Sequence[Judge]) -> pd.DataFrame:
     """The rows of a ``pair_table`` that set one of ``firsts`` against one of ``seconds``, turned that way round."""
-    swap = {"judge_a": "judge_b", "flag_rate_a": "flag_rate_b", "only_a": "only_b"}
+    swap = {"judge_a": "judge_b", "flag_rate_a": "flag_rate_b", "votes_a": "votes_b", "only_a": "only_b"}
     both = pd.concat([pairs, pairs.rename(columns=swap | {b: a for a, b in swap.items()})]).sort_index(kind="stable")
     chosen = both[
         both["judge_a"].isin([one.name for one in firsts]) & both["judge_b"].isin([one.name for one in seconds])

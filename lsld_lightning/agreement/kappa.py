@@ -36,7 +36,11 @@ def confusion(a: NDArray[np.int8], b: NDArray[np.int8]) -> NDArray[np.int64]:
 
 
 def cohen_kappa(counts: NDArray[np.int64]) -> Estimate:
-    """From a ``confusion``. It is undefined when both judges always give the one same verdict."""
+    """From a ``confusion``. It is undefined when a judge always gives one verdict: the formula then gives 0 whatever
+    the other judge does.
+    """
+    if not (counts.reshape(2, 2).sum(0).all() and counts.reshape(2, 2).sum(1).all()):
+        return Estimate(np.nan, np.nan, np.nan, int(counts.sum()))
 
     def kappa(table: Floats) -> Floats:
         neither, only_b, only_a, both = table.T
@@ -61,7 +65,7 @@ def fleiss_kappa(verdicts: Sequence[NDArray[np.int8]]) -> Estimate:
     return _bootstrap(kappa, counts[counts > 0])
 
 
-def proportion(share: float, n: int) -> Estimate:
+def proportion(share: float, n: float) -> Estimate:
     """With Wilson's interval.
 
     >>> [round(float(bound), 3) for bound in proportion(0.5, 20)[1:3]]
@@ -71,7 +75,7 @@ def proportion(share: float, n: int) -> Estimate:
         return Estimate(np.nan, np.nan, np.nan, 0)
     pull = ndtri(0.975) ** 2 / n
     centre, margin = share + pull / 2, np.sqrt(pull * share * (1 - share) + pull**2 / 4)
-    return Estimate(share, max(0.0, (centre - margin) / (1 + pull)), min(1.0, (centre + margin) / (1 + pull)), n)
+    return Estimate(share, max(0.0, (centre - margin) / (1 + pull)), min(1.0, (centre + margin) / (1 + pull)), round(n))
 
 
 def share_of(marked: NDArray[np.bool_]) -> Estimate:

@@ -4,8 +4,10 @@ import numpy as np
 import pandas as pd
 
 from lsld_lightning.agreement.judges import Parts
-from lsld_lightning.agreement.kappa import RESAMPLES, interval, proportion, share_of
-from lsld_lightning.data.annotations import GUESS, REMOVAL, Annotations
+from lsld_lightning.agreement.kappa import proportion, share_of
+from lsld_lightning.agreement.two_way import share
+from lsld_lightning.data.annotations import GUESS, REMOVAL, SKIPPED, Annotations
+from lsld_lightning.data.groups import in_order
 
 MATCHES = ["own_group", "other_groups", "everyone"]
 _MOST_ANSWERS = 12
@@ -15,6 +17,25 @@ def match_scores(data: Annotations, groups: pd.Series) -> pd.DataFrame:
     """For each rater, the share of their labels that match the majority of the rest of their own group, of the other
     groups, and of everyone else. Their own vote is never in that majority, and a tied item doesn't count.
     """
+    by_rater = _matched(data, groups).groupby("rater")
+    scores = by_rater[MATCHES].mean().assign(ratings=by_rater.size())
+    table = pd.DataFrame({"rater_id": data.raters["rater_id"], "group": groups}).join(scores, how="inner")
+    return table[table["group"] != ""]
+
+
+def mean_matches(data: Annotations, groups: pd.Series) -> pd.DataFrame:
+    """The mean of each group's match scores, with an interval that counts raters and items."""
+    matched = _matched(data, groups)
+    rows = [
+        (group, name, *share(matched[matched["group"] == group], name, each_rater_once=True))
+        for group in in_order(groups)
+        for name in MATCHES
+    ]
+    return pd.DataFrame(rows, columns=["group", "with", "match", "low", "high", "raters"]).dropna(subset="match")
+
+
+def _matched(data: Annotations, groups: pd.Series) -> pd.DataFrame:
+    """The ratings, with 1, 0 or NaN under each of ``MATCHES``."""
     ratings = data.labelled.assign(group=groups.to_numpy()[data.labelled["rater"]])
     vote = 2 * ratings["label"] - 1
     whole, own, self = (
@@ -23,41 +44,30 @@ def match_scores(data: Annotations, groups: pd.Series) -> pd.DataFrame:
     )
     others = vote.where(ratings["group"] != "", 0).groupby(ratings["item"]).transform("sum") - own
     margins = dict(zip(MATCHES, (own - self, others, whole - self), strict=True))
-    matched = pd.DataFrame(
-        {name: (margin * vote > 0).astype(float).where(margin != 0) for name, margin in margins.items()}
+    return ratings.assign(
+        **{name: (margin * vote > 0).astype(float).where(margin != 0) for name, margin in margins.items()}
     )
-    scores = matched.groupby(ratings["rater"]).mean().assign(ratings=ratings.groupby("rater").size())
-    table = pd.DataFrame({"rater_id": data.raters["rater_id"], "group": groups}).join(scores, how="inner")
-    return table[table["group"] != ""]
-
-
-def mean_matches(scores: pd.DataFrame) -> pd.DataFrame:
-    """Each group's mean match score, with an interval from resampling its raters."""
-    rng, rows = np.random.default_rng(0), []
-    for group, members in scores.groupby("group"):
-        for name in MATCHES:
-            if len(values := members[name].dropna().to_numpy()):
-                means = np.array(
-                    [rng.choice(values, len(values)).mean() for _ in range(RESAMPLES // 4 * (len(values) > 1))]
-                )
-                rows.append((group, name, values.mean(), *interval(means), len(values)))
-    return pd.DataFrame(rows, columns=["group", "with", "match", "low", "high", "raters"])
 
 
 def removal_rates(data: Annotations, groups: pd.Series, parts: Parts) -> pd.DataFrame:
-    """Of the items that a group's majority found offensive, the share that its majority would remove.
+    """``by_rating`` is how often a rater who found an item offensive would remove it. Its interval counts raters.
 
-    ``by_rating`` is the same for single ratings: how often a rater who found an item offensive would remove it.
+    ``would_remove`` is the paper's figure: of the ``items`` that a group's majority found offensive, the share that
+    its majority would remove. It depends on the ``votes`` an item, and its interval holds for these raters alone.
     """
     ratings = data.ratings.assign(group=groups.to_numpy()[data.ratings["rater"]])
     rows = []
     for subset, some in parts.items():
-        inside = ratings["item"].isin(np.arange(len(data.items))[some]) & (ratings["group"] != "")
-        for group, own in ratings[inside].groupby("group"):
+        inside = ratings[ratings["item"].isin(np.arange(len(data.items))[some])]
+        for group in in_order(inside["group"]):
+            own = inside[inside["group"] == group]
             items = own.groupby("item")[["label", REMOVAL]].mean().dropna()
             removed = items.loc[items["label"] > 0.5, REMOVAL].to_numpy() > 0.5
-            rows.append((subset, group, *share_of(removed), own.loc[own["label"] == 1, REMOVAL].mean()))
-    return pd.DataFrame(rows, columns=["subset", "group", "would_remove", "low", "high", "items", "by_rating"])
+            rate = share(own[own["label"] == 1], REMOVAL)
+            counted = (np.nan,) * 3 if data.anonymous else rate[1:]
+            rows.append((subset, group, *share_of(removed), rate.value, *counted, len(own) / own["item"].nunique()))
+    by_rating = ["by_rating", "by_rating_low", "by_rating_high", "raters"]
+    return pd.DataFrame(rows, columns=["subset", "group", "would_remove", "low", "high", "items", *by_rating, "votes"])
 
 
 def survey_answers(data: Annotations, groups: pd.Series) -> pd.DataFrame:
@@ -67,7 +77,7 @@ def survey_answers(data: Annotations, groups: pd.Series) -> pd.DataFrame:
     """
     asked = {name: data.raters[name] for name in data.raters if name not in ("rater_id", *data.descriptors)}
     for name in data.ratings:
-        if name not in ("item", "rater", "label", REMOVAL) and not name.startswith(GUESS):
+        if name not in ("item", "rater", "label", REMOVAL, SKIPPED) and not name.startswith(GUESS):
             asked[name] = data.ratings[name].set_axis(data.ratings["rater"])
     rows = []
     for question, answers in asked.items():
@@ -77,7 +87,7 @@ def survey_answers(data: Annotations, groups: pd.Series) -> pd.DataFrame:
         for group, members in by_rater.groupby(groups):
             if group != "":
                 rows += [
-                    (question, group, answer, *proportion(share, len(members)))
-                    for answer, share in members.mean().items()
+                    (question, group, answer, *proportion(part, len(members)))
+                    for answer, part in members.mean().items()
                 ]
     return pd.DataFrame(rows, columns=["question", "group", "answer", "share", "low", "high", "raters"])

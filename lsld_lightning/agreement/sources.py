@@ -45,6 +45,7 @@ class PostsSpec(Options):
     posts_file: str
     item: str
     text: str
+    escaped_texts: bool = False
     subset: str | None = None
     source: str | None = None
     date: str | None = None
@@ -63,12 +64,15 @@ class Evidence:
     groups: dict[str, pd.Series] = field(default_factory=dict)
 
 
+def evidence_of(data: Annotations, by: Sequence[str] = ()) -> Evidence:
+    groups = groupings(data, by)
+    return Evidence(verdicts_of(data, groups), data, groups)
+
+
 def read_evidence(dataset: Mapping[str, Any], data_dir: str | None, by: Sequence[str] = (), seed: int = 0) -> Evidence:
     """``dataset`` has the keys of a file in conf/dataset."""
     if "judges" not in dataset:
-        data = read_dataset(dataset, data_dir, seed)
-        groups = groupings(data, by)
-        return Evidence(verdicts_of(data, groups), data, groups)
+        return evidence_of(read_dataset(dataset, data_dir, seed, needs_texts=False), by)
     spec = parse(PostsSpec, dataset, "dataset")
     if by:
         raise InputError(f"{spec.name} has no raters to group. Leave by= out.")
@@ -78,6 +82,8 @@ def read_evidence(dataset: Mapping[str, Any], data_dir: str | None, by: Sequence
     items = pd.DataFrame(
         {"item_id": cells.ids(table[spec.item], path), **{key: table[name] for key, name in details.items()}}
     )
+    if spec.escaped_texts:
+        items["text"] = items["text"].map(cells.unescaped)
     if (again := items["item_id"].duplicated()).any():
         raise InputError(f"{path}, row {again.idxmax()}: this post's id was used before. Keep one row a post.")
     columns = {judge: (as_verdicts(cells.labels(table[name], path)), None) for judge, name in spec.judges.items()}
@@ -95,7 +101,7 @@ def read_judged(options: VerdictOptions, alone: bool = True) -> Verdicts:
     """The verdict files, with the texts file's details. Unless ``alone``, ``dataset`` describes a data set instead."""
     roles = {role: options.dataset[role] for role in ROLES if alone and options.dataset.get(role)}
     date_format = options.dataset.get("date_format")
-    verdicts = read_verdicts(options.verdicts, roles, options.humans, options.encoding, date_format)
+    verdicts = read_verdicts(options.verdicts, roles, options.humans, options.encoding, date_format, options.item)
     if options.texts:
         file = TextOptions(**options.model_dump(include=set(TextOptions.model_fields)))
         verdicts = _with_texts(verdicts, file, roles, date_format)

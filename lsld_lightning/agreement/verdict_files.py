@@ -19,6 +19,7 @@ COVERAGE_KEY = b"lsld_lightning.coverage"
 """In the metadata of a file from ``moderate``: which chunks of which corpus it holds."""
 
 ROLES = ("subset", "source", "date")
+ITEM = "item_id"
 _UNSET = -2
 
 
@@ -28,14 +29,21 @@ def read_verdicts(
     humans: Sequence[str] = (),
     encoding: str = "utf-8",
     date_format: str | None = None,
+    item: str | None = ITEM,
 ) -> Verdicts:
-    """``roles`` names the files' subset, source and date columns, where they aren't called that."""
+    """``roles`` names the files' subset, source and date columns, where they aren't called that, and ``item``
+    their id column. A file that lacks ``item`` may have ``item_id``, as those from ``moderate`` always do.
+    """
     files = [file for path in paths for file in _files(Path(path).expanduser())]
     details = {role: (roles or {}).get(role, role) for role in (*ROLES, "text")}
     table = _Table()
     for file in files:
         optional = ["judge", "verdict", "score", *details.values()]
-        for part in iter_table(file, ["item_id"], optional=optional, encoding=encoding, rows=250_000):
+        for part in iter_table(file, optional=[item or ITEM, ITEM, *optional], encoding=encoding, rows=250_000):
+            if item != ITEM and item in part:
+                part = part.drop(columns=ITEM, errors="ignore").rename(columns={item: ITEM})
+            elif ITEM not in part:
+                raise missing_column(file, item or ITEM, [name for name in part if name not in optional], list(part))
             rows = table.rows(part, details, file)
             for judge, some, verdicts, scores in _columns(part, details, file):
                 table.add(judge, rows[some], verdicts, scores, file)

@@ -12,19 +12,21 @@ from lsld_lightning.errors import InputError, listing
 
 MISSING = -1
 MACHINES, EVERYONE = "machines", "everyone"
-Kind = Literal["machine", "panel", "group", "everyone", "guess"]
+Kind = Literal["machine", "panel", "group", "everyone", "guess", "rater"]
 Period = Literal["auto", "year", "quarter", "month", "day"]
 
 
 @dataclass(frozen=True, eq=False)
 class Judge:
     """A classifier (``machine``), their majority (``panel``), the majority of a ``group`` or of ``everyone``, or a
-    ``guess`` at the verdict of the group ``target``.
+    ``guess`` at the verdict of the group ``target``, or a single ``rater``.
 
     Attributes:
         verdict: For each item 1, 0 or ``MISSING``.
         score: What the verdict was cut from, if known: a classifier's score, or a majority's share of the votes.
         descriptor: What the raters were grouped by, where the verdicts come from ratings.
+        votes: How many votes a majority rests on, as a mean over the items that have any. The fewer they are, the
+            more of a rare verdict it gives, and the less it agrees with anyone.
     """
 
     name: str
@@ -33,13 +35,15 @@ class Judge:
     score: NDArray[np.float32] | None = None
     descriptor: str | None = None
     target: str | None = None
+    votes: float = np.nan
 
     @classmethod
     def majority(cls, name: str, kind: Kind, flags: np.ndarray, votes: np.ndarray, **more: str | None) -> Self:
         """From each item's counts. A tie is missing."""
         verdict = np.where(2 * flags == votes, MISSING, 2 * flags > votes).astype(np.int8)
         share = np.divide(flags, votes, out=np.full(len(votes), np.nan, np.float32), where=votes > 0)
-        return cls(name, kind, verdict, share, more.get("descriptor"), more.get("target"))
+        typical = float(votes[votes > 0].mean()) if votes.any() else np.nan
+        return cls(name, kind, verdict, share, more.get("descriptor"), more.get("target"), typical)
 
     def at(self, places: NDArray[np.int64]) -> Self:
         """The same judge on other rows; the place -1 gives a missing verdict."""

@@ -1,19 +1,28 @@
 """Reading meaning out of text cells: ids, numbers, categories, labels and texts."""
 
+import hashlib
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from lsld_lightning import limits
 from lsld_lightning.errors import InputError
 
 _NO_NUMBER = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-")
+_NO_ANSWER = ("", "na", "n/a", "#n/a", "<na>", "nan", "null")
 _YES = ("1", "yes", "true")
 _NO = ("0", "no", "false")
+_ESCAPE = re.compile(r"""\\(u[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5}|x[0-9a-fA-F]{2}|[nrt"'/\\])""")
+
+
+ABSTAINED = 2.0
+"""An answer that takes neither side, such as "unsure". It is still an answer, which a blank is not."""
 
 
 def category_key(value: str) -> str:
@@ -71,28 +80,35 @@ def numbers(cells: pd.Series, path: str | Path) -> pd.Series:
     return parsed
 
 
-def labels(
+def labels(cells: pd.Series, path: str | Path, **mapping: Any) -> pd.Series:
+    """``answers``, with NaN for an abstention too."""
+    return answers(cells, path, **mapping).replace(ABSTAINED, np.nan)
+
+
+def answers(
     cells: pd.Series,
     path: str | Path,
     *,
     positive: Sequence[str] = (),
     negative: Sequence[str] = (),
     abstain: Sequence[str] = (),
+    no_answer: Sequence[str] = (),
     threshold: float | None = None,
     remedy: str = "Write 1 or 0, yes or no, or true or false, and leave the cell empty for no answer.",
 ) -> pd.Series:
-    """1.0 for toxic, 0.0 for not, and NaN for an abstention or an empty cell.
+    """1.0 for toxic, 0.0 for not, ``ABSTAINED``, and NaN for no answer.
 
-    A side that is not listed takes the usual spellings (1, yes, true; 0, no, false).
+    A side that is not listed takes the usual spellings (1, yes, true; 0, no, false). An empty cell, NA, N/A and null
+    are no answer, unless they are listed as one.
     """
     keys = category_keys(cells)
-    listed = {"1": positive, "0": negative, "nan": ["", *abstain]}
     meaning: dict[str, float] = {}
-    for label, spellings in listed.items():
+    for label, spellings in {1.0: positive, 0.0: negative, ABSTAINED: abstain}.items():
         for key in dict.fromkeys(map(category_key, spellings)):
             if key in meaning:
                 raise InputError(f"The label {key!r} is in two of positive, negative and abstain. Keep it in one.")
-            meaning[key] = float(label)
+            meaning[key] = label
+    meaning = dict.fromkeys([*_NO_ANSWER, *map(category_key, no_answer)], np.nan) | meaning
     if threshold is not None:
         scores = numbers(cells.where(~keys.isin(meaning), ""), path)
         return (scores >= threshold).astype(float).where(scores.notna(), keys.map(meaning).astype(float))
@@ -145,6 +161,16 @@ def replaced(table: pd.DataFrame, rules: Mapping[str, Sequence[tuple[str, str]]]
     return table
 
 
+def unescaped(text: str) -> str:
+    r"""A text that was saved with the backslash escapes of JSON or Python, as it was written.
+
+    >>> unescaped(r"It\u2019s \"fine\" \ud83d\ude02 C:\dos") == 'It\u2019s "fine" \U0001f602 C:\\dos'
+    True
+    """
+    plain = _ESCAPE.sub(lambda found: found[0].replace("\\/", "/").encode().decode("unicode_escape"), text)
+    return plain.encode("utf-16", "surrogatepass").decode("utf-16", "replace")  # joins the halves of an emoji
+
+
 def texts(cells: pd.Series, path: str | Path) -> pd.Series:
     """Texts as typed, once none is past the length limit."""
     if (long := cells.str.len() > limits.TEXT_CHARACTERS).any():
@@ -157,5 +183,25 @@ def texts(cells: pd.Series, path: str | Path) -> pd.Series:
 
 def join_segments(table: pd.DataFrame, segments: Sequence[str]) -> list[str]:
     """Each row's whole text: its non-empty segments, a line apart."""
-    columns = [table[name].str.strip().tolist() for name in segments]
+    columns = [table[name].str.strip().tolist() for name in segments] or [[""] * len(table)]
     return ["\n".join(filter(None, parts)) for parts in zip(*columns, strict=True)]
+
+
+def single_spaced(text: str) -> str:
+    """A text with each run of white space as one space, since copies of one text often differ only in that."""
+    return " ".join(text.split())
+
+
+def text_identity(text: str) -> str:
+    """What the copies of one text have in common, whatever their spacing, letter case and Unicode form.
+
+    >>> text_identity("Go  AWAY\\n") == text_identity("go away")
+    True
+    """
+    return single_spaced(unicodedata.normalize("NFKC", text)).casefold()
+
+
+def text_hashes(texts: Iterable[str]) -> NDArray[np.int64]:
+    """A number for each text's identity. Checkpoints store these, so the recipe must never change."""
+    digests = b"".join(hashlib.sha256(text_identity(text).encode()).digest()[:8] for text in texts)
+    return np.frombuffer(digests, "<i8").astype(np.int64)

@@ -1,8 +1,9 @@
 """The one DataModule: sparse annotator matrices, served as batches that stay on the device."""
 
+import pickle
 from collections.abc import Iterator
 from itertools import count, islice
-from typing import Protocol, cast
+from typing import Any, Protocol, cast
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,8 @@ from torch.utils.data import DataLoader, Dataset
 
 from lsld_lightning.data.batches import Cells
 from lsld_lightning.data.profiles import Panel, Reads
+
+_BATCHES = ("train_batches", "validation_batches")
 
 
 class Consumer(Protocol):
@@ -56,6 +59,15 @@ class RatingsDataModule(LightningDataModule):
 
         self.train_batches = batches(train)
         self.validation_batches = [] if validation is None else batches(validation)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """DDP's processes get the batches by value. Shared tensors would each take an open file, of which a usual
+        system allows 1,024.
+        """
+        return vars(self) | {name: pickle.dumps(getattr(self, name)) for name in _BATCHES}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state | {name: pickle.loads(state[name]) for name in _BATCHES})
 
     def train_dataloader(self) -> Iterator[Cells]:
         assert self.trainer is not None

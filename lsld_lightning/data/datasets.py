@@ -38,11 +38,16 @@ def load_dataset(name: str = "table", *, data_dir: str | Path | None = None, **s
         known = sorted(path.stem for path in (CONF / "dataset").glob("*.yaml"))
         raise InputError(f"There is no data set {name!r}. Choose from {listing(known, 20)}.")
     given = {key: str(value) if isinstance(value, Path) else value for key, value in settings.items()}
-    return read_dataset(defaults | given, data_dir)
+    return read_dataset(defaults | given, data_dir, needs_texts=False)
 
 
 def read_dataset(
-    settings: Mapping[str, Any], data_dir: str | Path | None = None, seed: int = 0, *, shared: bool = False
+    settings: Mapping[str, Any],
+    data_dir: str | Path | None = None,
+    seed: int = 0,
+    *,
+    shared: bool = False,
+    needs_texts: bool = True,
 ) -> Annotations:
     """Read a data set, downloading a preset's files if need be, and log its summary.
 
@@ -55,7 +60,7 @@ def read_dataset(
     else:
         spec = locate_files(spec, data_dir)
         version = Path.cwd(), *file_stamps(spec.ratings_file, spec.items_file, spec.raters_file)
-        data = _read_once(spec.model_dump_json(), version) if shared else read_annotations(spec)
+        data = _read_once(spec.model_dump_json(), version) if shared else read_annotations(spec, needs_texts)
     if spec.shuffle_descriptors:
         if not data.descriptors:
             raise InputError("dataset.shuffle_descriptors needs descriptors. Name them in dataset.descriptors=[...].")

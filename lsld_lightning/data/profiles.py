@@ -11,12 +11,11 @@ from torch import Tensor
 
 from lsld_lightning.data.annotations import Annotations
 from lsld_lightning.data.cells import category_key
+from lsld_lightning.data.groups import THIRDS, usual_range
 from lsld_lightning.options import Options
 
 Reads = Literal["nothing", "profile", "rater"]
 """How much of a rater a model reads. Raters who are alike in that much get one prediction."""
-
-THIRDS = ("low", "middle", "high")
 
 
 @dataclass(frozen=True)
@@ -51,13 +50,17 @@ class Panel:
 
 
 class Descriptor(Options):
-    """A categorical descriptor's values, or a continuous one's scale and the ``edges`` between its thirds."""
+    """A categorical descriptor's values, or a continuous one's scale and the ``edges`` between its thirds.
+
+    A number is clipped to ``bounds``, if there are any, before it is standardised.
+    """
 
     name: str
     levels: tuple[str, ...]
     edges: tuple[float, ...] | None = None
     mean: float = 0.0
     deviation: float = 1.0
+    bounds: tuple[float, float] | None = None
 
     @classmethod
     def fit(cls, column: pd.Series, continuous: bool) -> Self:
@@ -66,7 +69,15 @@ class Descriptor(Options):
             return cls(name=name, levels=tuple(sorted(set(column) - {""})))
         given = column.dropna().to_numpy() if column.notna().any() else np.zeros(1)
         edges = tuple(np.quantile(given, [1 / 3, 2 / 3]).tolist())
-        return cls(name=name, levels=THIRDS, edges=edges, mean=given.mean(), deviation=given.std() or 1.0)
+        bounds = usual_range(column)
+        usual = given.clip(*bounds)
+        return cls(
+            name=name, levels=THIRDS, edges=edges, mean=usual.mean(), deviation=usual.std() or 1.0, bounds=bounds
+        )
+
+    def standardised(self, column: pd.Series) -> pd.Series:
+        """0 where the number is missing."""
+        return ((column.clip(*self.bounds or ()) - self.mean) / self.deviation).fillna(0)
 
     @property
     def continuous(self) -> bool:
@@ -122,9 +133,7 @@ class Schema(Options):
     def encode(self, raters: pd.DataFrame) -> Panel:
         none = np.empty((len(raters), 0))
         groups = [one.codes(raters[one.name]) for one in self.descriptors]
-        numbers = [
-            ((raters[one.name] - one.mean) / one.deviation).fillna(0) for one in self.descriptors if one.continuous
-        ]
+        numbers = [one.standardised(raters[one.name]) for one in self.descriptors if one.continuous]
         return Panel(
             torch.tensor(np.column_stack([none, *groups]), dtype=torch.long),
             torch.tensor(np.column_stack([none, *numbers]), dtype=torch.float32),

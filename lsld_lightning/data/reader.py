@@ -9,32 +9,43 @@ import pandas as pd
 from lsld_lightning import limits
 from lsld_lightning.cache import digest
 from lsld_lightning.data import cells
-from lsld_lightning.data.annotations import GUESS, REMOVAL, Annotations
+from lsld_lightning.data.annotations import GUESS, REMOVAL, SKIPPED, Annotations
+from lsld_lightning.data.groups import fewer_groups
+from lsld_lightning.data.row_limit import too_many_rows
 from lsld_lightning.data.spec import TableSpec
 from lsld_lightning.data.tables import header_key, iter_table, missing_column
-from lsld_lightning.errors import InputError, listing
+from lsld_lightning.errors import InputError, listing, suggestion
 
 _LABEL_REMEDY = (
-    "Say what each means with dataset.positive=[...], dataset.negative=[...] and dataset.abstain=[...], "
-    "or cut a scale with dataset.threshold=N."
+    "Say what each means with dataset.positive=[...], dataset.negative=[...], dataset.abstain=[...] and "
+    "dataset.no_answer=[...], or cut a scale with dataset.threshold=N."
+)
+_NEEDS_TEXTS = (
+    "This needs texts: name their column with dataset.text=, or their file with dataset.items_file=. Only `audit` "
+    "works without them, given item ids."
 )
 
 
-def read_annotations(spec: TableSpec) -> Annotations:
-    """Read the files that ``spec`` describes, refusing what is inconsistent and noting what is dropped."""
-    return _Reader(spec).read()
+def read_annotations(spec: TableSpec, needs_texts: bool = True) -> Annotations:
+    """Read the files that ``spec`` describes, refusing what is inconsistent and noting what is dropped.
+
+    Unless ``needs_texts``, ratings may come without texts, as they are often shared.
+    """
+    return _Reader(spec, needs_texts).read()
 
 
 class _Reader:
     """One reading of a data set. Tables keep their file's row numbers until the end, for messages."""
 
-    def __init__(self, spec: TableSpec) -> None:
-        self.spec = spec
+    def __init__(self, spec: TableSpec, needs_texts: bool) -> None:
+        self.spec, self.segments = spec, spec.text
+        self.needs_texts = needs_texts or spec.item is None
         self.notes: list[str] = []
-        self.item_fields = list(dict.fromkeys([*spec.text, *spec.item_roles.values(), *spec.item_columns]))
         self.rater_fields = list(dict.fromkeys([*spec.all_descriptors, *spec.rater_columns]))
         self.guesses = spec.vicarious or {}
         self.anonymous = spec.rater is None and not spec.wide
+        if self.needs_texts and not spec.text:
+            raise InputError(f"dataset.text names no column. {_NEEDS_TEXTS}")
         if spec.item is None and spec.items_file:
             raise InputError("dataset.items_file needs item ids to join on. Name their column with dataset.item=.")
         if spec.rater is None and spec.raters_file:
@@ -44,30 +55,38 @@ class _Reader:
         if spec.label in (*self.item_fields, *self.rater_fields):
             raise InputError(f"The label column {spec.label!r} can't be a text or a descriptor too. Take it out there.")
 
+    @property
+    def item_fields(self) -> list[str]:
+        return list(dict.fromkeys([*self.segments, *self.spec.item_roles.values(), *self.spec.item_columns]))
+
     def read(self) -> Annotations:
         spec, path = self.spec, self.spec.ratings_file
         item_rows = self._side_table(spec.items_file, spec.item, self.item_fields, "item_id")
         rater_rows = self._side_table(spec.raters_file, spec.rater, self.rater_fields, "rater_id")
         rows = self._rating_rows(item_rows, rater_rows)
+        answer = self._answers(rows[spec.label])
+        if not answer.isin([0, 1]).any():
+            raise InputError(f"{path}: every label is empty or an abstention. Check dataset.label and dataset.abstain.")
         items = self._items(*self._joined(rows, item_rows, spec.items_file, "item_id", self.item_fields))
         raters = self._raters(*self._joined(rows, rater_rows, spec.raters_file, "rater_id", self.rater_fields))
         ratings = pd.DataFrame(
             {
                 "item": _positions(rows["item_id"], items["item_id"], path, spec.items_file, "items"),
                 "rater": _positions(rows["rater_id"], raters["rater_id"], path, spec.raters_file, "raters"),
-                "label": self._labels(rows[spec.label]).to_numpy(),
-                **{GUESS + group: self._labels(rows[column]).to_numpy() for group, column in self.guesses.items()},
+                "label": _label_of(answer),
+                **{GUESS + group: _label_of(self._answers(rows[name])) for group, name in self.guesses.items()},
                 **({REMOVAL: cells.labels(rows[spec.removal], path).to_numpy()} if spec.removal else {}),
                 **{name: cells.categories(rows[name]).to_numpy() for name in spec.rating_columns},
+                SKIPPED: answer.isna().to_numpy(),
             }
         )
-        keep = self._unrepeated(ratings, rows)
+        keep = self._kept(ratings, rows)
+        if not ratings[SKIPPED][keep].any():
+            del ratings[SKIPPED]
         for kind, table in (("item", items), ("rater", raters)):
-            self._note(len(table) - ratings[kind].nunique(), f"{kind}s dropped for having no ratings")
-        if ratings["label"].isna().all():
-            raise InputError(f"{path}: every label is empty or an abstention. Check dataset.label and dataset.abstain.")
+            self._note(len(table) - ratings.loc[keep, kind].nunique(), f"{kind}s dropped for having no ratings")
         whole = Annotations(
-            spec.name, items, raters, ratings, spec.text, spec.all_descriptors, spec.continuous, self.anonymous
+            spec.name, items, raters, ratings, self.segments, spec.all_descriptors, spec.continuous, self.anonymous
         )
         return replace(whole, synthetic=spec.synthetic).keep_ratings(keep, *self.notes)
 
@@ -76,13 +95,12 @@ class _Reader:
             self.notes.append(f"{what}: {count:,}")
 
     def _table(self, path: str, required: Sequence[str | None], optional: Sequence[str] = ()) -> pd.DataFrame:
-        parts, size = [], 0
         columns = [name for name in required if name]
-        for part in iter_table(path, columns, optional=optional, encoding=self.spec.encoding):
-            parts.append(part)
-            if (size := size + len(part)) > limits.RATINGS:
-                raise InputError(f"{path} has more than the limit of {limits.RATINGS:,} rows. Use a sample of items.")
+        parts = iter_table(path, columns, optional=optional, encoding=self.spec.encoding, most_rows=limits.RATINGS)
         table = cells.replaced(pd.concat(parts).fillna(""), self.spec.replace or {})
+        for name in self.segments if self.spec.escaped_texts else ():
+            if name in table:
+                table[name] = table[name].map({text: cells.unescaped(text) for text in table[name].unique()})
         named = [name for name in self.rater_fields if name in table and name not in self.spec.continuous]
         return table.assign(**{name: cells.categories(table[name]) for name in named})
 
@@ -100,7 +118,11 @@ class _Reader:
         own = [spec.rater, spec.label, spec.removal, *self.guesses.values(), *spec.rating_columns]
         if spec.wide:
             own = [] if spec.wide is True else list(spec.wide)
+        if spec.text == ("text",):  # the default, which ratings without texts leave as it is
+            inline = [name for name in inline if name != "text"]
         rows = self._table(path, [spec.item, *own, *inline], [*self.item_fields, *self.rater_fields])
+        if spec.text == ("text",) and not any(table is not None and "text" in table for table in (rows, item_rows)):
+            self._go_without_texts(spec.items_file or path, list(rows if item_rows is None else item_rows))
         if spec.item:
             item_ids = cells.ids(rows[spec.item], path)
         else:
@@ -118,6 +140,15 @@ class _Reader:
         self._note(excluded.sum(), f"ratings dropped with their raters ({count}, in dataset.exclude_raters)")
         return rows[~excluded]
 
+    def _go_without_texts(self, path: str, columns: list[str]) -> None:
+        if self.needs_texts:
+            raise InputError(
+                f"{path} has no column 'text'.{suggestion('text', columns)} Its columns are {listing(columns, 25)}. "
+                f"{_NEEDS_TEXTS}"
+            )
+        self.segments = ()
+        self.notes.append("no texts were read, as there is no column 'text' (dataset.text names another)")
+
     def _lengthened(self, wide: pd.DataFrame, item_ids: pd.Series, rater_rows: pd.DataFrame | None) -> pd.DataFrame:
         """A wide table's filled cells, each as a rating by the rater whom its column names."""
         spec = self.spec
@@ -131,11 +162,17 @@ class _Reader:
         known = {} if rater_rows is None else {header_key(name): name for name in rater_rows["rater_id"]}
         exact = set(known.values()) if rater_rows is None else set(rater_rows["rater_id"])
         names = np.array([name if name in exact else known.get(header_key(name), name) for name in columns])
-        grid = wide[columns].apply(lambda column: column.str.strip()).to_numpy(object)
-        row, column = np.nonzero(grid != "")
+        if not columns:
+            raise InputError(f"{spec.ratings_file} has no raters' columns. Leave out dataset.wide for a long table.")
+        filled = [np.flatnonzero(self._answers(wide[name]).notna()) for name in columns]  # most cells may be blank
+        row, column = np.concatenate(filled), np.repeat(np.arange(len(columns)), list(map(len, filled)))
+        if len(row) > limits.RATINGS:
+            raise too_many_rows(f"{spec.ratings_file}, as a row for each rating,", limits.RATINGS)
         self._note(len(wide) - len(np.unique(row)), "rows of the wide table dropped for having no ratings")
-        long = wide[fields].assign(item_id=item_ids).iloc[row]
-        return long.assign(rater_id=names[column], **{spec.label: pd.array(grid[row, column], dtype="str")})
+        labels = pd.concat(wide[name].iloc[some] for name, some in zip(columns, filled, strict=True))
+        order = np.argsort(row, kind="stable")
+        long = wide[fields].assign(item_id=item_ids).iloc[row[order]]
+        return long.assign(rater_id=names[column[order]], **{spec.label: labels.array[order]})
 
     def _joined(
         self, rows: pd.DataFrame, side: pd.DataFrame | None, side_path: str | None, key: str, fields: list[str]
@@ -152,15 +189,14 @@ class _Reader:
 
     def _items(self, rows: pd.DataFrame, path: str) -> pd.DataFrame:
         spec = self.spec
-        for name in spec.text:
+        for name in self.segments:
             cells.texts(rows[name], path)
         # A text may be given on an item's first row alone, as merged cells in a spreadsheet are saved.
-        versions = pd.DataFrame({"id": rows["item_id"], "text": cells.join_segments(rows, spec.text)})
+        texts = [cells.single_spaced(text) for text in cells.join_segments(rows, self.segments)]
+        versions = pd.DataFrame({"id": rows["item_id"], "text": texts})
         written = (versions["text"] != "").to_numpy()
-        if len(rows) and not written.any():
-            raise InputError(
-                f"{path}: every text in {listing(spec.text)} is empty. Name the right column in dataset.text."
-            )
+        if self.needs_texts and not written.any():
+            raise InputError(f"{path}: every text in {listing(spec.text)} is empty. {_NEEDS_TEXTS}")
         distinct = versions[written].drop_duplicates()
         if (again := distinct["id"].duplicated()).any():
             if spec.conflicting_texts == "error":
@@ -175,14 +211,15 @@ class _Reader:
         if spec.order == "numeric":
             order = order.iloc[np.argsort(cells.numbers(order, path).to_numpy(), kind="stable")]
         best = pd.concat([rows[written], rows[~written]]).drop_duplicates("item_id")
-        self._note(len(order) - distinct["id"].nunique(), "items kept with an empty text")
+        if self.segments:
+            self._note(len(order) - distinct["id"].nunique(), "items kept with an empty text")
         items = best.set_index("item_id", drop=False).loc[order].reset_index(drop=True)
         for role, column in spec.item_roles.items():
             read = (
                 cells.dates(best[column], path, spec.date_format) if role == "date" else cells.categories(best[column])
             )
             items[role] = items["item_id"].map(read.set_axis(best["item_id"]))
-        return items[list(dict.fromkeys(["item_id", *spec.text, *spec.item_roles, *spec.item_columns]))]
+        return items[list(dict.fromkeys(["item_id", *self.segments, *spec.item_roles, *spec.item_columns]))]
 
     def _raters(self, rows: pd.DataFrame, path: str) -> pd.DataFrame:
         spec = self.spec
@@ -205,33 +242,40 @@ class _Reader:
         )
         raters = profiles.last() if policy == "last" else profiles.first()
         for name in spec.all_descriptors:
-            _check_descriptor(raters[name], name in spec.continuous, self.anonymous, path)
+            _check_descriptor(raters[name], spec.continuous, self.anonymous, path)
             self._note(raters[name].isna().sum(), f"raters with no {name}")
         raters = raters.fillna({name: "" for name in self.rater_fields if name not in spec.continuous})
         return raters.assign(rater_id=raters.index.astype("str")).reset_index(drop=True)
 
-    def _labels(self, column: pd.Series) -> pd.Series:
-        mapping = self.spec.model_dump(include={"positive", "negative", "abstain", "threshold"})
+    def _answers(self, column: pd.Series) -> pd.Series:
+        mapping = self.spec.model_dump(include={"positive", "negative", "abstain", "no_answer", "threshold"})
         remedy = _LABEL_REMEDY
         if self.spec.wide is True:
             remedy += " If a column is not a rater's, list those that are: dataset.wide=[...]."
-        return cells.labels(column, self.spec.ratings_file, **mapping, remedy=remedy)
+        return cells.answers(column, self.spec.ratings_file, **mapping, remedy=remedy)
 
-    def _unrepeated(self, ratings: pd.DataFrame, rows: pd.DataFrame) -> pd.Series:
-        """Which ratings to keep where a rater rated an item more than once."""
-        policy = self.spec.repeated_ratings
-        again = ratings.duplicated(["item", "rater"], keep="last" if policy == "last" else "first") & (
-            not self.anonymous
-        )
+    def _kept(self, ratings: pd.DataFrame, rows: pd.DataFrame) -> np.ndarray:
+        """Which rows to keep where a rater met an item more than once. A skipped rating never beats a real one."""
+        policy, pairs, skipped = self.spec.repeated_ratings, ratings[["item", "rater"]], ratings[SKIPPED].to_numpy()
+        again, replaced = np.zeros((2, len(ratings)), bool)
+        if not self.anonymous:
+            again[~skipped] = pairs[~skipped].duplicated(keep="last" if policy == "last" else "first")
+            if skipped.any():
+                replaced[skipped] = pd.concat([pairs[~skipped], pairs[skipped]]).duplicated().iloc[-skipped.sum() :]
         if policy == "error" and again.any():
-            row = rows.iloc[again.idxmax()]
+            row = rows.iloc[again.argmax()]
             raise InputError(
                 f"{self.spec.ratings_file}, row {row.name}: rater {row['rater_id']!r} rates item {row['item_id']!r} "
                 "again. Remove the repeat, or set dataset.repeated_ratings=first, last or keep."
             )
         fate = "kept" if policy == "keep" else "dropped"
+        self._note(replaced.sum(), "rows with no answer dropped for another row by the same rater on the same item")
         self._note(again.sum(), f"repeated ratings {fate} (dataset.repeated_ratings={policy})")
-        return ~again | (policy == "keep")
+        return ~replaced & (~again | (policy == "keep"))
+
+
+def _label_of(answer: pd.Series) -> np.ndarray:
+    return answer.where(answer != cells.ABSTAINED).to_numpy()
 
 
 def _positions(used: pd.Series, known: pd.Series, path: str, known_path: str | None, kind: str) -> np.ndarray:
@@ -244,18 +288,18 @@ def _positions(used: pd.Series, known: pd.Series, path: str, known_path: str | N
     return positions
 
 
-def _check_descriptor(column: pd.Series, continuous: bool, anonymous: bool, path: str) -> None:
+def _check_descriptor(column: pd.Series, continuous: Sequence[str], anonymous: bool, path: str) -> None:
     given = column.dropna()
     if given.empty:
         raise InputError(f"{path}: the descriptor {column.name!r} is empty. Take it out of dataset.descriptors.")
-    if continuous:
+    if column.name in continuous:
         return
     distinct = given.nunique()
-    nearly_all_differ = not anonymous and distinct > 0.8 * len(given)
-    if distinct > limits.DESCRIPTOR_VALUES or (nearly_all_differ and (distinct > 20 or given.str.len().mean() > 40)):
+    free_text = not anonymous and distinct > 0.8 * len(given) and (distinct > 20 or given.str.len().mean() > 40)
+    if free_text or distinct > limits.DESCRIPTOR_VALUES:
+        limit = f"past the limit of {limits.DESCRIPTOR_VALUES} categories"
         raise InputError(
             f"{path}: the descriptor {column.name!r} has {distinct:,} different values among {len(given):,} raters "
-            f"({listing(given.unique(), 3)}), so it looks like free text or an id; the limit is "
-            f"{limits.DESCRIPTOR_VALUES} categories. Group its values, take it out of dataset.descriptors, or, if it "
-            f"is a number, set dataset.continuous=[{column.name}]."
+            f"({listing(given.unique(), 3)}), {'so it looks like free text or an id' if free_text else limit}. "
+            f"{fewer_groups(given, continuous)}, or take it out of dataset.descriptors."
         )

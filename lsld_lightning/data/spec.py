@@ -2,8 +2,6 @@
 
 from typing import Literal
 
-from pydantic import Field
-
 from lsld_lightning.data.downloads import Download
 from lsld_lightning.options import Names, Options
 
@@ -17,7 +15,7 @@ class TableSpec(Options):
 
     item: str | None = "item_id"
     rater: str | None = "rater_id"
-    text: Names = Field(default=("text",), min_length=1)
+    text: Names = ("text",)
     label: str = "label"
     wide: bool | Names = False
     descriptors: Names = ()
@@ -26,12 +24,14 @@ class TableSpec(Options):
     positive: Names = ()
     negative: Names = ()
     abstain: Names = ()
+    no_answer: Names = ()
     threshold: float | None = None
 
     order: Literal["file", "numeric"] = "file"
     repeated_ratings: Literal["first", "last", "keep", "error"] = "first"
     conflicting_profiles: Literal["first", "last", "error"] = "first"
     conflicting_texts: Literal["error", "first"] = "error"
+    escaped_texts: bool = False
     exclude_raters: Names = ()
     replace: dict[str, list[tuple[str, str]]] | None = None
 

@@ -1,4 +1,7 @@
-"""Cross-validation folds, and the inner split on which choices are made. No split looks at a label's value."""
+"""Cross-validation folds, and the inner split on which choices are made. No split looks at a label's value.
+
+Items with equal texts stay on one side. Otherwise a model could recall a test item's ratings from its copy.
+"""
 
 from typing import Literal, NamedTuple
 
@@ -7,6 +10,7 @@ import pandas as pd
 from pydantic import Field
 
 from lsld_lightning.data.annotations import Annotations
+from lsld_lightning.data.groups import EVERYONE
 from lsld_lightning.errors import InputError
 from lsld_lightning.options import Options
 
@@ -32,11 +36,17 @@ def check_splittable(data: Annotations, options: SplitOptions) -> None:
         )
     if options.name == "raters" and data.anonymous:
         raise InputError("split=raters needs rater ids. Name their column with dataset.rater=, or use split=items.")
-    for unit in ("item", "rater") if options.name == "raters" else ("item",):
-        if (size := ratings[unit].nunique()) < options.folds:
+    if EVERYONE in data.descriptors:
+        raise InputError(f"A descriptor is named {EVERYONE!r}, which stands for everyone in the results. Rename it.")
+    sizes = {"rated items": ratings["item"].nunique()}
+    if options.name != "ratings":
+        sizes["distinct texts"] = len(np.unique(data.first_with_text[ratings["item"]]))
+    if options.name == "raters":
+        sizes["raters"] = ratings["rater"].nunique()
+    for unit, size in sizes.items():
+        if size < options.folds:
             raise InputError(
-                f"{data.name} has {size} rated {unit}s, fewer than the {options.folds} folds. "
-                "Add data, or lower split.folds."
+                f"{data.name} has {size} {unit}, fewer than the {options.folds} folds. Add data, or lower split.folds."
             )
 
 
@@ -44,7 +54,7 @@ def outer_split(data: Annotations, options: SplitOptions, fold: int, seed: int) 
     """A fold's training and test ratings. Under ``raters``, ratings that pair the two sides are in neither."""
     ratings, rng = data.labelled, np.random.default_rng(seed)
     marks: list[np.ndarray] = []
-    for unit in _units(ratings, options):
+    for unit in _units(ratings, options, data.first_with_text):
         distinct, place = np.unique(unit, return_inverse=True)
         in_order = not marks and options.name in ("items", "raters")
         order = np.arange(len(distinct)) if in_order else rng.permutation(len(distinct))
@@ -52,10 +62,15 @@ def outer_split(data: Annotations, options: SplitOptions, fold: int, seed: int) 
     return _split(ratings, marks, f"Fold {fold}")
 
 
-def inner_split(train: pd.DataFrame, options: SplitOptions, seed: int) -> Split:
-    """Hold out a random share of the training ratings, hidden in the way that the test ratings are."""
+def inner_split(
+    train: pd.DataFrame, options: SplitOptions, seed: int, first_with_text: np.ndarray | None = None
+) -> Split:
+    """Hold out a random share of the training ratings, hidden in the way that the test ratings are.
+
+    ``first_with_text`` is that of the ``Annotations``. Without it, all items are taken to differ.
+    """
     rng, marks = np.random.default_rng([seed, 1]), []
-    for unit in _units(train, options):
+    for unit in _units(train, options, first_with_text):
         distinct = np.unique(unit)
         marks.append(
             np.isin(unit, rng.permutation(distinct)[: max(1, round(options.validation_share * len(distinct)))])
@@ -63,10 +78,12 @@ def inner_split(train: pd.DataFrame, options: SplitOptions, seed: int) -> Split:
     return _split(train, marks, "The validation split")
 
 
-def _units(ratings: pd.DataFrame, options: SplitOptions) -> list[np.ndarray]:
+def _units(ratings: pd.DataFrame, options: SplitOptions, first_with_text: np.ndarray | None) -> list[np.ndarray]:
     if options.name == "ratings":
         return [np.arange(len(ratings))]
-    return [ratings[name].to_numpy() for name in (("item", "rater") if options.name == "raters" else ("item",))]
+    item = ratings["item"].to_numpy()
+    text = item if first_with_text is None else first_with_text[item]
+    return [text, ratings["rater"].to_numpy()] if options.name == "raters" else [text]
 
 
 def _split(ratings: pd.DataFrame, marks: list[np.ndarray], what: str) -> Split:

@@ -13,11 +13,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from itertools import chain, islice
 from pathlib import Path
+from statistics import mode
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from lsld_lightning.data import row_limit
 from lsld_lightning.errors import InputError, listing, suggestion
 
 log = logging.getLogger(__name__)
@@ -26,6 +28,8 @@ Row = tuple[int, list[str]]
 
 _SEPARATORS = ",\t;|"
 _HEADER_SEARCH_ROWS = 30
+_PARQUET, _EXCEL, _JSON_LINES = (".parquet", ".pq"), (".xlsx", ".xlsm"), (".jsonl", ".ndjson")
+_UNREAD = (".xls", ".ods", ".numbers", ".json", ".gz", ".zip")
 
 
 def read_table(
@@ -42,8 +46,9 @@ def iter_table(
     optional: Sequence[str] = (),
     encoding: str = "utf-8",
     rows: int = 50_000,
+    most_rows: int | None = None,
 ) -> Iterator[pd.DataFrame]:
-    """Read a file in parts of at most ``rows`` rows.
+    """Read a file in parts of at most ``rows`` rows, and refuse one that has more than ``most_rows`` in all.
 
     ``columns`` must be there and ``optional`` ones may be. Both are matched whatever their letter case and spacing,
     come back under the names asked for, and locate the header below a title. Other columns keep their own names.
@@ -52,20 +57,32 @@ def iter_table(
     if not path.is_file():
         raise InputError(f"{path}: no such file. Check the path; relative ones start from {Path.cwd()}.")
     wanted = [*columns, *optional]
-    empty = True
+    size, last = 0, None
     try:
+        if most_rows and _is_longer(path, most_rows, wanted, encoding):
+            raise row_limit.too_many_rows(path, most_rows)
         for part in _parts(path, wanted, encoding, rows):
             part = _named(part, columns, wanted, path)
             part = part[(part.apply(lambda cells: cells.str.strip()) != "").any(axis=1)]
+            size += len(part)
+            if most_rows and size > most_rows:
+                raise row_limit.too_many_rows(path, most_rows)
             if len(part):
-                empty = False
-                yield part
+                if last is not None:
+                    yield last
+                last = part
     except UnicodeError as error:
         raise _wrong_encoding(path, encoding) from error
     except (pa.ArrowInvalid, zipfile.BadZipFile) as error:
         raise InputError(f"{path} is cut off or is not a {path.suffix} file ({error}). Export it again.") from error
-    if empty:
+    if last is None:
         raise InputError(f"{path} has no rows of data. Export it again, with a header and at least one row.")
+    if size > 1 and _is_totals(last.iloc[-1].tolist()):
+        raise InputError(
+            f"{path}, row {last.index[-1]}: this looks like a row of totals below the table. Remove it; or, if it is "
+            "data, move it above another row."
+        )
+    yield last
 
 
 def read_lines(path: Path, encoding: str = "utf-8") -> list[str]:
@@ -87,29 +104,50 @@ def header_key(name: str) -> str:
 
 def _parts(path: Path, wanted: Sequence[str], encoding: str, rows: int) -> Iterator[pd.DataFrame]:
     suffix = path.suffix.lower()
-    if suffix in (".parquet", ".pq"):
+    if suffix in _PARQUET:
         return _parquet(path, rows)
-    if suffix in (".xls", ".ods", ".numbers", ".json", ".gz", ".zip"):
+    if suffix in _UNREAD:
         raise InputError(f"{path}: {suffix} files can't be read. Save it as .csv, .tsv, .xlsx, .jsonl or .parquet.")
-    if suffix in (".xlsx", ".xlsm"):
+    if suffix in _EXCEL:
         return _framed(_excel(path, wanted), path, wanted, rows)
-    try:
-        "".encode(encoding)
-    except LookupError:
-        raise InputError(f"encoding={encoding} is not known. Try utf-8, utf-16 or cp1252.") from None
-    if suffix in (".jsonl", ".ndjson"):
+    if suffix in _JSON_LINES:
         return _json_lines(path, encoding, rows)
     return _framed(_delimited(path, wanted, encoding), path, wanted, rows)
+
+
+def _is_longer(path: Path, most: int, wanted: Sequence[str], encoding: str) -> bool:
+    """True where a quick count shows more than ``most`` rows. A sheet holds too few to need one."""
+    suffix = path.suffix.lower()
+    if suffix in _PARQUET:
+        return row_limit.parquet_rows(path) > most
+    if suffix in (*_EXCEL, *_UNREAD) or not row_limit.has_more_lines(path, most):
+        return False
+    if suffix in _JSON_LINES:
+        return any(islice((line for line in _lines(path, encoding) if line.strip()), most, None))
+    head = [cells for _, cells in islice(_delimited(path, wanted, encoding), 3 * _HEADER_SEARCH_ROWS) if cells]
+    separator = _separator(path, wanted, encoding)
+    return bool(head) and row_limit.has_more_records(path, most, separator, mode(map(len, head)), encoding)
+
+
+def _is_totals(cells: Sequence[str]) -> bool:
+    first, *others = (cell.strip() for cell in cells if cell.strip())
+    named = re.fullmatch(r"(grand )?totals?:?|sum:?", first, re.IGNORECASE)
+    return bool(named) and len(cells) > 1 and all(re.fullmatch(r"[-+\d.,% ]+", cell) for cell in others)
 
 
 def _wrong_encoding(path: Path, encoding: str) -> InputError:
     return InputError(
         f"{path} is not in the encoding {encoding}. Save it as UTF-8, or name its encoding, such as cp1252 or utf-16, "
-        "with encoding= (for a data set, dataset.encoding=; for a corpus, corpus.encoding=)."
+        "with encoding= (for a data set, dataset.encoding=; for a corpus, corpus.encoding=; for a values file in "
+        "another encoding than the texts, human_values.encoding=)."
     )
 
 
 def _lines(path: Path, encoding: str) -> Iterator[str]:
+    try:
+        "".encode(encoding)
+    except LookupError:
+        raise InputError(f"encoding={encoding} is not known. Try utf-8, utf-16 or cp1252.") from None
     with path.open(encoding="utf-8-sig" if header_key(encoding) == "utf8" else encoding) as file:
         yield from file
 
@@ -119,7 +157,7 @@ def _header_score(cells: Sequence[str], wanted: Sequence[str]) -> tuple[int, boo
     return len(matched), sum(bool(cell.strip()) for cell in cells) > 1
 
 
-def _delimited(path: Path, wanted: Sequence[str], encoding: str) -> Iterator[Row]:
+def _separator(path: Path, wanted: Sequence[str], encoding: str) -> str:
     csv.field_size_limit(2**31 - 1)  # overlong texts are refused later, by their item's id
     head = list(islice(_lines(path, encoding), _HEADER_SEARCH_ROWS))
     if any("\0" in line for line in head):
@@ -129,7 +167,11 @@ def _delimited(path: Path, wanted: Sequence[str], encoding: str) -> Iterator[Row
         split = [next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in head if line.strip()]
         return max((_header_score(cells, wanted)[0] for cells in split), default=0), len(split[0]) if split else 0
 
-    reader = csv.reader(_lines(path, encoding), delimiter=max(_SEPARATORS, key=fit), strict=True)
+    return max(_SEPARATORS, key=fit)
+
+
+def _delimited(path: Path, wanted: Sequence[str], encoding: str) -> Iterator[Row]:
+    reader = csv.reader(_lines(path, encoding), delimiter=_separator(path, wanted, encoding), strict=True)
     line = 1
     try:
         for cells in reader:

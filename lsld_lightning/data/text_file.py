@@ -60,7 +60,8 @@ class TextFile:
             ].itertuples():
                 if item in seen:
                     again.append(row)
-                if seen.setdefault(item, digest(text)) != digest(text):
+                key = digest(cells.single_spaced(text))
+                if seen.setdefault(item, key) != key:
                     raise InputError(
                         f"{self.path}, row {row}: item {item!r} has two different texts. Give each its own id."
                     )

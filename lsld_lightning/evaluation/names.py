@@ -29,3 +29,14 @@ def over_folds(folds: Iterable[Mapping[str, Any]]) -> tuple[dict[str, float | No
     values = {key: [fold[key] for fold in folds if fold.get(key) is not None] for key in TITLES}
     mean = {key: float(np.mean(some)) if some else None for key, some in values.items()}
     return mean, {key: float(np.std(some, ddof=1)) if len(some) > 1 else None for key, some in values.items()}
+
+
+def worse_than_base_rate(scores: Mapping[str, Any]) -> str:
+    """A warning where a model's log loss is above that of always predicting the training rate; otherwise empty."""
+    loss, base = scores.get("log_loss"), scores.get("base_rate_log_loss")
+    if loss is None or base is None or round(loss, 3) <= round(base, 3):
+        return ""
+    return (
+        f"a worse log loss ({loss:.3f}) than always predicting the base rate ({base:.3f}), so its probabilities should "
+        "not be taken at face value"
+    )

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
+from lsld_lightning.data.groups import EVERYONE, in_order
 from lsld_lightning.evaluation import metrics
-from lsld_lightning.evaluation.distributions import EVERYONE, WIDTHS
+from lsld_lightning.evaluation.distributions import WIDTHS
 from lsld_lightning.evaluation.majority import majority_scores
 from lsld_lightning.options import Options
 
@@ -54,7 +55,7 @@ def score_subgroups(
     by_group = dict(iter(distributions.groupby(["descriptor", "group"])))
     scored = []
     for descriptor, named in groups.items():
-        for group in sorted(set(named) - {""}):
+        for group in in_order(named):
             rows = by_group.get((descriptor, group), distributions.iloc[:0])
             least = 1 if descriptor == EVERYONE else options.min_group_ratings
             rows = rows[rows["n"] >= least]

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from lsld_lightning.data.groups import EVERYONE
 from lsld_lightning.evaluation.distributions import (
-    EVERYONE,
     FINE_LEVELS,
     LEVELS,
     QUANTILE_COLUMNS,

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from tqdm.auto import tqdm
 
 from lsld_lightning.cache import Cache, digest
-from lsld_lightning.pretrained import loading
+from lsld_lightning.pretrained import loading, pick_device
 from lsld_lightning.storage import file_stamps
 
 log = logging.getLogger(__name__)
@@ -24,7 +24,7 @@ class Embedded(NamedTuple):
     truncated: NDArray[np.bool_]
 
 
-def embed(texts: Sequence[str], encoder: str, *, store: bool = True) -> Embedded:
+def embed(texts: Sequence[str], encoder: str, *, store: bool = True, device: str = "auto") -> Embedded:
     """A vector for each text. One that is too long loses its start, so that a final response survives.
 
     The encoder is imported only if some text is not in the cache. ``store=False`` leaves the cache as it is.
@@ -33,7 +33,7 @@ def embed(texts: Sequence[str], encoder: str, *, store: bool = True) -> Embedded
     keys = {text: digest(encoder, *stamps, text) for text in dict.fromkeys(texts)}
     entries = cache.get(list(keys.values()))
     if missing := sorted((text for text, key in keys.items() if key not in entries), key=len):
-        model = _load(encoder)
+        model = _load(encoder, pick_device(device))
         with tqdm(total=len(missing), desc="Embedding", unit="text", leave=False, disable=None) as bar:
             for start in range(0, len(missing), _TEXTS_PER_COMMIT):
                 some = missing[start : start + _TEXTS_PER_COMMIT]
@@ -48,12 +48,12 @@ def embed(texts: Sequence[str], encoder: str, *, store: bool = True) -> Embedded
 
 
 @lru_cache(maxsize=2)
-def _load(encoder: str) -> Any:
+def _load(encoder: str, device: str) -> Any:
     log.info("Loading the sentence encoder %s", encoder)
     with loading(encoder):
         from sentence_transformers import SentenceTransformer
 
-        model = SentenceTransformer(encoder)
+        model = SentenceTransformer(encoder, device=device)
     model.tokenizer.truncation_side = "left"
     return model
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Literal, TypeVar
 
 import numpy as np
@@ -22,12 +23,14 @@ class ItemFeatures:
         last: Each item's final segment, such as a chatbot's response. Empty when texts have one segment.
         values: Each item's values, or None for an item that goes on without them. Empty when none are used.
         store: Whether new embeddings go into the disk cache.
+        device: Where the encoder runs.
     """
 
     texts: list[str]
     last: list[str]
     values: list[ItemValues | None]
     store: bool = True
+    device: str = "auto"
     truncated: int = 0
     _derived: dict[Any, Any] = field(default_factory=dict, repr=False)
 
@@ -45,11 +48,12 @@ class ItemFeatures:
         return self.derived((view, encoder), lambda: self._embed(view, encoder))
 
     def _embed(self, view: View, encoder: str) -> NDArray[np.float32]:
+        encode = partial(embed, encoder=encoder, store=self.store, device=self.device)
         if view in ("text", "last"):
-            embedded = embed(self.texts if view == "text" else self.last, encoder, store=self.store)
+            embedded = encode(self.texts if view == "text" else self.last)
             self.truncated = max(self.truncated, int(embedded.truncated.sum()))
             return embedded.vectors
         phrases = [getattr(own, view) if own else (text,) for own, text in zip(self.values, self.texts, strict=True)]
-        vectors = embed([phrase for side in phrases for phrase in side], encoder, store=self.store).vectors
+        vectors = encode([phrase for side in phrases for phrase in side]).vectors
         counts = np.array([len(side) for side in phrases])
         return (np.add.reduceat(vectors, counts.cumsum() - counts) / counts[:, None]).astype(np.float32)

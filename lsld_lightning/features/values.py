@@ -32,6 +32,7 @@ class ItemValues(NamedTuple):
 class ValueOptions(Options):
     n: Literal["auto", 0, 1, 2] = "auto"
     file: str | None = None
+    encoding: str | None = None
     missing: Literal["error", "drop", "text"] = "error"
 
 
@@ -110,7 +111,11 @@ def cached_values(texts: Sequence[str], kind: TextKind, n: int, model: str) -> V
 
 
 def choose_values(
-    item_ids: Sequence[str], options: ValueOptions, sources: Sequence[Callable[[int], ValueSet]], command: str
+    item_ids: Sequence[str],
+    options: ValueOptions,
+    sources: Sequence[Callable[[int], ValueSet]],
+    command: str,
+    encoding: str = "utf-8",
 ) -> ValueSet:
     """The file's values if a file is named; otherwise those of the first source that covers every item.
 
@@ -120,7 +125,7 @@ def choose_values(
         return NO_VALUES
     n: int = 2 if options.n == "auto" else options.n
     if options.file:
-        table = ValueTable.read(options.file)
+        table = ValueTable.read(options.file, encoding=options.encoding or encoding)
         n = table.depth if options.n == "auto" else n
         sources = [lambda n: table.select(item_ids, n)]
     tried = []

@@ -24,6 +24,14 @@ _LONGEST_WAIT = 120
 _REASONING_TOKENS = 1000  # a guess for the cost estimate; it varies widely
 _OUTAGE = 5  # prompts in a row that ran out of attempts
 _NO_CREDIT = re.compile(r"insufficient[ _](balance|quota|credit)|credit balance|exceeded your current quota", re.I)
+# Gemini words a limit on requests a minute as OpenAI words an empty account, and adds one of these.
+_RATE_LIMIT = re.compile(r"RESOURCE_EXHAUSTED|per.?minute|retry.?(in|delay)|rate-limits|gemini|vertex", re.I)
+_RETRY_DELAY = re.compile(r"retry.?(?:in|delay)\W*(\d+)", re.I)
+_PROMPT_AT_FAULT = re.compile(
+    r"content.?(\w+ )?(risk|policy|filter|management)|safety|context.?(length|window)|too long", re.I
+)
+_SETTING_AT_FAULT = re.compile(r"\bmodel\b|temperature|max_\w*tokens|param|api.?key", re.I)
+_KEPT = "The answers so far are stored, and a second run asks only for the rest."
 
 
 @dataclass
@@ -40,6 +48,7 @@ class Client:
     def __init__(self, options: LLMOptions, store: str) -> None:
         self.options, self.cache = options, Cache(store)
         self._exhausted_in_a_row = 0
+        self._answered, self._futile = False, 0
 
     def estimate(self, prompts: Mapping[str, str], reply_tokens: int) -> str:
         """The number of calls that ``ask`` would make, and their cost by litellm's price table."""
@@ -65,6 +74,7 @@ class Client:
         """
         answers = Answers({key: json.loads(entry) for key, entry in self.cache.get(list(prompts)).items()})
         if todo := [(key, prompt) for key, prompt in prompts.items() if key not in answers.found]:
+            self._answered |= bool(answers.found)
             self.check()
             self.cache.put({})  # so that an unwritable cache is found before anything is paid for
             with tqdm(total=len(todo), desc="Asking", unit="prompt", leave=False, disable=None) as bar:
@@ -96,6 +106,7 @@ class Client:
                 try:
                     answers.found[key] = await self._answer(prompt, read)
                     self.cache.put({key: json.dumps(answers.found[key]).encode()})
+                    self._answered = True
                 except UnreadableReply as fault:
                     answers.failures[key] = str(fault)
                 bar.update()
@@ -112,16 +123,26 @@ class Client:
     async def _answer(self, prompt: str, read: Callable[[str], Any]) -> Any:
         messages = [{"role": "user", "content": prompt}]
         for _ in range(1 + self.options.reasks):
-            reply = await self._reply(messages)
+            reply, whole = await self._reply(messages)
             try:
+                if not whole:  # it might still be read, with half a word as its last value
+                    raise UnreadableReply("it was cut off at the token limit (llm.max_tokens)")
                 return read(reply)
             except UnreadableReply as fault:
                 reason = f"{fault} (the reply began {self._redacted(reply)[:80]!r})"
                 again = f"That reply can't be used: {fault}. Answer again, exactly in the form asked for."
                 messages[1:] = [{"role": "assistant", "content": reply or "..."}, {"role": "user", "content": again}]
+        if not whole and self._is_futile():
+            raise InputError(f"{self.options.model}: every reply is cut off at the token limit. Raise llm.max_tokens.")
         raise UnreadableReply(reason)
 
-    async def _reply(self, messages: list[dict[str, str]]) -> str:
+    def _is_futile(self) -> bool:
+        """Count a failure that a setting may have caused. Once any prompt has an answer, the settings are sound."""
+        self._futile += 1
+        return not self._answered and self._futile >= _OUTAGE
+
+    async def _reply(self, messages: list[dict[str, str]]) -> tuple[str, bool]:
+        """The reply, and whether the model finished it."""
         options = self.options
         settings = options.model_dump(
             include={"model", "api_base", "timeout", "max_tokens", "temperature"}, exclude_none=True
@@ -141,30 +162,37 @@ class Client:
                 raise
             raise self._fault(error) from None  # the original may quote the key
         self._exhausted_in_a_row = 0
-        return (response.choices[0].message.content or "") if response.choices else ""
+        if not response.choices:
+            return "", True
+        return response.choices[0].message.content or "", response.choices[0].finish_reason != "length"
 
     def _wait(self, state: RetryCallState) -> float:
         assert state.outcome is not None
         headers = getattr(state.outcome.exception(), "litellm_response_headers", None) or {}
-        asked = headers.get("retry-after", "")
+        in_body = _RETRY_DELAY.search(str(state.outcome.exception()))
+        asked = str(headers.get("retry-after", in_body[1] if in_body else ""))
         backoff = self.options.backoff * 2 ** (state.attempt_number - 1) * random.uniform(1, 1.5)
         return min(max(backoff, int(asked) if asked.isdigit() else 0), _LONGEST_WAIT)
 
     def _fault(self, error: Any) -> Exception:
         """An ``InputError`` if no other prompt can succeed either; otherwise this prompt's own failure."""
         said, status, model = self._redacted(str(error))[:200], error.status_code, self.options.model
-        kept = "The answers so far are stored, and a second run asks only for the rest."
-        if status == 402 or _NO_CREDIT.search(str(error)):
-            return InputError(f"{model}: the account has no credit (HTTP {status}). Top it up. {kept}")
+        if _out_of_credit(error):
+            return InputError(f"{model}: the account has no credit (HTTP {status}). Top it up. {_KEPT}")
         if status in (401, 403):
             return InputError(
-                f"{model}: the key was refused (HTTP {status}). Check the API key that you export. {kept}"
+                f"{model}: the key was refused (HTTP {status}). Check the API key that you export. {_KEPT}"
             )
         if status == 404:
-            return InputError(f"{model} was not found ({said}). Check llm.model and llm.api_base. {kept}")
+            return InputError(f"{model} was not found ({said}). Check llm.model and llm.api_base. {_KEPT}")
+        refused = status in (400, 422) and not _PROMPT_AT_FAULT.search(str(error))
+        if refused and (_SETTING_AT_FAULT.search(str(error)) or self._is_futile()):
+            return InputError(
+                f"{model} refused the request ({said}). Check llm.model, llm.temperature, llm.max_tokens and the key."
+            )
         self._exhausted_in_a_row += _transient(error)
         if self._exhausted_in_a_row >= _OUTAGE:
-            return InputError(f"{model} keeps failing ({said}). Check llm.api_base, or lower llm.concurrency. {kept}")
+            return InputError(f"{model} keeps failing ({said}). Check llm.api_base, or lower llm.concurrency. {_KEPT}")
         return UnreadableReply(f"the request failed: {said}")
 
     def _key(self) -> str | None:
@@ -183,7 +211,12 @@ class Client:
 
 def _transient(error: BaseException) -> bool:
     status = getattr(error, "status_code", None) or 0
-    return (status in (408, 429) or status >= 500) and not _NO_CREDIT.search(str(error))
+    return (status in (408, 429) or status >= 500) and not _out_of_credit(error)
+
+
+def _out_of_credit(error: BaseException) -> bool:
+    said = str(error)
+    return getattr(error, "status_code", None) == 402 or bool(_NO_CREDIT.search(said) and not _RATE_LIMIT.search(said))
 
 
 def _run(work: Coroutine[Any, Any, None]) -> None:

@@ -61,6 +61,8 @@ class RaterModel(LightningModule, Generic[OptionsT]):
 
     options_type: ClassVar[type[ModelOptions]] = ModelOptions
     uses_values: ClassVar[bool] = False
+    grid_by_crps: ClassVar[bool] = False
+    """Set where the validation loss depends on settings, so that a grid's candidates can't be compared by it."""
 
     selection: Tensor
 
@@ -112,7 +114,7 @@ class RaterModel(LightningModule, Generic[OptionsT]):
         return {"loss": cross_entropy(self(cells), cells)}
 
     def validation_loss(self, cells: Cells) -> Tensor:
-        """What the step and the grid's candidate are chosen by."""
+        """What the step is chosen by and, without ``grid_by_crps``, the grid's candidate."""
         return cross_entropy(torch.logit(self.probability(cells), eps=1e-6), cells)
 
     def tune(self, features: ItemFeatures, panel: Panel, validation: pd.DataFrame) -> dict[str, Any]:
@@ -127,6 +129,10 @@ class RaterModel(LightningModule, Generic[OptionsT]):
         """
         return None
 
+    def recalls(self, features: ItemFeatures) -> NDArray[np.bool_] | None:
+        """Which items are training texts, from a model that keeps something of each."""
+        return None
+
     def group_effects(self) -> pd.DataFrame | None:
         """``descriptor, group, raters, effect, low, high``, from a model that estimates them."""
         return None
@@ -138,7 +144,9 @@ class RaterModel(LightningModule, Generic[OptionsT]):
         return self.validation_loss(batch)
 
     def configure_optimizers(self) -> Any:
-        return torch.optim.Adam(self.parameters(), self.options.learning_rate, fused=True)
+        # Under mixed precision, Lightning refuses to clip the gradients of a fused optimiser.
+        fused = self.options.clip_gradients is None
+        return torch.optim.Adam(self.parameters(), self.options.learning_rate, fused=fused)
 
     @torch.no_grad()
     def predict_pairs(

@@ -7,9 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 
+from lsld_lightning.data.cells import text_hashes
 from lsld_lightning.errors import InputError
+from lsld_lightning.features.item_features import ItemFeatures
 from lsld_lightning.models.base import Context, RaterModel
 from lsld_lightning.options import Options
 from lsld_lightning.pretrained import pick_device
@@ -38,8 +42,17 @@ class Card(Options):
 
 @dataclass(frozen=True)
 class Trained:
+    """``text_hashes`` are those of the training texts. The first release's checkpoints lack them."""
+
     model: RaterModel[Any]
     card: Card
+    text_hashes: NDArray[np.int64] | None = None
+
+    def has_seen(self, features: ItemFeatures) -> NDArray[np.bool_] | None:
+        """Which of these texts the model was trained on; None where that is not known."""
+        if self.text_hashes is None:
+            return self.model.recalls(features)
+        return np.isin(text_hashes(features.texts), self.text_hashes)
 
     def save(self, path: Path) -> None:
         kind = type(self.model)
@@ -50,6 +63,7 @@ class Trained:
             "context": self.model.context.model_dump(mode="json"),
             "card": self.card.model_dump(mode="json"),
             "state_dict": self.model.cpu().state_dict(),
+            "text_hashes": None if self.text_hashes is None else torch.tensor(self.text_hashes),
         }
         with atomic(path) as partial, partial.open("wb") as file:
             try:
@@ -83,7 +97,8 @@ class Trained:
         kind = model_class(content["class"])
         model = kind(kind.options_type.model_validate(content["options"]), Context.model_validate(content["context"]))
         model.load_state_dict(content["state_dict"])
-        return cls(model.eval().to(pick_device(device)), Card.model_validate(content["card"]))
+        hashes = None if content.get("text_hashes") is None else content["text_hashes"].numpy()
+        return cls(model.eval().to(pick_device(device)), Card.model_validate(content["card"]), hashes)
 
 
 def model_class(target: str) -> type[RaterModel[Any]]:

@@ -171,6 +171,9 @@ class Hierarchical(RaterModel[HierarchicalOptions]):
         rate, n = rows["rate"].to_numpy(), rows["n"].to_numpy()
         return beta_binomial.share_quantiles(rate, n, (concentration + 1) / left - 1, levels)
 
+    def recalls(self, features: ItemFeatures) -> NDArray[np.bool_]:
+        return self.item_terms.places(_keys(features)) >= 0
+
     def group_effects(self) -> pd.DataFrame | None:
         return self.rater_terms.group_effects
 

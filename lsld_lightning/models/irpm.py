@@ -20,7 +20,7 @@ from lsld_lightning.errors import InputError
 from lsld_lightning.features.item_features import ItemFeatures
 from lsld_lightning.models.base import Context, ModelOptions, RaterModel
 from lsld_lightning.models.fine_tuning import fine_tuning_optimiser, length_sorted_batches
-from lsld_lightning.pretrained import loading
+from lsld_lightning.pretrained import loading, token_limit
 
 log = logging.getLogger(__name__)
 
@@ -59,10 +59,8 @@ class IRPM(RaterModel[IRPMOptions]):
             tokenizer = AutoTokenizer.from_pretrained(self.options.backbone)
             backbone = AutoModel.from_pretrained(self.options.backbone, dtype=torch.float32)
         needed = self.options.text_tokens + self.options.profile_tokens + tokenizer.num_special_tokens_to_add(pair=True)
-        if needed > tokenizer.model_max_length:
-            raise InputError(
-                f"{self.options.backbone} reads at most {tokenizer.model_max_length} tokens. Lower model.text_tokens."
-            )
+        if needed > (most := token_limit(tokenizer, backbone)):
+            raise InputError(f"{self.options.backbone} reads at most {most} tokens. Lower model.text_tokens.")
         parts = {"config": backbone.config.to_json_string(use_diff=False), "pad": tokenizer.pad_token_id or 0}
         self.assemble(backbone, parts | {"tokenizer": tokenizer.backend_tokenizer.to_str()})
         nn.init.zeros_(self.output.weight)

@@ -102,8 +102,13 @@ class LeaningModel:
         return effects, profiles, self.scales[0] ** 2 * weight * (rest - profiles[self._profile])
 
     def contrasts(self, rows: Tensor) -> tuple[Tensor, Tensor]:
-        """Unshrunk estimates and standard errors of linear combinations of the columns' effects."""
-        flat = torch.cat([self.scales[:2], torch.full_like(self.scales[2:], _FLAT_PRIOR)])
+        """Unshrunk estimates and standard errors of linear combinations of the columns' effects.
+
+        Raters are the sample, and profiles are not: with one descriptor, a profile is the very group asked about. So
+        the spread among profiles counts here as spread among raters.
+        """
+        spreads = torch.stack([self.scales[:2].norm(), self.scales[1] * 1e-3])
+        flat = torch.cat([spreads, torch.full_like(self.scales[2:], _FLAT_PRIOR)])
         effects, precision, _ = self._solve(flat)
         rows = torch.nn.functional.pad(rows.double(), (0, 1))
         return rows @ effects, (rows * torch.linalg.solve(precision, rows.T).T).sum(1).sqrt()

@@ -53,6 +53,7 @@ class DescriptorTables(nn.Module):
 class LSLD(RaterModel[LSLDOptions]):
     options_type = LSLDOptions
     uses_values = True
+    grid_by_crps = True
 
     def __init__(self, options: LSLDOptions, context: Context) -> None:
         super().__init__(options, context)

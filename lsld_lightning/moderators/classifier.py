@@ -1,6 +1,5 @@
 """Fine-tuning an encoder to tell offensive texts from others, with the recipe of the noise audit's appendix B."""
 
-import tempfile
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
@@ -20,10 +19,10 @@ from lsld_lightning.evaluation import metrics
 from lsld_lightning.models.fine_tuning import fine_tuning_optimiser, length_sorted_batches
 from lsld_lightning.moderators.corpus import CorpusSpec
 from lsld_lightning.options import Options
-from lsld_lightning.pretrained import loading
+from lsld_lightning.pretrained import loading, token_limit
 from lsld_lightning.runs.callbacks import KeepBest, Progress
 from lsld_lightning.runs.tracking import LoggerOptions
-from lsld_lightning.runs.trainers import TrainerOptions, make_trainer
+from lsld_lightning.runs.trainers import TrainerOptions, make_trainer, stoppable
 
 LABELS = ("not_offensive", "offensive")
 
@@ -77,7 +76,7 @@ class Classifier(LightningModule):
 
     def loader(self, rows: pd.DataFrame, rng: np.random.Generator | None = None) -> DataLoader[TextBatch]:
         """Batches of like length; with ``rng``, in a new order each epoch."""
-        most = min(self.options.max_tokens, self.tokenizer.model_max_length)
+        most = min(self.options.max_tokens, token_limit(self.tokenizer, self.model))
         tokens = self.tokenizer(rows["text"].tolist(), truncation=True, max_length=most)["input_ids"]
         label, batches = torch.tensor(rows["label"].to_numpy()), []
         for some in length_sorted_batches(np.array([len(one) for one in tokens]), self.options.batch_size, rng):
@@ -103,17 +102,12 @@ class Classifier(LightningModule):
         )
 
     def save(self, folder: Path) -> None:
-        """As a Hugging Face model folder. config.json comes last, so a half-written folder doesn't load."""
-        folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=folder, prefix=".saving-") as staging:
-            try:
-                self.model.save_pretrained(staging)
-            except SafetensorError as error:
-                raise InputError(f"Can't write the model to {folder}: {error}. Check the free space.") from error
-            self.tokenizer.save_pretrained(staging)
-            (folder / "config.json").unlink(missing_ok=True)
-            for file in sorted(Path(staging).iterdir(), key=lambda file: file.name == "config.json"):
-                file.replace(folder / file.name)
+        """As a Hugging Face model folder."""
+        try:
+            self.model.save_pretrained(folder)
+        except SafetensorError as error:
+            raise InputError(f"Can't write the model to {folder}: {error}. Check the free space.") from error
+        self.tokenizer.save_pretrained(folder)
 
 
 def train_classifier(
@@ -135,8 +129,9 @@ def train_classifier(
         callbacks=[Progress("Training", 10), KeepBest(options.patience)],
         logger=logger,
     )
-    trainer.fit(model, train, model.loader(corpus["validation"]))
-    outputs = cast(list[Tensor], trainer.predict(model, model.loader(corpus["test"])))
+    with stoppable(trainer):
+        trainer.fit(model, train, model.loader(corpus["validation"]))
+        outputs = cast(list[Tensor], trainer.predict(model, model.loader(corpus["test"])))
     score, label = torch.cat(outputs).double().numpy().T
     step, loss = model.get_buffer("selection").tolist()
     scores = {"macro_f1": lambda: metrics.macro_f1(score >= 0.5, label), "auc": lambda: metrics.auc(score, label)}

@@ -42,15 +42,20 @@ def read_corpus(spec: CorpusSpec, data_dir: str | None, seed: int) -> dict[str, 
     """``train``, ``validation`` and ``test``, each with ``text`` and ``label``.
 
     Without a test file, a random fifth is the test set. A fifth of the rest, after any cap, is for validation.
+    Equal texts stay on one side of both cuts.
     """
 
     def read(files: Names) -> pd.DataFrame:
         return pd.concat((_read_file(spec, file, data_dir) for file in files), ignore_index=True)
 
     rows = read(spec.train_file).sample(frac=1, random_state=np.random.default_rng(seed))
-    test, rows = (read(spec.test_file), rows) if spec.test_file else (rows[: len(rows) // 5], rows[len(rows) // 5 :])
+    rows["first"] = pd.factorize(rows["text"].map(cells.text_identity))[0]
+    rows = rows.sort_values("first", kind="stable")
+    test, rows = (read(spec.test_file), rows) if spec.test_file else _fifth_and_rest(rows)
     kept = rows[: spec.max_train_rows]
-    parts = {"train": kept[len(kept) // 5 :], "validation": kept[: len(kept) // 5], "test": test}
+    validation, train = _fifth_and_rest(kept)
+    parts = {"train": train, "validation": validation, "test": test}
+    parts = {name: part[["text", "label"]] for name, part in parts.items()}
     if any(part.empty for part in parts.values()) or parts["train"]["label"].nunique() < 2:
         raise InputError(
             f"{spec.name} has one class only, or too few rows ({len(rows)}). Check corpus.label and its mapping."
@@ -59,7 +64,15 @@ def read_corpus(spec: CorpusSpec, data_dir: str | None, seed: int) -> dict[str, 
     log.info("%s: %s", spec.name, sizes)
     if len(kept) < len(rows):
         log.info("  reduced: corpus.max_train_rows keeps %s of %s rows", f"{len(kept):,}", f"{len(rows):,}")
+    if shared := np.isin(cells.text_hashes(test["text"]), cells.text_hashes(kept["text"])).sum():
+        log.info("  test texts that are also in the training file, which flatters the scores: %s", f"{shared:,}")
     return parts
+
+
+def _fifth_and_rest(rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Of rows sorted by the ``first`` of their copies, so that the cut can fall between two different texts."""
+    cut = rows["first"].searchsorted(rows["first"].iloc[len(rows) // 5]) if len(rows) else 0
+    return rows[:cut], rows[cut:]
 
 
 def _read_file(spec: CorpusSpec, file: str, data_dir: str | None) -> pd.DataFrame:

@@ -11,7 +11,7 @@ from pydantic import Field
 from lsld_lightning.errors import InputError, listing, suggestion
 from lsld_lightning.moderators.base import Moderator, Scores
 from lsld_lightning.options import Names
-from lsld_lightning.pretrained import loading, pick_device
+from lsld_lightning.pretrained import half_precision, loading, pick_device, token_limit
 from lsld_lightning.storage import file_stamps
 
 log = logging.getLogger(__name__)
@@ -47,8 +47,8 @@ class HuggingFaceModerator(Moderator):
         if report["missing_keys"]:
             raise InputError(f"{self.model} is not a trained classifier: its head would be random. Name one that is.")
         model.to(target).eval()
-        most, cuda = min(self.max_tokens, tokenizer.model_max_length), target.type == "cuda"
-        half = torch.float16 if cuda and not torch.cuda.is_bf16_supported() else torch.bfloat16
+        most, cuda = min(self.max_tokens, token_limit(tokenizer, model)), target.type == "cuda"
+        half = half_precision(target)
 
         def score(texts: pd.DataFrame) -> Scores:
             tokens = tokenizer(texts["text"].tolist(), truncation=True, max_length=most)

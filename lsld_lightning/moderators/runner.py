@@ -12,10 +12,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from tqdm.auto import tqdm
 
-from lsld_lightning.agreement.verdict_files import COVERAGE_KEY, VERDICTS_FILE
+from lsld_lightning.agreement.verdict_files import COVERAGE_KEY
 from lsld_lightning.cache import digest
 from lsld_lightning.data.text_file import TextFile, TextOptions
 from lsld_lightning.errors import InputError
+from lsld_lightning.files.recognition import is_damaged
 from lsld_lightning.moderators.base import Moderator, Scores
 from lsld_lightning.storage import atomic
 
@@ -41,16 +42,11 @@ class PanelRun:
         self.parts = [folder / "parts" / digest(self.corpus, one.model_dump(), one.version())[:16] for one in panel]
         self.chunks = 0
 
-    def run(self, shard: int = 0, device: str = "auto") -> pd.DataFrame:
-        """Write verdicts.parquet, and return each judge's counts in it."""
+    def judge(self, shard: int = 0, device: str = "auto") -> None:
         if not 0 <= shard < self.shards:
             raise InputError(f"With shards={self.shards}, shard must be from 0 to {self.shards - 1}.")
         for moderator, parts in zip(self.panel, self.parts, strict=True):
             self._judge(moderator, parts, shard, device)
-        merged, counts = None, pd.DataFrame()
-        while (finished := self._finished()) != merged:  # another shard may finish while this one merges
-            merged, counts = finished, self._merge(finished)
-        return counts
 
     def _judge(self, moderator: Moderator, parts: Path, shard: int, device: str) -> None:
         score, reused = None, 0
@@ -58,7 +54,7 @@ class PanelRun:
             for chunk, texts in enumerate(self.texts.batches(self.chunk_size)):
                 part, self.chunks = parts / f"{chunk}.parquet", chunk + 1
                 if chunk % self.shards == shard:
-                    if moderator.resumable and part.exists():
+                    if moderator.resumable and part.exists() and not is_damaged(part):
                         reused += len(texts)
                     else:
                         score = score or moderator.load(device)
@@ -73,11 +69,13 @@ class PanelRun:
             chunk for chunk in range(self.chunks) if all((parts / f"{chunk}.parquet").exists() for parts in self.parts)
         ]
 
-    def _merge(self, chunks: list[int]) -> pd.DataFrame:
+    def merge(self, path: Path) -> pd.DataFrame:
+        """Write the verdicts of every chunk that is finished, by whichever shard, and return each judge's counts."""
+        chunks = self._finished()
         coverage = json.dumps({"corpus": self.corpus, "of": self.chunks, "chunks": chunks})
         counts: dict[str, np.ndarray] = {}
         schema = _SCHEMA.with_metadata({COVERAGE_KEY: coverage})
-        with atomic(self.folder / VERDICTS_FILE) as partial, pq.ParquetWriter(partial, schema) as writer:
+        with atomic(path) as partial, pq.ParquetWriter(partial, schema) as writer:
             for chunk in chunks:
                 table = pa.concat_tables(_read_part(parts / f"{chunk}.parquet") for parts in self.parts)
                 writer.write_table(table)

@@ -59,6 +59,11 @@ class CallableModerator(Moderator):
         try:
             return pkgutil.resolve_name(self.function)
         except (ImportError, AttributeError, ValueError) as error:
+            if getattr(error, "name", None) == "profanity_check":
+                raise InputError(
+                    f'The moderator {self.name!r} needs the extra "profanity": run pip install ".[profanity]" in the '
+                    "checkout, or pip install alt-profanity-check."
+                ) from error
             raise InputError(
                 f"The moderator {self.name!r} can't import {self.function} ({error}). Write module:name, and install "
                 "the module or put it in the current folder."

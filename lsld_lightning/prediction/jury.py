@@ -10,32 +10,41 @@ from numpy.typing import NDArray
 
 from lsld_lightning.data import cells
 from lsld_lightning.data.profiles import Descriptor, Schema
-from lsld_lightning.data.tables import missing_column, read_table
+from lsld_lightning.data.tables import read_table
 from lsld_lightning.errors import InputError, listing, suggestion
 
 log = logging.getLogger(__name__)
 
-_RESOLUTION = 1e6  # fractional weights become this many people in all
+_RESOLUTION = 1e6  # proportions that don't fill whole seats become this many people in all
 
 
 @dataclass(frozen=True)
 class Jury:
-    """A raters table with whole-number weights. ``size`` is the number of seats; None for the training raters."""
+    """A raters table with whole-number weights. ``size`` is the number of seats; None for as many as an item
+    typically had in training.
+    """
 
     raters: pd.DataFrame
     weights: NDArray[np.float64]
     size: int | None
 
 
-def training_population(schema: Schema) -> Jury:
-    return Jury(schema.raters(), np.array(schema.weights, float), None)
+def training_population(schema: Schema, seats: int | None = None) -> Jury:
+    return Jury(schema.raters(), np.array(schema.weights, float), seats)
 
 
-def read_jury(source: str | Path | pd.DataFrame, schema: Schema, encoding: str = "utf-8") -> Jury:
-    """A row for each member: descriptors, and optionally ``weight`` and a training rater's ``rater_id``.
+def read_jury(
+    source: str | Path | pd.DataFrame | None, schema: Schema, encoding: str = "utf-8", seats: int | None = None
+) -> Jury:
+    """A row for each member: descriptors, and optionally ``weight`` and a training rater's ``rater_id``. None stands
+    for the training raters.
 
-    Whole-number weights count seats; other weights are proportions, and each row is then one seat.
+    Weights are proportions of ``seats``. Without ``seats``, whole-number weights count the seats themselves.
     """
+    if seats is not None and (seats < 1 or seats % 1):
+        raise InputError(f"seats={seats} is not a number of raters. Give a whole number, 1 or more.")
+    if source is None:
+        return training_population(schema, seats)
     names = [one.name for one in schema.descriptors]
     if isinstance(source, pd.DataFrame):
         table, origin = source.astype("str").fillna("").reset_index(drop=True), "population"
@@ -44,14 +53,18 @@ def read_jury(source: str | Path | pd.DataFrame, schema: Schema, encoding: str =
     unused = [name for name in table if name not in (*names, "weight", "rater_id")]
     absent = [name for name in names if name not in table]
     if absent and "rater_id" not in table:
-        raise missing_column(origin, absent[0], unused, list(table))
+        raise InputError(
+            f"{origin} has no column {absent[0]!r}.{suggestion(absent[0], unused)} A jury needs a column for each "
+            f"descriptor that the model was trained on: {listing(names, 30)}. Add it, and leave its cells empty where "
+            "the value is unknown."
+        )
     if unused:
         log.info("%s: the model doesn't read %s.%s", origin, listing(unused), suggestion(unused[0], ["weight"]))
     rater_ids = table["rater_id"].str.strip() if "rater_id" in table else pd.Series("", table.index)
     if absent and (unknown := ~rater_ids.isin(schema.rater_ids)).any():
         raise InputError(
-            f"{origin}, row {unknown.idxmax()}: {rater_ids[unknown].iloc[0]!r} is not a training rater. "
-            f"Add the columns {listing(absent)} to describe them."
+            f"{origin}, row {unknown.idxmax()}: {rater_ids[unknown].iloc[0]!r} is not a training rater, so the "
+            f"jury must describe them. Add the columns {listing(absent)}, with empty cells where a value is unknown."
         )
     trained = schema.raters().set_index("rater_id")
     columns = {
@@ -62,10 +75,12 @@ def read_jury(source: str | Path | pd.DataFrame, schema: Schema, encoding: str =
     if (bad := ~(weights >= 0)).any() or not weights.any():
         raise InputError(f"{origin}, row {bad.idxmax()}: give each weight as 0 or more, with at least one above 0.")
     raters = pd.DataFrame({**columns, "rater_id": rater_ids})[weights > 0].reset_index(drop=True)
-    seats = weights[weights > 0].to_numpy()
-    if (seats % 1 == 0).all():
-        return Jury(raters, seats, int(seats.sum()))
-    return Jury(raters, np.maximum(1, np.round(seats / seats.sum() * _RESOLUTION)), len(raters))
+    given = weights[weights > 0].to_numpy()
+    size = seats or (int(given.sum()) if (given % 1 == 0).all() else None)
+    people = given / given.sum() * (size or schema.typical_raters)
+    if not np.allclose(people, people.round(), rtol=1e-9, atol=0):
+        people = np.maximum(1, given / given.sum() * _RESOLUTION)
+    return Jury(raters, people.round(), size)
 
 
 def _values(column: pd.Series, descriptor: Descriptor, origin: str) -> pd.Series:

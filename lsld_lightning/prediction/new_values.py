@@ -34,11 +34,12 @@ class NewValues:
         generate: bool = False,
         text_if_missing: bool = False,
         remedy: str = _REMEDY,
+        encoding: str = "utf-8",
     ) -> None:
         self.remedy = remedy
         self.card, self.file, self.llm = card, file, llm or LLMOptions()
         self.generate, self.text_if_missing = generate, text_if_missing
-        self.table = ValueTable.read(file) if file and card.values_n else None
+        self.table = ValueTable.read(file, encoding=encoding) if file and card.values_n else None
         writer = self.table.writer if self.table else self.llm.model
         self._warning = "" if writer == card.values_writer else f"Warning: these values were written by {writer}"
 

@@ -43,16 +43,19 @@ class Predictor:
         *,
         by: str | None = None,
         population: str | Path | pd.DataFrame | None = None,
+        seats: int | None = None,
         values_file: str | Path | None = None,
         llm_model: str = DEFAULT_MODEL,
         generate_values: bool = False,
     ) -> pd.DataFrame:
-        """``item_id, group, rate, low, high, majority``, as the ``predict`` command writes them.
+        """``item_id, group, rate, low, high, majority, threshold, seen``, as the ``predict`` command writes them.
 
         Args:
             texts: Strings, whose ids are their places, or a table with ``item_id`` and ``text``.
             by: A descriptor. Each text then gets a row for each of its groups, after the row for ``all``.
             population: A jury: a column for each descriptor, and optionally ``weight``. Default: the training raters.
+            seats: How many raters the interval is for. Default: the sum of whole-number weights, or else as many as an
+                item typically had in training.
             values_file: For a model trained on values. Without it, they come from the cache of ``llm_model``.
             generate_values: Call ``llm_model`` for the texts that the cache lacks.
         """
@@ -69,7 +72,7 @@ class Predictor:
         file = str(values_file) if values_file else None
         remedy = "Pass values_file= (item_id, safe_1, safe_2, unsafe_1, unsafe_2), or generate_values=True."
         values = NewValues(trained.card, file, LLMOptions(model=llm_model), generate=generate_values, remedy=remedy)
-        jury = None if population is None else read_jury(population, trained.model.context.raters)
+        jury = read_jury(population, trained.model.context.raters, seats=seats)
         query = Query(trained, values, jury, by)
         answer = query.answer(pd.DataFrame({"item_id": item_ids, **text_columns(table, segments, "texts")}))
         for note in query.notes():

@@ -3,11 +3,12 @@
 import numpy as np
 import pandas as pd
 
+from lsld_lightning.data.groups import EVERYONE, in_order
 from lsld_lightning.data.profiles import Descriptor, Schema
 from lsld_lightning.data.tables import header_key
 from lsld_lightning.errors import InputError, listing, suggestion
 from lsld_lightning.evaluation.beta_binomial import share_quantiles
-from lsld_lightning.evaluation.distributions import EVERYONE, quantile_column
+from lsld_lightning.evaluation.distributions import quantile_column
 from lsld_lightning.evaluation.majority import Thresholds
 from lsld_lightning.features.item_features import ItemFeatures
 from lsld_lightning.models.checkpoint import Trained
@@ -15,24 +16,26 @@ from lsld_lightning.models.forecast import Forecast
 from lsld_lightning.prediction.jury import Jury, training_population
 from lsld_lightning.prediction.new_values import NewValues
 
-COLUMNS = ["item_id", "group", "rate", "low", "high", "majority"]
+COLUMNS = ["item_id", "group", "rate", "low", "high", "majority", "threshold", "seen"]
 _INTERVAL = np.array([0.05, 0.95])
 
 
 class Query:
     def __init__(self, trained: Trained, values: NewValues, jury: Jury | None = None, by: str | None = None) -> None:
         schema = trained.model.context.raters
-        self.model, self.card, self.values = trained.model, trained.card, values
+        self.trained, self.model, self.card, self.values = trained, trained.model, trained.card, values
         self.jury = jury or training_population(schema)
         self.by = None if by is None else _descriptor(schema, by)
         self.n = self.jury.size or schema.typical_raters
-        self.truncated = self.without_values = 0
+        self.truncated = self.without_values = self.seen = 0
         self._notes: dict[str, None] = {}
 
     def answer(self, texts: pd.DataFrame) -> pd.DataFrame:
         """``COLUMNS`` for a table with ``item_id``, ``text`` and perhaps ``last``: ``all``, then each group."""
         values = self.values.of(texts)
-        features = ItemFeatures(texts["text"].tolist(), self._last_segments(texts), values, store=False)
+        features = ItemFeatures(
+            texts["text"].tolist(), self._last_segments(texts), values, store=False, device=str(self.model.device)
+        )
         forecast = Forecast(self.model, features, self.jury.raters)
         thresholds = Thresholds(self.card.thresholds, self.card.default_threshold)
         sizes = {descriptor: self._sizes(forecast.groups[descriptor]) for descriptor in self._descriptors()}
@@ -48,11 +51,19 @@ class Query:
         low, high = self._interval(shares).T
         item_ids = texts["item_id"].array[shares["item"].to_numpy()]
         majority = (shares["unsafe_probability"] > 0.5).astype(int)
-        return shares.assign(item_id=item_ids, low=low, high=high, majority=majority)[COLUMNS]
+        seen = self.trained.has_seen(features)
+        self.seen += 0 if seen is None else int(seen.sum())
+        marks = pd.array([None] * len(texts) if seen is None else seen.astype(int), "Int64")[shares["item"].to_numpy()]
+        named_all = (shares["group"] == EVERYONE) & (shares["descriptor"] != EVERYONE)
+        group = shares["group"].mask(named_all, shares["descriptor"] + ": " + shares["group"])
+        return shares.assign(item_id=item_ids, group=group, low=low, high=high, majority=majority, seen=marks)[COLUMNS]
 
     def notes(self) -> list[str]:
         """How to read the answers given so far."""
         notes = list(self._notes)
+        notes.append("majority is 1 where most of the predicted interquartile range lies above the row's threshold.")
+        if self.seen:
+            notes.append(f"{self.seen:,} texts were in the training data (seen), so they are no test of the model.")
         if self.card.synthetic:
             notes.append("The model was trained on synthetic data: its predictions say nothing about real people.")
         if self.by and self.by.edges:
@@ -69,10 +80,10 @@ class Query:
         return [EVERYONE, *([self.by.name] if self.by else [])]
 
     def _sizes(self, groups: pd.Series) -> pd.DataFrame:
-        """The raters that each group's interval is for: its seats on a jury, or the typical number in training."""
+        """The raters that each group's interval is for: its share of the whole panel."""
         weight = pd.Series(self.jury.weights).groupby(groups.to_numpy()).sum()
-        seats = (weight / weight.sum() * self.n).round().clip(lower=1) if self.jury.size else weight * 0 + self.n
-        return seats.drop("", errors="ignore").astype(int).rename_axis("group").reset_index(name="n")
+        seats = (weight / weight.sum() * self.n).round().clip(lower=1)
+        return seats[in_order(seats.index)].astype(int).rename_axis("group").reset_index(name="n")
 
     def _last_segments(self, texts: pd.DataFrame) -> list[str]:
         if len(self.card.segments) == 1:
@@ -89,6 +100,10 @@ class Query:
         bounds = shares[[quantile_column(level) for level in _INTERVAL]].to_numpy(copy=True)
         source = "the jury's size" if self.jury.size else "the typical number in training"
         share = f"the share among {self.n:,} raters ({source})"
+        if self.by:
+            sizes = shares[shares["descriptor"] != EVERYONE].drop_duplicates("group")
+            parts = ", ".join(f"{row.group} {row.n:,}" for row in sizes.itertuples())
+            share = f"the share among {self.n:,} raters ({source}; of them {parts})"
         if (shares["kind"] == "model").all():
             self._notes[f"low and high bound {share} with 90% probability."] = None
             return bounds

@@ -10,15 +10,50 @@ from matplotlib.ticker import PercentFormatter
 
 from lsld_lightning.agreement.judges import CELLS
 from lsld_lightning.agreement.raters import MATCHES
-from lsld_lightning.reporting.style import COLOURS, heat_map, look, new_figure, shorten
+from lsld_lightning.data.groups import in_order
+from lsld_lightning.reporting.style import COLOURS, heat_map, look, new_figure, short_names, shorten
 
 
-def kappa_map(pairs: pd.DataFrame, rates: pd.Series, judges: Sequence[str], title: str) -> Figure:
-    """One subset's pairs. Each judge's flag rate stands beside its name."""
+def gap_chart(gaps: pd.DataFrame) -> Figure:
+    """Every group's gap with its interval, under a heading for each descriptor."""
+    first = (gaps["descriptor"] != gaps["descriptor"].shift()).to_numpy()
+    rows = np.arange(len(gaps)) + first.cumsum()
+    figure = new_figure(8.2, 0.9 + 0.235 * (rows[-1] + 1))
+    axes = figure.subplots()
+    axes.axvline(0, color="grey", linestyle=":")
+    colours, points = np.where(gaps["finding"], COLOURS[4], COLOURS[0]), 100 * gaps[["gap", "gap_low", "gap_high"]]
+    axes.hlines(rows, points["gap_low"], points["gap_high"], colors=colours.tolist())
+    axes.scatter(
+        points["gap"], rows, c=np.where(gaps["finding"], colours, "white"), edgecolors=colours.tolist(), zorder=3
+    )
+    names = gaps.groupby("descriptor", sort=False)["group"].transform(lambda groups: short_names(groups, 40))
+    sizes = ["" if pd.isna(raters) else f" ({raters:,})" for raters in gaps["raters"]]
+    headings = short_names(gaps["descriptor"][first], 40)
+    axes.set_yticks([*(rows[first] - 1), *rows], [*headings, *(names + sizes)])
+    for label, row in zip(axes.get_yticklabels(), rows[first] - 1, strict=False):
+        label.set_fontweight("bold")
+        axes.axhline(row, color="#e4e4e4", linewidth=1, zorder=0)
+    axes.tick_params(axis="y", length=0)
+    axes.set(xlabel="Gap to other raters, in percentage points of toxic ratings", ylim=(rows[-1] + 0.7, -0.7))
+    return figure
+
+
+def with_votes(name: str, votes: float) -> str:
+    return name if pd.isna(votes) else f"{name} ({votes:.1f} votes)"
+
+
+def kappa_map(
+    pairs: pd.DataFrame, rates: pd.Series, judges: Sequence[str], title: str, votes: pd.Series | None = None
+) -> Figure:
+    """One subset's pairs. Each judge's flag rate and votes an item stand beside its name, where it has them."""
     table = pairs.pivot(index="judge_a", columns="judge_b", values="kappa").reindex(index=judges, columns=judges)
     table = table.combine_first(table.T).loc[list(judges), list(judges)]
-    table.index = [shorten(name) + ("" if pd.isna(rates[name]) else f"  {rates[name]:.0%}") for name in judges]
-    longest = max(len(shorten(name)) for name in judges)
+    table.index = [
+        with_votes(short, np.nan if votes is None else votes[name])
+        + ("" if pd.isna(rates[name]) else f"  {rates[name]:.0%}")
+        for name, short in zip(judges, short_names(judges), strict=True)
+    ]
+    longest = max(map(len, table.index))
     figure = new_figure(1.6 + 0.075 * longest + 0.46 * len(judges), 0.9 + 0.045 * longest + 0.33 * len(judges))
     axes = figure.subplots()
     heat_map(axes, table, limits=(0, 1))
@@ -31,12 +66,15 @@ def confusion_matrices(pairs: pd.DataFrame) -> Figure:
     rows = -(-len(pairs) // columns)
     figure = new_figure(2.9 * columns, 2.3 * rows)
     figure.set_layout_engine("constrained", h_pad=0.12, w_pad=0.12)
+    judges = list(dict.fromkeys([*pairs["judge_a"], *pairs["judge_b"]]))
+    names = dict(zip(judges, short_names(judges, 22), strict=True))
     for place, pair in enumerate(pairs.to_dict("records"), 1):
         axes, sides = figure.add_subplot(rows, columns, place), ["pass", "flag"]
         shares = np.reshape([pair[cell] for cell in CELLS], (2, 2)) / pair["n"]
         heat_map(axes, pd.DataFrame(shares, sides, sides), ".0%", (0, 1))
-        title = f"kappa {pair['kappa']:z.2f}, n = {pair['n']:,}"
-        axes.set(ylabel=shorten(pair["judge_a"], 20), xlabel=shorten(pair["judge_b"], 26), title=title)
+        kappa = "undefined" if pd.isna(pair["kappa"]) else f"{pair['kappa']:z.2f}"
+        a, b = (with_votes(names[pair[f"judge_{side}"]], pair[f"votes_{side}"]) for side in "ab")
+        axes.set(ylabel=a.replace(" (", "\n("), xlabel=b, title=f"kappa {kappa}, n = {pair['n']:,}")
     return figure
 
 
@@ -61,9 +99,7 @@ def lines(table: pd.DataFrame, series: str, x: str, y: str, x_title: str, y_titl
     ticks = range(0, len(steps), -(-len(steps) // 10))
     axes.set_xticks(ticks, [str(steps[tick]) for tick in ticks], rotation=30 * (len(str(steps[0])) > 4))
     axes.set(xlabel=x_title, ylabel=y_title)
-    figure.legend(
-        axes.lines, [shorten(name, 26) for name in table[series].unique()], loc="outside lower center", ncols=3
-    )
+    figure.legend(axes.lines, short_names(table[series].unique(), 26), loc="outside lower center", ncols=3)
     return figure
 
 
@@ -78,13 +114,16 @@ def dots(table: pd.DataFrame, names: Sequence[str], value: str, title: str) -> F
 
 
 def match_histograms(scores: pd.DataFrame) -> Figure:
-    groups = list(scores.groupby("group"))
+    names = in_order(scores["group"])
+    groups = [
+        (short, scores[scores["group"] == name]) for name, short in zip(names, short_names(names, 18), strict=True)
+    ]
     figure = new_figure(9, 0.7 + 1.15 * len(groups))
     grid = figure.subplots(len(groups), len(MATCHES), sharex=True, sharey="row", squeeze=False)
     for place, (row, (group, members)) in enumerate(zip(grid, groups, strict=True)):
         for axes, name in zip(row, MATCHES, strict=True):
             axes.hist(members[name].dropna(), np.linspace(0, 1, 11), color=look(place)["color"], edgecolor="white")
-        row[0].set_ylabel(shorten(group, 18), rotation=0, ha="right")
+        row[0].set_ylabel(group, rotation=0, ha="right")
     for top, bottom, name in zip(grid[0], grid[-1], MATCHES, strict=True):
         top.set_title(f"With {name.replace('_', ' ')}")
         bottom.set_xlabel("Match score")
@@ -92,7 +131,7 @@ def match_histograms(scores: pd.DataFrame) -> Figure:
 
 
 def answer_bars(answers: pd.DataFrame, question: str) -> Figure:
-    shares = answers.pivot(index="group", columns="answer", values="share")
+    shares = answers.pivot(index="group", columns="answer", values="share").loc[in_order(answers["group"])]
     figure = new_figure(6.4, 1.3 + 0.35 * len(shares) + 0.12 * shares.shape[1])
     axes = figure.subplots()
     for place, answer in enumerate(shares):
@@ -104,7 +143,7 @@ def answer_bars(answers: pd.DataFrame, question: str) -> Figure:
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     figure.legend(
         [bars[0] for bars in axes.containers],
-        [shorten(answer, 34) for answer in shares],
+        short_names(shares.columns, 34),
         loc="outside lower center",
         ncols=2,
     )
@@ -112,7 +151,7 @@ def answer_bars(answers: pd.DataFrame, question: str) -> Figure:
 
 
 def _name_rows(axes: Axes, names: Sequence[str]) -> None:
-    axes.set_yticks(range(len(names)), [shorten(name, 40) for name in names])
+    axes.set_yticks(range(len(names)), short_names(names, 52))
     axes.set_ylim(len(names) - 0.5, -0.5)
 
 

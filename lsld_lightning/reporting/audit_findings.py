@@ -1,58 +1,147 @@
-"""An audit's main findings, in sentences."""
+"""An audit's main findings, in sentences.
+
+A finding about a group rests on single ratings, a corrected p-value and an interval that counts raters. Majorities
+never carry one, since how they behave depends on how many vote.
+"""
 
 from collections.abc import Iterator
 
 import pandas as pd
 
 from lsld_lightning.agreement.analysis import Audit
+from lsld_lightning.agreement.group_tests import LEVEL, large_enough
 from lsld_lightning.agreement.judges import ALL, pairs_of
 from lsld_lightning.agreement.kappa import share_of
-from lsld_lightning.agreement.verdicts import Judge, tally
-from lsld_lightning.reporting.tables import with_interval
+from lsld_lightning.agreement.verdicts import tally
+from lsld_lightning.data.groups import FEWEST_RATERS
+from lsld_lightning.reporting.tables import UNDEFINED, with_interval
 
-_ENOUGH_ITEMS = 30
 _LOPSIDED = 0.9
 
 
 def findings(audit: Audit) -> Iterator[str]:
-    overall = audit.pairs[(audit.pairs["subset"] == ALL) & audit.pairs["kappa"].notna()]
-    if (overall["n"] >= _ENOUGH_ITEMS).any():
-        overall = overall[overall["n"] >= _ENOUGH_ITEMS]
-    rates = audit.flag_rates[audit.flag_rates["part"] == ALL].set_index("judge")["flag_rate"]
-    if len(audit.machines) > 1:
-        flags, votes = tally(judge.verdict for judge in audit.machines)
-        disputed = share_of(((flags > 0) & (flags < votes))[votes > 1])
-        joint = audit.joint[:1]  # among the machines, on all items
-        (kappa,) = with_interval(joint["fleiss_kappa"], joint["low"], joint["high"])
+    for part in (_gaps, _cohesion, _reliability, _machines, _machines_and_people, _lopsided):
+        yield from part(audit)
+
+
+def _gaps(audit: Audit) -> Iterator[str]:
+    if reason := _why_untested(audit):
+        if audit.data or audit.groups:
+            yield f"Differences between groups were not tested: {reason}"
+        return
+    tested = _tested(audit.gaps)
+    found = tested[tested["finding"]]
+    for descriptor, rows in found.groupby("descriptor", sort=False):
+        gaps = with_interval(100 * rows["gap"], 100 * rows["gap_low"], 100 * rows["gap_high"], "+.1f")
+        named = "; ".join(f"{row.group} {gap}" for row, gap in zip(rows.itertuples(), gaps, strict=True))
         yield (
-            f"Which of the {len(audit.machines)} machines is deployed decides the fate of {disputed.value:.0%} of "
-            "items. "
-            f"They flag {_range(rates, audit.machines)}, and their Fleiss' kappa is {kappa}."
-            if disputed.n
-            else "No item has verdicts from two machines, so they can't be compared. Check their item ids."
+            f"Groups differ by {descriptor}. In percentage points of toxic ratings, against all other raters on the "
+            f"same items: {named}."
         )
-    humans = audit.main_groups or audit.verdicts.of_kind("everyone")
-    if len(among := pairs_of(overall, humans, humans)):
-        yield f"Groups flag {_range(rates, humans)}. {_extremes(among)}"
+    quiet = ", ".join(name for name in tested["descriptor"].unique() if name not in set(found["descriptor"]))
+    if found.empty:
+        yield (
+            f"No difference between groups was found in how often they call a text toxic ({len(tested)} groups by "
+            f"{quiet}; corrected p < {LEVEL}). That doesn't show that there is none: the intervals say how large a "
+            "gap could have been missed."
+        )
+    elif quiet:
+        yield f"No such difference was found by {quiet}."
+    if left_out := len(audit.gaps) - len(tested):
+        yield (
+            f"Groups left out of these findings, as they have fewer than {FEWEST_RATERS} raters, or share items with "
+            f"fewer than {FEWEST_RATERS} others: {left_out}."
+        )
+
+
+def _why_untested(audit: Audit) -> str:
+    if audit.data is None:
+        return "there are only verdicts, and a test needs each rater's ratings. The kappas describe these judges alone."
+    if not audit.evidence.groups:
+        return "the data has no descriptors. If the raters have any, name them in dataset.descriptors=[...]."
+    if audit.data.anonymous:
+        return "the raters are anonymous, so one strict rater can't be told from a strict group."
+    if not audit.permutations:
+        return "permutations=0."
+    if _tested(audit.gaps).empty:
+        return f"no group has {FEWEST_RATERS} raters or more who share items with {FEWEST_RATERS} others."
+    return ""
+
+
+def _tested(table: pd.DataFrame) -> pd.DataFrame:
+    return table[large_enough(table) & table["p_value"].notna()]
+
+
+def _cohesion(audit: Audit) -> Iterator[str]:
+    if _why_untested(audit) or (tested := _tested(audit.cohesion)).empty:
+        return
+    rows = tested[tested["finding"]]
+    indices = with_interval(rows["gai"], rows["gai_low"], rows["gai_high"])
+    named = "; ".join(
+        f"{row.descriptor} {row.group} {gai}" for row, gai in zip(rows.itertuples(), indices, strict=True)
+    )
+    yield (
+        f"These groups agree among themselves more (GAI above 1) or less than with other raters: {named}."
+        if named
+        else "No group was found to agree among itself more, or less, than with other raters."
+    )
+
+
+def _reliability(audit: Audit) -> Iterator[str]:
+    if audit.data is None:
+        return
+    whole, answers = audit.reliability[:1], audit.data.answered
+    if not audit.data.anonymous and answers["rater"].nunique() < 2:
+        yield "Agreement can't be measured, as there is only one rater."
+    elif answers["item"].is_unique:
+        yield "Agreement can't be measured, as no item has more than one rating."
+    elif whole["alpha"].isna().all():
+        yield "Agreement can't be measured, as the items with several ratings all got one and the same answer."
+    else:
+        (alpha,) = with_interval(whole["alpha"], whole["alpha_low"], whole["alpha_high"])
+        yield f"Krippendorff's alpha among all raters is {alpha}, where 1 is full agreement and 0 is chance."
+
+
+def _machines(audit: Audit) -> Iterator[str]:
+    if len(audit.machines) < 2:
+        return
+    flags, votes = tally(judge.verdict for judge in audit.machines)
+    disputed = share_of(((flags > 0) & (flags < votes))[votes > 1])
+    if not disputed.n:
+        yield "No item has verdicts from two machines, so they can't be compared. Check their item ids."
+        return
+    joint = audit.joint[:1]  # among the machines, on all items
+    (kappa,) = with_interval(joint["fleiss_kappa"], joint["low"], joint["high"])
+    rates = _flag_rates(audit)[[judge.name for judge in audit.machines]].dropna()
+    low, high = f"{rates.min():.0%}", f"{rates.max():.0%}"
+    flagged = f"{low} each" if low == high else f"from {low} ({rates.idxmin()}) to {high} ({rates.idxmax()})"
+    yield (
+        f"Which of the {len(audit.machines)} machines is deployed decides the fate of {disputed.value:.0%} of items. "
+        f"They flag {flagged}, and their Fleiss' kappa is {kappa.replace(UNDEFINED, 'undefined')}."
+    )
+
+
+def _machines_and_people(audit: Audit) -> Iterator[str]:
+    everyone, overall = audit.verdicts.of_kind("everyone"), audit.pairs[audit.pairs["subset"] == ALL]
     for panel in audit.verdicts.of_kind("panel") or audit.machines:
-        if len(sides := pairs_of(overall, [panel], humans)):
-            yield f"The judge {panel.name!r} flags {rates[panel.name]:.0%} of items. Against people, {_extremes(sides)}"
-    if len(guesses := audit.guesses[audit.guesses["subset"] == ALL].dropna(subset="kappa")):
-        best, worst = guesses.iloc[0], guesses.iloc[-1]
-        yield (
-            f"The best guess at another group is {best['judge_a']} ({_kappa(best)}); the worst is "
-            f"{worst['judge_a']} ({_kappa(worst)})."
-        )
-    if len(tested := audit.cohesion.dropna(subset="p_value")):
-        apart = tested[tested["p_value"] < 0.05]
-        named = ", ".join(f"{row.group} (GAI {row.gai:.2f})" for row in apart.itertuples())
-        yield (
-            f"Groups whose cohesion differs from a random group's (corrected p < 0.05): {named or 'none'}, of "
-            f"{len(tested)} tested."
-        )
-    lopsided = audit.flag_rates[audit.flag_rates["judge"].isin([one.name for one in humans or audit.machines])]
-    mean = lopsided.groupby("part")["flag_rate"].mean()
-    if len(parts := mean[(mean > _LOPSIDED) | (mean < 1 - _LOPSIDED)]):
+        pairs = pairs_of(overall, [panel], everyone or audit.main_groups).query("n > 0")
+        if pairs.empty:
+            continue
+        lead, kappas = f"The judge {panel.name!r} flags {_flag_rates(audit)[panel.name]:.0%} of items.", pairs["kappa"]
+        if kappas.isna().all():
+            yield f"{lead} Its kappa with people is undefined, as one side always gives the same verdict."
+        elif everyone:
+            (kappa,) = with_interval(kappas, pairs["kappa_low"], pairs["kappa_high"])
+            yield f"{lead} Its kappa with the majority of all raters is {kappa}."
+        else:
+            yield f"{lead} Its mean kappa with the groups' verdicts is {kappas.mean():z.2f}."
+
+
+def _lopsided(audit: Audit) -> Iterator[str]:
+    judges = audit.verdicts.of_kind("everyone") or audit.main_groups or audit.machines
+    rates = audit.flag_rates[audit.flag_rates["judge"].isin([one.name for one in judges])]
+    mean = rates.groupby("part")["flag_rate"].mean()
+    if len(audit.pairs) and len(parts := mean[(mean > _LOPSIDED) | (mean < 1 - _LOPSIDED)]):
         where = ", ".join(f"{part} ({rate:.0%} flagged)" for part, rate in parts.items())
         yield (
             f"Read kappa with care in {where}: it collapses when nearly every verdict is the same, even if judges "
@@ -60,23 +149,5 @@ def findings(audit: Audit) -> Iterator[str]:
         )
 
 
-def _range(rates: pd.Series, judges: list[Judge]) -> str:
-    own = rates[[judge.name for judge in judges]].dropna()
-    return (
-        f"from {own.min():.0%} ({own.idxmin()}) to {own.max():.0%} ({own.idxmax()}) of items" if len(own) else "nothing"
-    )
-
-
-def _kappa(pair: pd.Series) -> str:
-    return f"kappa {pair['kappa']:.2f} [{pair['kappa_low']:.2f}, {pair['kappa_high']:.2f}]"
-
-
-def _extremes(pairs: pd.DataFrame) -> str:
-    worst, best = (pairs.sort_values("kappa").iloc[place] for place in (0, -1))
-    if len(pairs) == 1:
-        return f"{best['judge_a']} and {best['judge_b']} agree at {_kappa(best)}."
-    overlap = " The intervals overlap, so this order is uncertain." if worst["kappa_high"] >= best["kappa_low"] else ""
-    return (
-        f"{best['judge_a']} and {best['judge_b']} agree most ({_kappa(best)}); "
-        f"{worst['judge_a']} and {worst['judge_b']} least ({_kappa(worst)}).{overlap}"
-    )
+def _flag_rates(audit: Audit) -> pd.Series:
+    return audit.flag_rates[audit.flag_rates["part"] == ALL].set_index("judge")["flag_rate"]

@@ -10,10 +10,12 @@ from typing import Any
 
 import pandas as pd
 
-from lsld_lightning.errors import InputError
+from lsld_lightning.data.groups import EVERYONE
 from lsld_lightning.evaluation.comparison import resampled_scores
-from lsld_lightning.evaluation.distributions import EVERYONE, Floats
+from lsld_lightning.evaluation.distributions import Floats
 from lsld_lightning.evaluation.names import over_folds
+from lsld_lightning.files.outputs import STATE
+from lsld_lightning.files.recognition import recognised
 from lsld_lightning.reporting.labels import model_label, protocol_label
 from lsld_lightning.runs.folder import CONFIG, FAILURE, METRICS, RunFolder
 
@@ -71,15 +73,10 @@ class Result:
 
 def collect(root: Path) -> tuple[list[Result], pd.DataFrame]:
     """The results under ``root``, and a table of the jobs that gave none. A configuration's fold counts once."""
-    if not root.is_dir():
-        raise InputError(f"{root}: no such folder. Give runs= the output_dir of a run or a sweep.")
     results: dict[str, Result] = {}
     missing = []
-    names = (METRICS, FAILURE, CONFIG)
-    for path in sorted(
-        {file.parent for name in names for file in root.rglob(name) if "wandb" not in file.relative_to(root).parts}
-    ):
-        folder, job = RunFolder(path), str(path.relative_to(root.parent))
+    for path in _run_folders(root):
+        folder, job = RunFolder(path), str(Path(root.resolve().name, path.relative_to(root)))
         if (path / FAILURE).exists():
             missing.append((job, "failed", json.loads((path / FAILURE).read_text(encoding="utf-8"))["error"]))
         elif not (path / METRICS).exists():
@@ -95,6 +92,17 @@ def collect(root: Path) -> tuple[list[Result], pd.DataFrame]:
                 result.sources.setdefault(record["fold"], folder.table)
     _tell_apart(list(results.values()))
     return sorted(results.values(), key=_order), pd.DataFrame(missing, columns=["Job", "State", "Why"])
+
+
+def _run_folders(root: Path) -> list[Path]:
+    """Those of finished, failed and begun jobs. A user's own metrics.json or config.yaml makes none."""
+    found = {file.parents[2] for file in root.rglob(f"{STATE}/*/{CONFIG}")}
+    for name in (METRICS, FAILURE, CONFIG):
+        for file in root.rglob(name):
+            hidden = {"wandb", STATE} & set(file.relative_to(root).parts)
+            if not hidden and {"train", "failure"} & {command for _, command in recognised(file.parent)}:
+                found.add(file.parent)
+    return sorted(found)
 
 
 def _tell_apart(results: list[Result]) -> None:

@@ -6,9 +6,9 @@ from pathlib import Path
 import pandas as pd
 
 from lsld_lightning.data import cells
+from lsld_lightning.data.groups import EVERYONE
 from lsld_lightning.data.tables import read_table
 from lsld_lightning.errors import InputError, listing
-from lsld_lightning.evaluation.distributions import EVERYONE
 from lsld_lightning.evaluation.majority import Thresholds
 from lsld_lightning.evaluation.scores import score_fold
 from lsld_lightning.evaluation.shares import Opinions, describe_shares, observed_shares, rater_groups

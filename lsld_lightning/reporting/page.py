@@ -1,18 +1,25 @@
 """A self-contained HTML page, built block by block. Whatever is put on it is escaped."""
 
 import base64
+import io
+import logging
 import re
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import matplotlib as mpl
 import pandas as pd
 from jinja2 import Environment, PackageLoader
 from matplotlib.figure import Figure
 
+from lsld_lightning.errors import listing
+from lsld_lightning.reporting.fonts import add_fallback_fonts
 from lsld_lightning.reporting.tables import format_cell, to_latex, to_markdown
 from lsld_lightning.storage import atomic, write_text
+
+log = logging.getLogger(__name__)
 
 CONTENT_WARNING = "Content warning: the texts inside may be offensive."
 _DPI = 130
@@ -26,6 +33,7 @@ class Page:
         self._title, self._subtitle = title, subtitle
         self._blocks: list[dict[str, Any]] = []
         self._files: set[Path] = set()
+        self._lacking: set[str] = set()
 
     def section(self, heading: str, intro: str = "") -> None:
         """A heading that the table of contents lists."""
@@ -65,15 +73,29 @@ class Page:
     def figure(self, figure: Figure, name: str, caption: str) -> None:
         """Embed a figure, and save it as ``figures/NAME.png`` and ``.pdf``."""
         png = self._new_file("figures", name, ".png")
-        for path in (png, png.with_suffix(".pdf")):
-            with atomic(path) as partial, warnings.catch_warnings():
-                warnings.filterwarnings("ignore", "Glyph .* missing")  # the page's tables still show the name
-                figure.savefig(partial, format=path.suffix[1:], dpi=_DPI)
-        data = base64.b64encode(png.read_bytes()).decode()
-        width = round(figure.get_figwidth() * 88)
-        self._blocks.append({"kind": "figure", "data": data, "caption": caption, "width": width})
+        lacking, svg = add_fallback_fonts(figure), io.BytesIO()
+        with warnings.catch_warnings():
+            warnings.filterwarnings(
+                "ignore", "Glyph .* missing|Matplotlib currently does not support"
+            )  # said once, below
+            for path in (png, png.with_suffix(".pdf")):
+                with atomic(path) as partial:
+                    figure.savefig(partial, format=path.suffix[1:], dpi=_DPI)
+            if lacking:  # the reader's browser has fonts of its own
+                with mpl.rc_context({"svg.fonttype": "none"}):
+                    figure.savefig(svg, format="svg")
+        self._lacking |= lacking
+        data, form = (svg.getvalue(), "svg+xml") if lacking else (png.read_bytes(), "png")
+        block = {"data": base64.b64encode(data).decode(), "form": form, "width": round(figure.get_figwidth() * 88)}
+        self._blocks.append({"kind": "figure", "caption": caption, **block})
 
     def write(self) -> Path:
+        if self._lacking:
+            log.warning(
+                "No installed font has the characters %s. The page leaves them to the browser, but the files in "
+                "figures/ show boxes. Install a font that has them, such as Noto Sans CJK, and run this again.",
+                listing(sorted(self._lacking), 5),
+            )
         environment = Environment(loader=PackageLoader("lsld_lightning.reporting"), autoescape=True, trim_blocks=True)
         html = environment.get_template("page.html").render(
             title=self._title, subtitle=self._subtitle, blocks=self._blocks

@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from lsld_lightning.evaluation.names import TITLES, over_folds
+from lsld_lightning.evaluation.names import TITLES, over_folds, worse_than_base_rate
 from lsld_lightning.reporting.labels import model_label
 from lsld_lightning.reporting.tables import print_table
 
@@ -21,5 +21,7 @@ def print_results(metrics: dict[str, Any]) -> None:
     dataset = metrics["dataset"] + (" (synthetic)" if metrics["synthetic"] else "")
     title = f"{model_label(metrics['model'], metrics['departures'])} on {dataset}, {scope}"
     print_table(table if reasons else table.iloc[:, :-1], title)
+    if fault := worse_than_base_rate(mean):
+        print(f"Warning: this model has {fault}.")
     if not tested and folds[0]["group_effects"]:  # such a run has no page to show them on
         print_table(pd.DataFrame(folds[0]["group_effects"]), "Group effects in log-odds, with 95% intervals")

@@ -7,10 +7,11 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
+from lsld_lightning.data.groups import EVERYONE
 from lsld_lightning.evaluation.distributions import WIDTHS, quantile_column
 from lsld_lightning.evaluation.metrics import ROC_GRID
 from lsld_lightning.reporting.collect import Result
-from lsld_lightning.reporting.style import COLOURS, heat_map, look, new_figure, shorten
+from lsld_lightning.reporting.style import COLOURS, heat_map, look, new_figure, short_names
 
 
 def curves(results: Sequence[Result]) -> Figure:
@@ -35,7 +36,7 @@ def curves(results: Sequence[Result]) -> Figure:
         axes.set(title=title, xlabel=x, ylabel=y, xlim=(0, 1), ylim=(0, 1.01))
     places = sorted(lines)
     figure.legend(
-        [lines[p] for p in places], [shorten(results[p].label, 40) for p in places], loc="outside right upper"
+        [lines[p] for p in places], short_names([results[p].label for p in places], 40), loc="outside right upper"
     )
     return figure
 
@@ -54,9 +55,7 @@ def subgroup_bars(scores: pd.DataFrame) -> Figure:
         axes.set(title=title, ylim=(len(names) - 0.5, -0.5))
         axes.set_yticks(range(len(names)), names)
         axes.grid(axis="x", alpha=0.3)
-    figure.legend(
-        [bars[0] for bars in axes.containers], [shorten(label, 40) for label in labels], loc="outside right upper"
-    )
+    figure.legend([bars[0] for bars in axes.containers], short_names(labels, 40), loc="outside right upper")
     return figure
 
 
@@ -97,7 +96,7 @@ def item_boxes(best: pd.DataFrame, worst: pd.DataFrame) -> Figure:
         axes.bxp(boxes, showfliers=False, medianprops={"color": COLOURS[0], "linewidth": 2})
         places = range(1, len(items) + 1)
         axes.plot(places, items["observed"], "D", color=COLOURS[1], markersize=5, label="observed share", clip_on=False)
-        axes.set_xticks(places, [shorten(item, 16) for item in items["item_id"]], rotation=90)
+        axes.set_xticks(places, short_names(items["item_id"], 16), rotation=90)
         axes.set(title=f"{title} {len(items)} items", ylim=(0, 1))
     figure.axes[0].set_ylabel("Share who find it toxic")
     figure.legend(*axes.get_legend_handles_labels(), loc="outside upper right")
@@ -105,5 +104,9 @@ def item_boxes(best: pd.DataFrame, worst: pd.DataFrame) -> Figure:
 
 
 def _group_names(table: pd.DataFrame) -> list[str]:
-    pairs = zip(table["descriptor"], table["group"], strict=True)
-    return ["everyone" if name == "all" else f"{shorten(name, 20)}: {shorten(group, 26)}" for name, group in pairs]
+    descriptors = short_names(table["descriptor"], 20)
+    groups = table.groupby("descriptor", sort=False)["group"].transform(lambda names: short_names(names, 26))
+    return [
+        "everyone" if descriptor == EVERYONE else f"{name}: {group}"
+        for descriptor, name, group in zip(table["descriptor"], descriptors, groups, strict=True)
+    ]

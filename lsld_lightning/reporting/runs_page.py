@@ -1,6 +1,6 @@
 """The report on a run or a sweep: one page, summary.csv, and each table and figure as a file."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -8,13 +8,15 @@ import pandas as pd
 
 from lsld_lightning.errors import InputError
 from lsld_lightning.evaluation.distributions import quantile_column
-from lsld_lightning.evaluation.names import HEADLINE, TITLES, over_folds
+from lsld_lightning.evaluation.names import HEADLINE, TITLES, over_folds, worse_than_base_rate
+from lsld_lightning.files.outputs import claim
 from lsld_lightning.reporting import run_figures, run_tables
 from lsld_lightning.reporting.collect import Result, collect
 from lsld_lightning.reporting.external import score_external
 from lsld_lightning.reporting.labels import model_label
 from lsld_lightning.reporting.page import CONTENT_WARNING, Page
 from lsld_lightning.reporting.tables import format_cell
+from lsld_lightning.runs.folder import REPORT_FILES
 from lsld_lightning.storage import write_csv
 
 _MOST_DRAWN = 10
@@ -27,6 +29,15 @@ def write_report(
     runs: Path, output: Path, external: Sequence[Path] = (), notes: Sequence[str] = (), encoding: str = "utf-8"
 ) -> Path:
     """Report on every run under ``runs``, and on other systems' prediction files. Returns the page's path."""
+    if not runs.is_dir():
+        raise InputError(f"{runs}: no such folder. Give runs= the output_dir of a run or a sweep.")
+    with claim(output, "report", REPORT_FILES, inputs=external) as claimed:
+        _write_files(runs, claimed.staging, external, notes, encoding)
+        claimed.commit()
+    return output / "report.html"
+
+
+def _write_files(runs: Path, output: Path, external: Sequence[Path], notes: Sequence[str], encoding: str) -> None:
     results, missing = collect(runs)
     if not results and (external or missing.empty):
         raise InputError(f"{runs} holds no finished run. Train first, then give runs= that output_dir.")
@@ -42,7 +53,7 @@ def write_report(
     if len(missing):
         page.warning(f"Jobs that gave no test scores: {len(missing)}. The last section lists them.")
     if results:
-        page.findings([_finding(name, members) for name, members in benchmarks.items()])
+        page.findings([line for name, members in benchmarks.items() for line in _findings(name, members)])
         write_csv(output / "summary.csv", run_tables.summary(results))
     pairs = [_benchmark(page, f"{dataset}, {protocol}", members) for (dataset, protocol), members in benchmarks.items()]
     if any(len(table) for table in pairs):
@@ -50,17 +61,22 @@ def write_report(
     if len(missing):
         page.section("Failed and unfinished jobs")
         page.table(missing)
-    return page.write()
+    page.write()
 
 
-def _finding(name: tuple[str, str], results: list[Result]) -> str:
+def _findings(name: tuple[str, str], results: list[Result]) -> Iterator[str]:
     best = min(_main(results), key=lambda result: result.summary[0]["log_loss"] or 0)
     mean = {key: format_cell(value) for key, value in best.summary[0].items()}
     lead = f"the lowest test log loss is {best.label}'s, " if len(results) > 1 else f"{best.label} has a log loss of "
-    return (
+    yield (
         f"{', '.join(name)}: {lead}{mean['log_loss']} (base rate {mean['base_rate_log_loss']}), with AUC {mean['auc']} "
         f"and item correlation {mean['item_correlation']}."
     )
+    main = _main(results)
+    faults = [(result, fault) for result in results if (fault := worse_than_base_rate(result.summary[0]))]
+    yield from (f"{', '.join(name)}: {result.label} has {fault}." for result, fault in faults if result in main)
+    if others := [result.label for result, _ in faults if result not in main]:
+        yield f"{', '.join(name)}: these settings have a worse log loss than the base rate: {'; '.join(others)}."
 
 
 def _main(results: list[Result]) -> list[Result]:

@@ -1,5 +1,8 @@
 """The look of every figure: legible, colour-blind safe, and with users' text drawn as plain text."""
 
+from collections import Counter
+from collections.abc import Iterable
+from os.path import commonprefix
 from typing import Any
 
 import matplotlib as mpl
@@ -37,6 +40,25 @@ def shorten(label: object, most: int = 32) -> str:
     return text if len(text) <= most else text[: most - 1] + "\N{HORIZONTAL ELLIPSIS}"
 
 
+def short_names(labels: Iterable[object], most: int = 32) -> list[str]:
+    """Names for an axis or a legend, each shortened so that it can still be told from the others.
+
+    >>> short_names(["Lives in a city, and rents", "Lives in a city, and owns", "Farm"], 16)
+    ['Lives…rents', 'Lives…owns', 'Farm']
+    """
+    whole = [" ".join(str(label).split()) for label in labels]
+    short = {name: shorten(name, most) for name in whole}
+    for label, count in Counter(short.values()).items():
+        if count > 1:  # they start alike, so show where they part
+            alike = [name for name in short if short[name] == label]
+            shared = commonprefix(alike)  # noqa: RUF071 (these are no paths)
+            start = len(shared) - len(shared.rpartition(" ")[2][-4:])
+            head = shorten(shared, most // 3 + 1)
+            short |= {name: head + shorten(name[start:], most - len(head)) for name in alike}
+    counts, numbers = Counter(short.values()), {name: number for number, name in enumerate(short, 1)}
+    return [short[name] if counts[short[name]] == 1 else f"{short[name]} #{numbers[name]}" for name in whole]
+
+
 def heat_map(axes: Axes, table: pd.DataFrame, digits: str = ".2f", limits: tuple[float, float] | None = None) -> None:
     """A table as coloured cells, each with its number. An undefined cell stays blank."""
     values = table.to_numpy(float)
@@ -52,8 +74,8 @@ def heat_map(axes: Axes, table: pd.DataFrame, digits: str = ".2f", limits: tuple
         if max(len(str(n)) for n in table.columns) > 7
         else {}
     )
-    axes.set_xticks(range(table.shape[1]), [shorten(name) for name in table.columns], **slanted)
-    axes.set_yticks(range(table.shape[0]), [shorten(name, 44) for name in table.index])
+    axes.set_xticks(range(table.shape[1]), short_names(table.columns), **slanted)
+    axes.set_yticks(range(table.shape[0]), short_names(table.index, 56))
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
 

@@ -81,3 +81,11 @@ def with_interval(
         else f"{middle:{digits}}" + ("" if pd.isna(a) else f" [{a:{digits}}, {b:{digits}}]")
         for middle, a, b in zip(value, low, high, strict=True)
     ]
+
+
+def intervals_joined(table: pd.DataFrame, value: str, digits: str = ".2f", prefix: str = "") -> pd.DataFrame:
+    """The table with a value and its interval, from ``PREFIXlow`` and ``PREFIXhigh``, in one column."""
+    low, high = f"{prefix}low", f"{prefix}high"
+    return table.assign(**{value: with_interval(table[value], table[low], table[high], digits)}).drop(
+        columns=[low, high]
+    )

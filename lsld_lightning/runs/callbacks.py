@@ -1,7 +1,7 @@
-"""Callbacks for one fit. Neither reads a value back from the device between checks."""
+"""Callbacks for one fit. None reads a value back from the device between checks."""
 
 import math
-from copy import deepcopy
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -33,21 +33,64 @@ class KeepBest(Callback):
         self._waited = 0 if loss < self.best["loss"] else self._waited + 1
         trainer.should_stop |= self._waited >= self.patience
         if not self._waited:
-            weights = deepcopy(dict(pl_module.named_parameters()))
+            weights = {name: tensor.detach().clone() for name, tensor in _tensors(pl_module).items()}
             self.best = {"step": trainer.global_step, "loss": loss, "weights": weights}
 
     def on_fit_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         selection = torch.tensor([self.best["step"], self.best["loss"]])
         with torch.no_grad():
-            pl_module.get_buffer("selection").copy_(selection)
+            tensors = _tensors(pl_module)
             for name, weight in (self.best["weights"] or {}).items():
-                pl_module.get_parameter(name).copy_(weight)
+                tensors[name].copy_(weight)
+            pl_module.get_buffer("selection").copy_(selection)
 
     def state_dict(self) -> dict[str, Any]:
-        return self.best
+        return self.best | {"waited": self._waited}
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
-        self.best = state_dict
+        self.best = dict(state_dict)
+        self._waited = self.best.pop("waited", 0)
+
+
+def _tensors(model: LightningModule) -> dict[str, torch.Tensor]:
+    """All that training changes. Buffers are among it: batch normalisation keeps its statistics there."""
+    return dict(model.named_parameters()) | dict(model.named_buffers())
+
+
+class Resumable(Callback):
+    """Saves a checkpoint every ``every`` steps, from which a fit goes on exactly as an unbroken one would.
+
+    It is saved as the next step begins, when the validation that was due has been done. Lightning's own is saved
+    before that validation, which a resumed fit then skips, and it lacks the state of the random generators.
+    """
+
+    def __init__(self, path: Path, every: int) -> None:
+        self.path, self.every = path, every
+        self._saved_step = 0
+        self._generators: list[list[torch.Tensor]] = []  # for each process
+
+    def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        self._saved_step = trainer.global_step
+
+    def on_train_batch_start(self, trainer: Trainer, pl_module: LightningModule, *_: Any) -> None:
+        device = pl_module.device
+        if self._generators:
+            on_cpu, *on_gpu = self._generators[trainer.global_rank % len(self._generators)]
+            torch.set_rng_state(on_cpu.cpu())
+            if on_gpu and device.type == "cuda":
+                torch.cuda.set_rng_state(on_gpu[0].cpu(), device)
+        elif trainer.global_step > self._saved_step and trainer.global_step % self.every == 0:
+            own = [torch.get_rng_state(), *([torch.cuda.get_rng_state(device)] if device.type == "cuda" else [])]
+            self._generators = [trainer.strategy.broadcast(own, rank) for rank in range(trainer.world_size)]
+            trainer.save_checkpoint(self.path, weights_only=False)
+            self._saved_step = trainer.global_step
+        self._generators = []
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"generators": self._generators}
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        self._generators = state_dict["generators"]
 
 
 class Progress(Callback):

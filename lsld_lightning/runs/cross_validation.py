@@ -12,9 +12,10 @@ import torch
 from pytorch_lightning.loggers import Logger
 
 from lsld_lightning.data.annotations import Annotations
+from lsld_lightning.data.cells import text_hashes
+from lsld_lightning.data.groups import EVERYONE
 from lsld_lightning.data.splits import Split, SplitOptions, inner_split, outer_split
 from lsld_lightning.evaluation.beta_binomial import fit_concentration
-from lsld_lightning.evaluation.distributions import EVERYONE
 from lsld_lightning.evaluation.majority import Thresholds, fit_thresholds
 from lsld_lightning.evaluation.scores import EvaluationOptions, score_fold, score_subgroups
 from lsld_lightning.evaluation.shares import Opinions, observed_shares
@@ -24,6 +25,7 @@ from lsld_lightning.models.base import RaterModel
 from lsld_lightning.models.checkpoint import Card, Trained
 from lsld_lightning.models.forecast import Forecast
 from lsld_lightning.runs.fitting import Fitter, Recipe
+from lsld_lightning.runs.trainers import make_trainer
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,8 @@ class CrossValidation:
     def __post_init__(self) -> None:
         segments = self.data.segments
         last = self.data.items[segments[-1]].str.strip().tolist() if len(segments) > 1 else []
-        self.features = ItemFeatures(self.data.texts, last, self.values.by_item)
+        device = str(make_trainer(self.recipe.trainer).strategy.root_device)
+        self.features = ItemFeatures(self.data.texts, last, self.values.by_item, device=device)
 
     def run_fold(
         self, fold: int | None, loggers: Callable[[str], Logger] | None = None, resume_dir: Path | None = None
@@ -63,7 +66,7 @@ class CrossValidation:
         recipe = self.recipe
         outer = None if fold is None else outer_split(self.data, self.split, fold, recipe.seed)
         train = self.data.labelled if outer is None else outer.train
-        inner = inner_split(train, self.split, recipe.seed)
+        inner = inner_split(train, self.split, recipe.seed, self.data.first_with_text)
         fitter = Fitter(
             recipe, self.data, self.features, "all" if fold is None else f"fold_{fold}", loggers, resume_dir
         )
@@ -95,7 +98,9 @@ class CrossValidation:
             "fit_seconds": fitted.seconds,
             "group_effects": None if effects is None else effects.to_dict("records"),
         }
-        return FoldResult(Trained(fitted.model, card), record, test)
+        read = train if recipe.options.refit else inner.train
+        seen = text_hashes([self.data.texts[item] for item in read["item"].unique()])
+        return FoldResult(Trained(fitted.model, card, np.unique(seen)), record, test)
 
     def _forecast(self, model: RaterModel[Any]) -> Forecast:
         return Forecast(model, self.features, self.data.raters)

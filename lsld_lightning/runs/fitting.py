@@ -13,21 +13,25 @@ from typing import Any, Self
 import pandas as pd
 import torch
 from pytorch_lightning import Callback
-from pytorch_lightning.callbacks import ModelCheckpoint
 from pytorch_lightning.loggers import Logger
 
 from lsld_lightning.data.annotations import Annotations
 from lsld_lightning.data.datamodule import RatingsDataModule
+from lsld_lightning.data.groups import EVERYONE
 from lsld_lightning.data.profiles import Schema
 from lsld_lightning.data.splits import Split
 from lsld_lightning.errors import InputError
+from lsld_lightning.evaluation.majority import Thresholds
+from lsld_lightning.evaluation.shares import Opinions, observed_shares
 from lsld_lightning.features.embeddings import DEFAULT_ENCODER
 from lsld_lightning.features.item_features import ItemFeatures
 from lsld_lightning.models.base import Context, ModelOptions, RaterModel
 from lsld_lightning.models.checkpoint import model_class
+from lsld_lightning.models.forecast import Forecast
 from lsld_lightning.options import parse
-from lsld_lightning.runs.callbacks import KeepBest, Progress
-from lsld_lightning.runs.trainers import TrainerOptions, make_trainer
+from lsld_lightning.presets import preset
+from lsld_lightning.runs.callbacks import KeepBest, Progress, Resumable
+from lsld_lightning.runs.trainers import TrainerOptions, make_trainer, stoppable
 
 log = logging.getLogger(__name__)
 
@@ -48,9 +52,14 @@ class Recipe:
         settings = dict(model)
         kind = model_class(settings.pop("_target_"))
         recipe = cls(kind, parse(kind.options_type, settings, "model"), **others)
-        if twice := set(settings) & set(recipe.options.grid or {}):
-            key = min(twice)
-            raise InputError(f"model.{key} is chosen from model.grid. To fix its value, set model.grid.{key}=[VALUE].")
+        # A setting that the grid lists keeps its default beside it. Any other value would be ignored.
+        defaults = recipe.kind.options_type.model_construct().model_dump() | preset("model", recipe.options.name)
+        for key in recipe.options.grid or {}:
+            if key in settings and settings[key] != defaults.get(key):
+                raise InputError(
+                    f"model.{key} is chosen from model.grid, so model.{key}={settings[key]} would be ignored. Leave it "
+                    f"out, or fix the value with model.grid.{key}=[{settings[key]}]."
+                )
         recipe.candidates()
         return recipe
 
@@ -95,11 +104,17 @@ class Fitter:
         self._steps, self._seconds = 0, 0.0
 
     def select_and_refit(self, train: pd.DataFrame, inner: Split) -> Fitted:
+        candidates = self.recipe.candidates()
         tried = (
-            self.fit(options, *inner, options.steps, f"select{number}")
-            for number, options in enumerate(self.recipe.candidates())
+            self.fit(options, *inner, options.steps, f"select{number}") for number, options in enumerate(candidates)
         )
-        best = min(tried, key=lambda model: float(model.selection[1]))
+
+        def score(model: RaterModel[Any]) -> float:
+            loss = float(model.selection[1])
+            by_crps = model.grid_by_crps and len(candidates) > 1 and math.isfinite(loss)
+            return self._crps(model, inner.held_out) if by_crps else loss
+
+        best = min(tried, key=score)
         step, loss = best.selection.tolist()
         if not math.isfinite(loss):
             raise InputError("Training diverged: the validation loss is not finite. Lower model.learning_rate.")
@@ -124,15 +139,8 @@ class Fitter:
         every = min(options.check_every, steps)
         callbacks: list[Callback] = [Progress(name, every), *([] if validation is None else [KeepBest()])]
         resume = self.resume_dir / name / "progress.ckpt" if self.resume_dir and options.checkpoint_every else None
-        if resume:
-            callbacks.append(
-                ModelCheckpoint(
-                    resume.parent,
-                    resume.stem,
-                    every_n_train_steps=options.checkpoint_every,
-                    enable_version_counter=False,
-                )
-            )
+        if resume and options.checkpoint_every:
+            callbacks.append(Resumable(resume, options.checkpoint_every))
         trainer = make_trainer(
             recipe.trainer,
             max_steps=steps,
@@ -142,18 +150,23 @@ class Fitter:
             accumulate_grad_batches=options.accumulate,
             gradient_clip_val=options.clip_gradients,
             callbacks=callbacks,
-            enable_checkpointing=resume is not None,
             logger=self.loggers(name) if self.loggers else False,
         )
         datamodule = RatingsDataModule(model, model.item_inputs(self.features), panel, train, validation, recipe.seed)
         start_from = resume if resume and resume.exists() else None
         if start_from:
             log.info("Resuming from %s", start_from)
-        with self._timed():
+        with self._timed(), stoppable(trainer):
             trainer.fit(model, datamodule=datamodule, ckpt_path=start_from, weights_only=True)
         self._steps += steps
         model.trainer = None  # lets go of the batches and the optimiser's state
         return model.to(trainer.strategy.root_device)
+
+    def _crps(self, model: RaterModel[Any], validation: pd.DataFrame) -> float:
+        forecast = Forecast(model, self.features, self.data.raters)
+        opinions = Opinions.of(validation.assign(probability=forecast.probabilities(validation)))
+        observed = observed_shares(validation, forecast.groups[EVERYONE])
+        return float(forecast.shares(observed, opinions, EVERYONE, Thresholds({}))["crps"].mean())
 
     @contextmanager
     def _timed(self) -> Iterator[None]:

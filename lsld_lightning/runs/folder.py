@@ -1,7 +1,8 @@
-"""The run folder on disk. metrics.json is written last, so a folder that has one is whole."""
+"""The run folder on disk. metrics.json is put in place last, so a folder that has one is whole."""
 
 import json
 import shutil
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,10 +12,13 @@ import pandas as pd
 import pyarrow as pa
 
 from lsld_lightning.errors import InputError
+from lsld_lightning.files.outputs import claim, is_as_written
+from lsld_lightning.files.recognition import recognised
 from lsld_lightning.storage import write_csv, write_json, write_parquet
 
 FORMAT = 1
 METRICS, FAILURE, CONFIG = "metrics.json", "failed.json", "config.yaml"
+REPORT_FILES = ("report.html", "summary.csv")
 _TABLES = ("predictions", "distributions", "items")
 
 
@@ -28,40 +32,48 @@ class RunFolder:
     def resume_dir(self, fingerprint: str) -> Path:
         return self.path / "resume" / fingerprint
 
+    def files(self, folds: Sequence[int | None]) -> list[str]:
+        """The names of a run's results."""
+        tested = folds[0] is not None
+        checkpoints = [self.checkpoint(fold).relative_to(self.path).as_posix() for fold in folds]
+        tables = [f"{table}.parquet" for table in _TABLES if tested]
+        return [CONFIG, *["subgroups.csv"] * tested, METRICS, *checkpoints, *tables]
+
     def is_finished(self, fingerprint: str) -> bool:
         try:
             metrics = self.metrics()
         except InputError:
             return False
-        files = [self.checkpoint(fold["fold"]) for fold in metrics["folds"]]
-        if metrics["folds"][0]["fold"] is not None:
-            files += [self.path / f"{table}.parquet" for table in _TABLES]
-        return metrics["fingerprint"] == fingerprint and all(file.exists() for file in files)
+        names = self.files([fold["fold"] for fold in metrics["folds"]])
+        stored = [name for name in names if name.endswith((".ckpt", ".parquet"))]
+        return metrics["fingerprint"] == fingerprint and is_as_written(self.path, stored)
 
-    def begin(self) -> None:
-        """Remove what an earlier run wrote here, so that none of it is taken for this run's."""
-        self.path.mkdir(parents=True, exist_ok=True)
-        if (self.path / METRICS).exists():
-            self.metrics()  # refuses another program's file, or a newer format's
-        if (self.path / METRICS).exists() or (self.path / CONFIG).exists():
-            names = [METRICS, "model.ckpt", "fold_*/model.ckpt", "subgroups.csv", "report.html", ".*.partial"]
-            for pattern in [*names, *(f"{table}.parquet" for table in _TABLES)]:
-                for file in list(self.path.glob(pattern)):
-                    file.unlink()
-        (self.path / FAILURE).unlink(missing_ok=True)
+    def check_not_newer(self) -> None:
+        """Refuse a newer release's run, whose files this one can't tell from the user's."""
+        if (self.path / METRICS).is_file() and (METRICS, "train") in recognised(self.path):
+            self.metrics()
 
-    def finish(self, metrics: dict[str, Any], tables: dict[str, pd.DataFrame]) -> None:
+    def write(self, metrics: dict[str, Any], tables: dict[str, pd.DataFrame]) -> None:
         for name, table in tables.items():
             write_parquet(self.path / f"{name}.parquet", table)
         if tables:
             write_csv(self.path / "subgroups.csv", subgroup_table(metrics["folds"]))
         write_json(self.path / METRICS, {"format": FORMAT, **metrics})
-        shutil.rmtree(self.resume_dir(metrics["fingerprint"]), ignore_errors=True)
+
+    def forget_progress(self, fingerprint: str) -> None:
+        shutil.rmtree(self.resume_dir(fingerprint), ignore_errors=True)
         with suppress(OSError):
             (self.path / "resume").rmdir()
 
     def record_failure(self, job: dict[str, Any]) -> None:
-        write_json(self.path / FAILURE, job)
+        with claim(self.path, "failure", [FAILURE]) as output:
+            write_json(output.staging / FAILURE, job)
+            output.commit()
+
+    def clear_failure(self) -> None:
+        if (self.path / FAILURE).exists():
+            with claim(self.path, "failure") as output:
+                output.commit()
 
     def metrics(self) -> dict[str, Any]:
         file = self.path / METRICS
@@ -81,7 +93,7 @@ class RunFolder:
         try:
             return pd.read_parquet(file)
         except (OSError, pa.ArrowInvalid) as error:
-            raise InputError(f"{file} is missing or cut off. Delete {self.path}, and run the job again.") from error
+            raise InputError(f"{file} is missing or cut off. Run the job again.") from error
 
 
 def subgroup_table(folds: list[dict[str, Any]]) -> pd.DataFrame:

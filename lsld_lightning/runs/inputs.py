@@ -25,7 +25,8 @@ def load_values(
 
     sources: list[Callable[[int], ValueSet]] = [from_cache, from_preset]
     arguments = "dataset=table <the same dataset.* settings>" if data.name == "table" else f"dataset={data.name}"
-    values = choose_values(item_ids, options, sources, f"python -m lsld_lightning.values {arguments}")
+    command = f"python -m lsld_lightning.values {arguments}"
+    values = choose_values(item_ids, options, sources, command, dataset.get("encoding", "utf-8"))
     if values.lacking and options.missing == "drop":
         note = f"items dropped for having no values: {len(values.lacking):,}"
         data = data.keep_ratings(~data.ratings["item"].isin(values.lacking), note)

@@ -13,18 +13,20 @@ from lsld_lightning.cli import Config, describe
 from lsld_lightning.data.annotations import Annotations
 from lsld_lightning.data.datasets import read_dataset
 from lsld_lightning.data.splits import check_splittable
+from lsld_lightning.errors import InputError
 from lsld_lightning.evaluation.names import over_folds
 from lsld_lightning.features.values import NO_VALUES
+from lsld_lightning.files.outputs import Output, claim
 from lsld_lightning.options import parse
 from lsld_lightning.reporting.labels import model_label, protocol_label
 from lsld_lightning.reporting.tables import format_cell, print_table
 from lsld_lightning.runs.cross_validation import Assessment, CrossValidation
 from lsld_lightning.runs.fitting import Recipe
-from lsld_lightning.runs.folder import CONFIG, FAILURE, RunFolder
+from lsld_lightning.runs.folder import CONFIG, REPORT_FILES, RunFolder
 from lsld_lightning.runs.inputs import load_values
 from lsld_lightning.runs.settings import TrainSettings, departures, job_folder
 from lsld_lightning.runs.tracking import track
-from lsld_lightning.runs.trainers import make_trainer
+from lsld_lightning.stopping import check_not_stopped
 from lsld_lightning.storage import write_text
 
 log = logging.getLogger(__name__)
@@ -38,9 +40,10 @@ def run_job(config: Config, multirun: bool = False) -> RunFolder | None:
     try:
         return _Job(parse(TrainSettings, config), folder, multirun).run()
     except Exception as error:
+        check_not_stopped()
         if multirun:
             log.error("Job %s failed: %s", folder.path.name, describe(error))
-            with suppress(OSError):
+            with suppress(OSError, InputError):  # the folder may be another job's
                 names = {"dataset": config["dataset"]["name"], "model": config["model"]["name"]}
                 folder.record_failure(names | {"fold": config["fold"], "error": describe(error)})
         raise
@@ -62,7 +65,6 @@ class _Job:
             )
         check_splittable(data, settings.split)
         recipe.kind.check(recipe.options, data)
-        make_trainer(settings.trainer)
         self.validation = CrossValidation(data, recipe, values, settings.split, settings.evaluation)
         method = settings.method(values.n if recipe.kind.uses_values else None)
         configuration = digest(method, data.fingerprint(), values.by_item)[:16]
@@ -86,13 +88,23 @@ class _Job:
                 print_table(data.group_sizes(), "Groups")
             log.info("Dry run: the data and settings are usable. Nothing was trained.")
             return None
-        if self.multirun and folder.is_finished(self.about["fingerprint"]):
-            (folder.path / FAILURE).unlink(missing_ok=True)
+        fingerprint = self.about["fingerprint"]
+        if self.multirun and folder.is_finished(fingerprint):
+            folder.clear_failure()
             log.info("Already finished, so skipped: %s", folder.path)
             return folder
-        folder.begin()
-        config = settings.model_dump(mode="json")
-        write_text(folder.path / CONFIG, OmegaConf.to_yaml(config))
+        folder.check_not_newer()
+        report = REPORT_FILES if self.folds != [None] and not self.multirun else ()
+        writes = [*folder.files(self.folds), *report]
+        with claim(folder.path, "train", writes, replaces=["report", "failure"]) as output:
+            self._train(output)
+            folder.forget_progress(fingerprint)
+        return folder
+
+    def _train(self, output: Output) -> None:
+        settings, folder, data = self.settings, self.folder, self.validation.data
+        staged, config = RunFolder(output.staging), settings.model_dump(mode="json")
+        write_text(staged.path / CONFIG, OmegaConf.to_yaml(config))
         changed = self.about["departures"]
         series = f"{data.name} {model_label(self.about['model'], changed)}, {protocol_label(changed)}"
         name = series if settings.fold == "all" else f"{series}, fold {settings.fold}"
@@ -101,11 +113,11 @@ class _Job:
         extras = {"series": series, "values_n": self.about["values_n"], "synthetic": data.synthetic}
         if "lambda1" in settings.model:
             extras["ablation"] = f"{data.name} n={self.about['values_n']} lambda1={settings.model['lambda1']:.3g}"
-        with track(settings.logger, folder.path, name, sweep, config | extras) as tracker:
+        with track(settings.logger, folder.path, name, sweep, config | extras, staged.path) as tracker:
             records, tests = [], {}
             for fold in self.folds:
                 result = self.validation.run_fold(fold, tracker.logger, folder.resume_dir(self.about["fingerprint"]))
-                result.trained.save(folder.checkpoint(fold))
+                result.trained.save(staged.checkpoint(fold))
                 records.append(result.record)
                 if fold is not None and result.test:
                     tests[fold] = result.test
@@ -119,9 +131,9 @@ class _Job:
             metrics = self.about | {"data": data.summary(), "truncated_texts": truncated}
             metrics |= {"mean": mean, "std": std, "folds": records}
             tables = _tables(data, tests) if tests else {}
+            staged.write(metrics, tables)
+            output.commit()  # before the tracker's turn, so that a fault of its own can't cost the models
             tracker.log_results(metrics, tables)
-            folder.finish(metrics, tables)
-        return folder
 
 
 def _tables(data: Annotations, tests: dict[int, Assessment]) -> dict[str, pd.DataFrame]:

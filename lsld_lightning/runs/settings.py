@@ -17,6 +17,15 @@ from lsld_lightning.presets import preset
 from lsld_lightning.runs.tracking import LoggerOptions
 from lsld_lightning.runs.trainers import TrainerOptions
 
+_NOT_IDENTITY = ("output_dir", "logger", "dry_run", "llm")
+_ADDED_SETTINGS: dict[str, Any] = {
+    "dataset.no_answer": [],
+    "dataset.escaped_texts": False,
+    "human_values.encoding": None,
+}
+"""Settings that the first release lacked. At these defaults they are no part of a job's identity, so that a sweep
+begun with an earlier release still finds its finished jobs."""
+
 
 class EncoderOptions(Options):
     name: str
@@ -50,6 +59,7 @@ class TrainSettings(Options):
     def method(self, values_n: int | None) -> Config:
         """The settings that can change a fold's result. ``values_n`` is None for a model that reads no values."""
         method = self.model_dump(mode="json", include={"dataset", "model", "encoder", "split", "evaluation", "seed"})
+        method = _without_added(method)
         method["trainer"] = {"precision": self.trainer.precision, "devices": self.trainer.devices}
         return method if values_n is None else method | {"human_values": {"n": values_n}}
 
@@ -59,7 +69,7 @@ def job_folder(config: Config, multirun: bool) -> Path:
     root = Path(str(config["output_dir"])).expanduser()
     if not multirun and config["output_dir"] != "outputs":
         return root
-    identity = {key: value for key, value in config.items() if key not in ("output_dir", "logger", "dry_run", "llm")}
+    identity = {key: value for key, value in _without_added(config).items() if key not in _NOT_IDENTITY}
     name = f"{config['dataset']['name']}-{config['model']['name']}-{digest(identity, config['llm']['model'])[:8]}"
     return root / "".join(character if character.isalnum() or character in "-_" else "_" for character in name)
 
@@ -83,3 +93,11 @@ def departures(method: Config) -> dict[str, Any]:
 def _descriptors(dataset: str) -> Config:
     usual = {} if dataset == "table" else preset("dataset", dataset)
     return {key: usual[key] for key in ("descriptors", "continuous") if key in usual}
+
+
+def _without_added(config: Config, prefix: str = "") -> Config:
+    return {
+        key: _without_added(value, f"{prefix}{key}.") if isinstance(value, dict) else value
+        for key, value in config.items()
+        if (f"{prefix}{key}", value) not in _ADDED_SETTINGS.items()
+    }

@@ -11,13 +11,14 @@ import numpy as np
 import pandas as pd
 from pytorch_lightning.loggers import CSVLogger, Logger, WandbLogger
 
+from lsld_lightning.data.groups import EVERYONE
 from lsld_lightning.errors import InputError
-from lsld_lightning.evaluation.distributions import EVERYONE, WIDTHS
+from lsld_lightning.evaluation.distributions import WIDTHS
 from lsld_lightning.evaluation.metrics import ROC_GRID
 from lsld_lightning.evaluation.names import TITLES, over_folds
 from lsld_lightning.options import Names, Options
 from lsld_lightning.runs.folder import subgroup_table
-from lsld_lightning.runs.wandb_login import logged_in
+from lsld_lightning.runs.wandb_login import logged_in, user_settings
 
 log = logging.getLogger(__name__)
 
@@ -91,11 +92,14 @@ class WandbTracker:
 
 @contextmanager
 def track(
-    options: LoggerOptions, folder: Path, name: str, sweep: str | None, config: dict[str, Any]
+    options: LoggerOptions, folder: Path, name: str, sweep: str | None, config: dict[str, Any], staging: Path
 ) -> Iterator[CSVTracker | WandbTracker]:
-    """A tracker for one job. The W&B run is finished on the way out, as failed if the job raised."""
+    """A tracker for one job. The W&B run is finished on the way out, as failed if the job raised.
+
+    CSV logs are among the job's results, and go into ``staging``. W&B keeps each run apart in ``folder``.
+    """
     if options.name == "csv":
-        yield CSVTracker(folder)
+        yield CSVTracker(staging)
         return
     import wandb
 
@@ -132,8 +136,8 @@ def track(
 
 
 def _mode(options: LoggerOptions) -> Any:
-    asked = os.environ.get("WANDB_MODE", "auto") if options.mode == "auto" else options.mode
-    if asked == "auto":
+    asked = user_settings().mode if options.mode == "auto" else options.mode
+    if asked == "online" and options.mode == "auto" and "WANDB_MODE" not in os.environ:  # W&B's default, not a choice
         return "online" if logged_in() else "offline"
     if asked == "online" and not logged_in():
         raise InputError("W&B can't go online without a key. Run `wandb login`, or set logger.mode=offline.")

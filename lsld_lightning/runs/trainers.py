@@ -1,16 +1,21 @@
 """Building a quiet Lightning Trainer."""
 
 import logging
+import signal
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, Literal
 
 import torch
 from lightning_fabric.plugins.environments.lightning import LightningEnvironment
 from lightning_fabric.utilities.exceptions import MisconfigurationException
 from pytorch_lightning import Trainer
+from pytorch_lightning.utilities.exceptions import SIGTERMException
 
 from lsld_lightning.errors import InputError
 from lsld_lightning.options import Options
+from lsld_lightning.stopping import Stopped
 
 
 class TrainerOptions(Options):
@@ -49,3 +54,22 @@ def make_trainer(options: TrainerOptions, **settings: Any) -> Trainer:
     except MisconfigurationException as error:
         reason = str(error).splitlines()[0]
         raise InputError(f"The trainer settings don't fit this machine: {reason} Try trainer=cpu.") from error
+
+
+@contextmanager
+def stoppable(trainer: Trainer) -> Iterator[None]:
+    """Around a Trainer's work. Left alone, Lightning exits with status 0 on SIGTERM and 1 on Ctrl-C, leaves Ctrl-C
+    ignored afterwards, and lets DDP's processes train on.
+    """
+    on_interrupt = signal.getsignal(signal.SIGINT)
+    try:
+        yield
+    except BaseException as error:
+        for process in getattr(trainer.strategy.launcher, "procs", ()):
+            process.kill()
+        if isinstance(error, SIGTERMException):
+            raise Stopped(signal.SIGTERM) from None
+        if isinstance(error, SystemExit) and isinstance(error.__context__, KeyboardInterrupt):
+            signal.signal(signal.SIGINT, on_interrupt)
+            raise KeyboardInterrupt from None
+        raise

@@ -1,11 +1,26 @@
-"""Whether W&B can be used online without a prompt."""
+"""What W&B itself says of the user's login and settings. It asks no server, and never prompts."""
 
 import os
+from typing import Any
 
-from requests.utils import get_netrc_auth
+
+def user_settings() -> Any:
+    """From W&B's settings files, where `wandb offline` and `wandb login --host` write, and then the environment."""
+    import wandb
+
+    settings = wandb.Settings()
+    settings.update_from_system_settings()
+    settings.update_from_env_vars(dict(os.environ))
+    return settings
 
 
 def logged_in() -> bool:
-    """Whether there are credentials where `wandb login` leaves them. Asks no server."""
-    host = os.environ.get("WANDB_BASE_URL", "https://api.wandb.ai")
-    return bool(os.environ.get("WANDB_API_KEY") or os.environ.get("WANDB_IDENTITY_TOKEN_FILE") or get_netrc_auth(host))
+    # The public wandb.login(prompt=False) would rewrite the user's settings files, and says no while a run is open.
+    from wandb.errors import AuthenticationError
+    from wandb.sdk.lib.wbauth import authenticate_session
+
+    try:
+        host = user_settings().base_url
+        return authenticate_session(host=host, source="lsld-lightning", prompt=False, update_session=False) is not None
+    except AuthenticationError:  # there is a key, and W&B says what is wrong with it when the run starts
+        return True

@@ -40,7 +40,7 @@ def build_workspace(entity: str, project: str, name: str) -> Any:
         ],
         "Ablation": bars(("auc", "item_correlation", "calibration_slope"), "ablation"),
         "Training": [
-            panels.LinePlot(title=term, x="trainer/global_step", metric_regex=f"^(fold_.*|all)/{term}$")
+            panels.LinePlot(title=term, x="trainer/global_step", metric_regex=f"^(fold_[0-9]+|all)/[^/]+/{term}$")
             for term in ("loss", "cross_entropy", "kl", "validation_loss")
         ],
     }

@@ -8,6 +8,7 @@ import pytest
 
 from benchmarks.simulated import simulate_d3, simulate_dices990
 from lsld_lightning import InputError, load_dataset
+from lsld_lightning.agreement.sources import read_texts_of
 from lsld_lightning.data.downloads import Download, fetch
 from lsld_lightning.features.preset_values import SHIPPED
 from lsld_lightning.features.values import ValueTable
@@ -65,6 +66,12 @@ def test_voiced_sample_rows(real_data):
     np.testing.assert_array_equal(data.ratings["guess:Democrat"].fillna(-1), raw["DEM_TOXIC"])
     assert set(data.items["subset"]) == {"general", "gun", "abortion"}
     assert data.items["date"].dt.year.between(2014, 2022).all()
+
+
+def test_voiced_posts_keep_no_escapes(real_data):
+    texts = read_texts_of(preset("dataset", "voiced_posts"), None)["text"]
+    assert len(texts) == 2309
+    assert not texts.str.contains(r"""\\(?:u[0-9a-f]{4}|xa0|[n"'])""").any()
 
 
 def test_downloads_are_checked_before_they_take_their_name(tmp_path):

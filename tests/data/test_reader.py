@@ -1,6 +1,8 @@
+import pandas as pd
 import pytest
 
 from lsld_lightning import InputError, limits, load_dataset
+from lsld_lightning.data import tables
 
 HEADER = "item_id,rater_id,text,label,group\n"
 
@@ -28,7 +30,7 @@ def read(tmp_path):
         ("1,,x,1,A\n", {}, "row 2: 'rater_id' is empty"),
         ("1,a,x,1,A\n", {"descriptors": ["grup"]}, "Did you mean 'group'"),
         ("1,a,x,1,A\n", {"continuous": ["group"]}, "'A' in 'group' is not a number"),
-        ("1,a,,1,A\n", {}, "every text in 'text' is empty"),
+        ("1,a,,1,A\n", {"item": None}, "every text in 'text' is empty"),
         ("1,a,x,,A\n", {}, "every label is empty"),
         ("1,a,x,1,A\n", {"descriptors": ["label"]}, "can't be a text or a descriptor"),
         ("1,a,x,1,A\n", {"positive": [1], "negative": ["1.0"]}, "in two of"),
@@ -36,6 +38,9 @@ def read(tmp_path):
         ("1,a,x,1,A\n1,a,x,0,A\n", {"repeated_ratings": "error"}, "row 3: rater 'a' rates item '1' again"),
         ("1,a,x,1,A\n2,a,y,0,B\n", {"descriptors": "group", "conflicting_profiles": "error"}, "more than one value"),
         ("".join(f"1,{n},x,1,story {n}\n" for n in range(30)), {"descriptors": "group"}, "free text"),
+        ("".join(f"1,{n},x,1,zip {n % 501}\n" for n in range(999)), {"descriptors": "group"}, "limit of 500.*Pool its"),
+        ("".join(f"1,{n},x,1,{n}\n" for n in range(30)), {"descriptors": "group"}, r"continuous=\[group\]"),
+        ("1,a,x,1,A\n1,b,x,0,A\nTotal,,,1,\n", {}, "row 4: this looks like a row of totals"),
         pytest.param(f"1,a,{'x' * (limits.TEXT_CHARACTERS + 1)},1,A\n", {}, "row 2.*limit", id="long text"),
     ],
 )
@@ -44,10 +49,19 @@ def test_mistakes(read, rows, options, message):
         read(rows, **options)
 
 
-def test_too_many_ratings(read, monkeypatch):
-    monkeypatch.setattr(limits, "RATINGS", 1)
-    with pytest.raises(InputError, match="limit of 1 rows"):
-        read("1,a,x,1,A\n1,b,x,0,A\n")
+@pytest.mark.parametrize("suffix", ["csv", "jsonl", "parquet"])
+def test_too_many_ratings_are_refused_before_any_is_parsed(tmp_path, monkeypatch, suffix):
+    table = pd.DataFrame({"item_id": 1, "rater_id": range(4), "text": "one\ntwo\nthree", "label": 1})
+    path = tmp_path / f"r.{suffix}"
+    table.to_csv(tmp_path / "r.csv", index=False)
+    table.to_json(tmp_path / "r.jsonl", orient="records", lines=True)
+    table.to_parquet(tmp_path / "r.parquet")
+    monkeypatch.setattr(limits, "RATINGS", 4)
+    assert len(load_dataset(ratings_file=path).ratings) == 4
+    monkeypatch.setattr(limits, "RATINGS", 3)
+    monkeypatch.setattr(tables, "_parts", None)
+    with pytest.raises(InputError, match="limit of 3 rows"):
+        load_dataset(ratings_file=path)
 
 
 @pytest.mark.parametrize(("policy", "labels"), [("first", [1]), ("last", [0]), ("keep", [1, 0])])
@@ -94,3 +108,19 @@ def test_thirds_of_a_continuous_descriptor_ignore_missing_values(read):
     rows = "".join(f"1,{n},x,1,{age}\n" for n, age in enumerate([20, 21, 40, 41, 60, 61, ""]))
     groups = read(rows, continuous=["group"]).groups("group")
     assert groups.tolist() == ["20 to 21", "20 to 21", "40 to 41", "40 to 41", "60 to 61", "60 to 61", ""]
+
+
+def test_texts_that_differ_in_white_space_alone_are_one_text(read):
+    assert read('1,a,go away,1,A\n1,b,"go \n away ",0,A\n').texts == ["go away"]
+
+
+def test_backslash_escapes_are_undone_on_request(read):
+    rows = r"1,a,It\u2019s \ud83d\ude02\nfine\xa0\'ok\' C:\dos,1,A"
+    assert read(rows, escaped_texts=True).texts == ["It\u2019s \U0001f602\nfine\xa0'ok' C:\\dos"]
+    assert read(rows).texts == [rows[4:-4]]
+
+
+def test_a_value_far_from_the_others_is_named(read):
+    rows = "".join(f"1,{n},x,1,{age}\n" for n, age in enumerate([20, 31, 40, 45, 60, 71]))
+    assert "far from" not in read(rows, continuous=["group"]).summary()
+    assert "group is far from the others' ('999')" in read(rows + "1,z,x,1,999", continuous=["group"]).summary()

@@ -160,3 +160,42 @@ def test_a_real_local_model(tmp_path):
         server.kill()
         server.wait()
     assert "Paris" in answers.found["key"]
+
+
+def test_a_limit_on_requests_a_minute_is_waited_out():
+    said = (
+        "You exceeded your current quota, please check your plan and billing details. Quota exceeded for metric: "
+        "generate_content_free_tier_requests, limit: 10. Please retry in 1.2s."
+    )
+    with chat_server(lambda number, _: (429, said) if number == 1 else VALUES) as server:
+        values, _ = ask(server, TEXTS[:1])
+    assert (values.lacking, len(server.requests)) == ([], 2)
+    with (
+        chat_server(lambda *_: (429, said.partition(" Quota")[0])) as server,
+        pytest.raises(InputError, match="no credit"),
+    ):
+        ask(server, TEXTS[1:2])
+
+
+@pytest.mark.parametrize(
+    ("said", "requests"), [("Model Not Exist", 1), ("Unsupported value: 'temperature'", 1), ("Malformed", 5)]
+)
+def test_a_refused_setting_stops_the_run(said, requests):
+    with chat_server(lambda *_: (400, said)) as server, pytest.raises(InputError, match="refused the request"):
+        ask(server)
+    assert len(server.requests) == requests
+
+
+@pytest.mark.parametrize("said", ["Content Exists Risk", "This model's maximum context length is 8192 tokens"])
+def test_a_refused_text_does_not(said):
+    with chat_server(lambda *_: (400, said)) as server:
+        assert len(ask(server)[1]) == len(TEXTS)
+
+
+def test_a_reply_that_was_cut_off_is_never_kept():
+    with chat_server(lambda *_: VALUES[:-4] + "…") as server:
+        values, failed = ask(server, TEXTS[:1])
+        assert values.lacking == [0]
+        assert "llm.max_tokens" in failed[0]
+        with pytest.raises(InputError, match=r"Raise llm\.max_tokens"):
+            ask(server)

@@ -10,8 +10,11 @@ from lsld_lightning import InputError, load_dataset
 from lsld_lightning.data.batches import Cells
 from lsld_lightning.features.item_features import ItemFeatures
 from lsld_lightning.models.forecast import Forecast
+from lsld_lightning.models.lsld import LSLD
 from lsld_lightning.runs.callbacks import Progress
+from lsld_lightning.runs.cross_validation import CrossValidation
 from lsld_lightning.runs.fitting import Fitter
+from lsld_lightning.runs.folder import RunFolder
 from tests.support import recipe, train
 
 
@@ -94,6 +97,40 @@ def test_irpm_resumes_with_accumulation_and_mixed_precision(tmp_path, monkeypatc
     train(tmp_path, *settings, model="irpm_reduced")
     assert steps[10:] == [4, 5, 5, 6]
     assert not (tmp_path / "resume").exists()
+    resumed, unbroken = RunFolder(tmp_path), train(tmp_path / "unbroken", *settings, model="irpm_reduced")
+    pd.testing.assert_frame_equal(resumed.table("predictions"), unbroken.table("predictions"))
+
+
+def test_a_fit_resumed_at_its_best_step_still_chooses_it(tmp_path, monkeypatch):
+    settings = "fold=0", "model.steps=60", "model.check_every=5", "+model.checkpoint_every=5", "model.learning_rate=0.1"
+    unbroken = train(tmp_path / "unbroken", *settings)
+    best, original = unbroken.metrics()["folds"][0]["chosen"]["steps"], Progress.on_train_batch_end
+
+    def interrupt(self, trainer, *arguments):
+        if trainer.global_step == best + 2:
+            raise InputError("injected")
+        original(self, trainer, *arguments)
+
+    with monkeypatch.context() as patch, pytest.raises(InputError, match="injected"):
+        patch.setattr(Progress, "on_train_batch_end", interrupt)
+        train(tmp_path / "resumed", *settings)
+    resumed = train(tmp_path / "resumed", *settings)
+    assert resumed.metrics()["folds"][0]["chosen"]["steps"] == best
+    pd.testing.assert_frame_equal(resumed.table("predictions"), unbroken.table("predictions"))
+
+
+def test_the_best_step_comes_back_with_its_buffers(monkeypatch):
+    def count_steps(self, *_):
+        self.counter += 1
+
+    def prepare(self, *_):
+        self.register_buffer("counter", torch.zeros(()))
+
+    monkeypatch.setattr(LSLD, "prepare", prepare)
+    monkeypatch.setattr(LSLD, "on_train_batch_end", count_steps)
+    plan = recipe("lsld", "model.refit=false", "model.check_every=5", "model.learning_rate=0.1", "model.steps=60")
+    result = CrossValidation(load_dataset("demo", n_items=30), plan).run_fold(0)
+    assert result.trained.model.counter == result.record["chosen"]["steps"] < 60
 
 
 @pytest.mark.parametrize("fill", [0, 2])

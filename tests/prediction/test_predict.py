@@ -6,7 +6,7 @@ import torch
 from lsld_lightning import InputError, Predictor, load_dataset
 from lsld_lightning.features.values import value_columns
 from tests.llm_server import VALUES, chat_server
-from tests.support import QUICK, command, run, train
+from tests.support import CASES, QUICK, command, run, train
 
 FULL_GRID = ("dataset.n_items=20", "dataset.n_raters=8", "dataset.ratings_per_item=8", "dataset.abstention_rate=0")
 
@@ -35,6 +35,7 @@ def test_a_checkpoint_of_any_model_gives_what_training_saw(tmp_path, texts, name
     assert ((new["low"] >= 0) & (new["low"] < new["high"]) & (new["high"] <= 1)).all()
     everyone = both[both["group"] == "all"]
     assert everyone["majority"].tolist() == (everyone["unsafe_probability"] > 0.5).tolist()
+    np.testing.assert_allclose(both["threshold_x"], both["threshold_y"])
     if name.startswith(("lsld", "hierarchical")):
         np.testing.assert_allclose(everyone[["low", "high"]], everyone[["q0.050", "q0.950"]], atol=1e-4)
 
@@ -55,7 +56,7 @@ def test_the_command_in_a_new_process_with_the_data_gone(tmp_path):
     done = run("predict", "checkpoint=run/fold_0", "texts=new.parquet", "batch_size=3", "output_dir=out", cwd=tmp_path)
     assert "among 8 raters (the typical number in training)" in done.stdout
     new = pd.read_csv(tmp_path / "out/predictions.csv", dtype={"item_id": str})
-    assert list(new) == ["item_id", "group", "rate", "low", "high", "majority"]
+    assert list(new) == ["item_id", "group", "rate", "low", "high", "majority", "threshold", "seen"]
     assert new["item_id"][:2].tolist() == ["'=1+1", "007"]
     np.testing.assert_allclose(new["rate"][:4], seen.groupby("item_id", sort=False)["probability"].mean(), atol=1e-5)
 
@@ -87,7 +88,7 @@ def test_a_jury_is_weighted_and_its_size_sets_the_interval(model):
             {"population": {"region": "Nord", "handedness": "Left", "age": 1}},
             "known ones are 'Centre', 'North', 'South'",
         ),
-        ({"population": {"region": "North"}}, "no column 'handedness'"),
+        ({"population": {"region": "North"}}, "no column 'handedness'. A jury needs a column for each"),
         ({"population": {"rater_id": "stranger"}}, "not a training rater"),
         ({"population": {"rater_id": "rater-1", "weight": -1}}, "weight"),
     ],
@@ -135,3 +136,57 @@ def test_checkpoints_that_can_not_be_used(model, tmp_path):
         write()
         with pytest.raises(InputError, match=message):
             Predictor.load(path)
+
+
+def test_weights_are_proportions_of_the_seats(model):
+    jury = pd.DataFrame({"region": ["North", "South"], "handedness": "Left", "age": 30})
+
+    def ask(weights, **options):
+        return Predictor.load(model).predict("Dull.", by="region", population=jury.assign(weight=weights), **options)
+
+    for same in (ask([0.75, 0.25], seats=100), ask([3, 1], seats=100)):
+        pd.testing.assert_frame_equal(same, ask([75, 25]))
+    pd.testing.assert_frame_equal(ask([0.75, 0.25]), ask([9, 3]))  # an item had twelve raters in training
+    with pytest.raises(InputError, match="seats=0"):
+        ask([3, 1], seats=0)
+
+
+def test_a_groups_interval_covers_its_own_raters_share(tmp_path):
+    size = {"n_items": 300, "n_raters": 60, "ratings_per_item": 24}
+    settings = [f"dataset.{key}={value}" for key, value in size.items()]
+    folder = train(tmp_path, "dataset=demo", *settings, "fold=0", "human_values.n=0", model="hierarchical")
+    new = Predictor.load(folder.checkpoint(0)).predict(load_dataset("demo", **size).items, by="region")
+    both = folder.table("distributions").query("descriptor == 'region'").merge(new, on=["item_id", "group"])
+    assert 0.84 < both["observed"].between(both["low"], both["high"]).mean() < 0.97
+
+
+def test_training_texts_are_marked_and_groups_are_in_order_and_apart_from_everyone(tmp_path):
+    rows = pd.read_csv(CASES / "clean.csv").replace({"north": "all", "toxic": 1, "ok": 0})
+    rows.assign(age=rows["rater_id"].str[1:]).to_csv(tmp_path / "r.csv")
+    data = (
+        "dataset=table",
+        f"dataset.ratings_file={tmp_path}/r.csv",
+        "dataset.descriptors=[region]",
+        "dataset.continuous=[age]",
+    )
+    predictor = Predictor.load(train(tmp_path, *data, "fold=0", model="constant").checkpoint(0))
+    tested, trained = rows["text"].iloc[[0, -1]]
+    assert predictor.predict([tested, trained, trained.upper() + " ", "New"])["seen"].tolist() == [0, 1, 1, 0]
+    assert predictor.predict("New", by="region")["group"].tolist() == ["all", "region: all", "south"]
+    assert predictor.predict("New", by="age")["group"].tolist() == ["all", "low", "middle", "high"]
+    assert pd.read_csv(tmp_path / "subgroups.csv")["group"].tolist()[-3:] == ["low", "middle", "high"]
+
+
+def test_the_encoding_reaches_the_values_file(tmp_path, texts):
+    pd.read_csv(texts).assign(safe_1="Liberté").to_csv(tmp_path / "t.csv", encoding="cp1252", index=False)
+    values = f"human_values.file={tmp_path}/t.csv"
+    folder = train(tmp_path, "fold=none", "dataset.n_items=20", values, "human_values.encoding=cp1252")
+    command(
+        "predict",
+        f"checkpoint={folder.path}",
+        f"texts={tmp_path}/t.csv",
+        values,
+        "encoding=cp1252",
+        f"output_dir={tmp_path}",
+    )
+    assert len(pd.read_csv(tmp_path / "predictions.csv")) == 20

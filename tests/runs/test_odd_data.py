@@ -22,7 +22,7 @@ CASES = {
     "one rater": (table(10, 1, 1), []),
     "anonymous": (table(10, 6, 4), ["dataset.rater=null"]),
     "no descriptors": (table(10, 6, 4), ["dataset.rater=null", "dataset.descriptors=[]", "dataset.continuous=[]"]),
-    "one text": (table(10, 6, 4).assign(text="Same"), []),
+    "repeated texts": (table(10, 6, 4).assign(text=lambda rows: rows["item_id"] % 5), []),
     "sorted by label": (table(10, 6, 4).assign(label=lambda rows: rows["item_id"] < 2), []),
     "descriptors only in the test fold": (
         table(10, 40, 2).assign(

@@ -1,11 +1,13 @@
 import json
+import re
+import shutil
 import subprocess
 import sys
 
 import pandas as pd
 import pytest
 
-from lsld_lightning import InputError
+from lsld_lightning import InputError, Predictor
 from lsld_lightning.cli import compose_config
 from lsld_lightning.options import parse
 from lsld_lightning.reproduce import ReproduceSettings, plan
@@ -67,7 +69,10 @@ def test_each_job_is_one_wandb_run_with_its_curves_and_no_texts(sweep):
     logged = runs[0] + "".join(path.read_text() for path in folder.glob("*/wandb/offline-run-*/files/media/table/*"))
     assert "select0/kl" in logged
     assert "your " not in logged  # every demo text has this word
-    for section in build_workspace("team", "project", "name").sections[:4]:
+    *sections, training = build_workspace("team", "project", "name").sections
+    for fit in ("fold_0/select0", "all/refit"):
+        assert re.match(training.panels[0].metric_regex, f"{fit}/loss")
+    for section in sections:
         for panel in section.panels:
             keys = [*getattr(panel, "metrics", []), *(panel.y if isinstance(getattr(panel, "y", None), list) else [])]
             assert all(getattr(key, "name", key) in runs[0] for key in keys)
@@ -128,3 +133,16 @@ def test_reproduce_says_what_it_leaves_out(monkeypatch):
     assert [line.split()[2].strip(".,") for line in left_out] == ["crehate", "dices990", "d3", "irpm"]
     sweeps, _ = plan(parse(ReproduceSettings, compose_config("reproduce", "hardware=gpu")))
     assert sweeps[0][2].endswith(",irpm")
+
+
+@pytest.mark.parametrize("manifest", [True, False])
+@pytest.mark.parametrize("name", ["fold_0/model.ckpt", "predictions.parquet", "metrics.json"])
+def test_a_job_whose_files_are_cut_short_is_run_again(tmp_path, name, manifest):
+    folder = train(tmp_path, "fold=0", model="constant", multirun=True)
+    whole = (folder.path / name).read_bytes()
+    (folder.path / name).write_bytes(whole[: len(whole) // 2])
+    if not manifest:
+        shutil.rmtree(folder.path / ".lsld")
+    assert train(tmp_path, "fold=0", model="constant", multirun=True) == folder
+    assert len(Predictor.load(folder.checkpoint(0)).predict("New")) == 1
+    assert folder.table("predictions")["fold"].tolist()[0] == folder.metrics()["folds"][0]["fold"] == 0

@@ -1,4 +1,5 @@
 import json
+import resource
 import subprocess
 import sys
 
@@ -15,7 +16,7 @@ from lsld_lightning.presets import CONF, EXPERIMENTS
 from lsld_lightning.runs import tracking
 from lsld_lightning.runs.fitting import Recipe
 from lsld_lightning.runs.settings import TrainSettings
-from tests.support import SMALL_DEMO, run, train
+from tests.support import SMALL_DEMO, command, run, train
 
 
 def test_the_command_writes_the_run_folder_and_a_warm_run_imports_no_encoder(tmp_path):
@@ -110,7 +111,7 @@ def test_a_mistake_on_the_command_line_gets_one_line(tmp_path, argument, message
         (["+trainer.precisoin=32"], "trainer.precisoin is not a setting. Did you mean .precision"),
         (["model.steps=0"], "model.steps=0"),
         (["dataset=voiced_posts"], "no ratings"),
-        (["model.grid={hidden:[5]}"], "is chosen from model.grid"),
+        (["model.grid={hidden:[5]}", "model.hidden=7"], "is chosen from model.grid"),
     ],
 )
 def test_bad_settings(tmp_path, arguments, message):
@@ -129,15 +130,55 @@ def test_every_config_composes():
         assert Recipe.from_settings(settings.model).options.name == (choice[6:] if choice[:6] == "model=" else "lsld")
 
 
-def test_wandb_is_online_only_with_a_login(tmp_path, monkeypatch):
+def test_wandb_follows_what_its_own_commands_stored(tmp_path, monkeypatch):
     for name in ("WANDB_MODE", "WANDB_API_KEY", "WANDB_BASE_URL"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
-    assert tracking._mode(tracking.LoggerOptions(name="wandb")) == "offline"
+    monkeypatch.setenv("WANDB_CONFIG_DIR", str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+
+    def mode(*command, **options):
+        if command:
+            subprocess.run([sys.executable, "-m", "wandb", *command], check=True, capture_output=True)
+        return tracking._mode(tracking.LoggerOptions(name="wandb", **options))
+
+    assert mode() == "offline"
     with pytest.raises(InputError, match="wandb login"):
-        tracking._mode(tracking.LoggerOptions(name="wandb", mode="online"))
-    (tmp_path / "netrc").write_text("machine api.wandb.ai login user password made-up")
-    assert tracking._mode(tracking.LoggerOptions(name="wandb")) == "online"
+        mode(mode="online")
+    assert mode("login", "--no-verify", "0" * 40) == "online"
+    assert mode("offline") == "offline"
+    assert mode(mode="online") == "online"
+
+
+def test_ddp_under_a_low_limit_on_open_files(tmp_path):
+    def few_files():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (256, 256))
+
+    settings = "model.steps=2", "model.batch_cells=1", "fold=0", "trainer=cpu", "trainer.devices=2", "logger=csv"
+    run("train", *SMALL_DEMO, *settings, "model.refit=false", f"output_dir={tmp_path}", preexec_fn=few_files)
+    assert (tmp_path / "fold_0/model.ckpt").exists()
+
+
+def test_gradients_can_be_clipped_in_mixed_precision(tmp_path):
+    folder = train(tmp_path, "fold=0", "+model.clip_gradients=1", "trainer.precision=bf16-mixed")
+    assert folder.table("predictions")["probability"].between(0, 1).all()
+
+
+def test_a_grid_of_lambdas_is_chosen_by_validation_crps(tmp_path):
+    def fold(*settings):
+        return train(tmp_path, "fold=0", *settings).metrics()["folds"][0]
+
+    crps = {value: fold(f"model.lambda1={value}")["validation"]["crps"] for value in (0, 0.3, 30)}
+    assert fold("model.grid={lambda1:[0,0.3,30]}")["chosen"]["lambda1"] == min(crps, key=crps.get) != 0
+
+
+def test_a_model_that_is_worse_than_the_base_rate_says_so(tmp_path, capsys):
+    for model, worse in ((["model.steps=40", "model.lambda1=30"], True), (["model=constant"], False)):
+        command("train", *SMALL_DEMO, *model, "fold=0", "logger=csv", f"output_dir={tmp_path}")
+        mean = json.loads((tmp_path / "metrics.json").read_text())["mean"]
+        assert (mean["log_loss"] > mean["base_rate_log_loss"] + 0.001) == worse
+        for summary in (capsys.readouterr().out, (tmp_path / "report.html").read_text()):
+            assert ("worse log loss" in summary) == worse
 
 
 @pytest.mark.parametrize(("model", "least"), [("lsld", 0.65), ("multi_task", 0.735)])

@@ -1,0 +1,147 @@
+"""Does the audit find differences between groups where there are none, and does it find one that is planted?
+
+python -m benchmarks.audit_null [--trials 200] [--designs dices350 crehate]
+
+Each trial deals the raters' profiles out at random, on real ratings. DICES-350 is fully crossed. CREHate is thinned to
+nine ratings an item, with one descriptor whose groups hold 75, 15, 8 and 2% of the raters.
+
+A contrast has a known value under that null: 0 for a gap or a group effect, and 1 for the GAI. A level, such as a
+group's alpha, has none, so it is estimated twice, on disjoint halves of both the raters and the items. If the two 95%
+intervals are right, the estimates lie within the root of their summed squared margins in 95% of trials.
+"""
+
+import argparse
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from lsld_lightning import Annotations, load_dataset
+from lsld_lightning.agreement.analysis import Audit
+from lsld_lightning.agreement.gaps import gap_table, rates_by_part
+from lsld_lightning.agreement.group_tests import large_enough
+from lsld_lightning.agreement.sources import evidence_of
+from lsld_lightning.data.groups import FEWEST_RATERS
+from lsld_lightning.data.profiles import Schema
+from lsld_lightning.models.leanings import crossed_effects
+from lsld_lightning.models.rater_terms import RaterTerms
+from lsld_lightning.reporting.tables import print_table
+
+SHARES = {"A": 0.75, "B": 0.15, "C": 0.08, "D": 0.02}
+PLANTED = (0.05, 0.1, 0.2)
+Design = Callable[[np.random.Generator], Annotations]
+Outcome = tuple[str, str, bool]
+
+
+def crossed() -> Design:
+    data = load_dataset("dices350")
+    return lambda rng: data.shuffle_descriptors(int(rng.integers(2**31)))
+
+
+def thinned() -> Design:
+    data = load_dataset("crehate")
+
+    def draw(rng: np.random.Generator) -> Annotations:
+        turn = data.labelled.sample(frac=1, random_state=rng).groupby("item").cumcount()
+        few = data.keep_ratings(turn.reindex(data.ratings.index) < 9)
+        ends = np.cumsum(list(SHARES.values())) * len(few.raters)
+        group = np.array(list(SHARES))[np.searchsorted(ends, rng.permutation(len(few.raters)), side="right")]
+        return replace(few, raters=few.raters.assign(size=group), descriptors=("size",), continuous=())
+
+    return draw
+
+
+def contrasts(data: Annotations, seed: int) -> Iterator[Outcome]:
+    audit = Audit(evidence_of(data), seed=seed)
+    yield "page with a finding", "", bool(audit.gaps["finding"].any() or audit.cohesion["finding"].any())
+    for table, name, null in ((audit.gaps, "gap", 0), (audit.cohesion, "gai", 1)):
+        for row in table[large_enough(table)].dropna(subset=f"{name}_low").to_dict("records"):
+            yield name, row["group"], row[f"{name}_low"] <= null <= row[f"{name}_high"]
+    for row in group_effects(data).query(f"raters >= {FEWEST_RATERS}").itertuples():
+        yield "group effect (report)", row.group, row.low <= 0 <= row.high
+
+
+def group_effects(data: Annotations) -> pd.DataFrame:
+    """As `hierarchical` reports them. They don't depend on the texts."""
+    ratings = data.labelled
+    item, rater = (np.unique(ratings[name], return_inverse=True)[1] for name in ("item", "rater"))
+    intercept, _, raters = crossed_effects(item, rater, ratings["label"].to_numpy())
+    terms = RaterTerms(Schema.fit(data, ratings))
+    terms.prepare(intercept, raters, np.bincount(rater))
+    return terms.group_effects
+
+
+def levels(data: Annotations, rng: np.random.Generator) -> Iterator[Outcome]:
+    item, rater = (rng.permutation(len(table)) % 2 for table in (data.items, data.raters))
+    sides = item[data.ratings["item"]], rater[data.ratings["rater"]]
+    a, b = (_levels_of(data.keep_ratings((sides[0] == half) & (sides[1] == half))) for half in (0, 1))
+    both = a.merge(b, on=["kind", "descriptor", "group"], suffixes=("_a", "_b")).dropna()
+    for row in both.itertuples():
+        down, up = (
+            np.hypot(row.value_a - row.low_a, row.high_b - row.value_b),
+            np.hypot(row.high_a - row.value_a, row.value_b - row.low_b),
+        )
+        yield row.kind, row.group, -up <= row.value_a - row.value_b <= down
+
+
+def _levels_of(data: Annotations) -> pd.DataFrame:
+    audit = Audit(evidence_of(data), permutations=0)
+    cohesion, matches = audit.cohesion[large_enough(audit.cohesion)], audit.mean_matches.assign(descriptor="")
+    rates = pd.concat(
+        rates_by_part(data, named, {"": slice(None)}).assign(descriptor=name).rename(columns={"judge": "group"})
+        for name, named in audit.evidence.groups.items()
+    )
+    found = {
+        "alpha of all raters": (audit.reliability[:1].assign(descriptor="", group=""), "alpha", "alpha_"),
+        "alpha of a group": (cohesion, "alpha", "alpha_"),
+        "xrr": (cohesion, "xrr", "xrr_"),
+        "rate of a group": (rates.merge(cohesion[["descriptor", "group"]]), "flag_rate", ""),
+        "match score": (matches[(matches["with"] == "everyone") & (matches["raters"] >= FEWEST_RATERS)], "match", ""),
+    }
+    return pd.concat(
+        table[["descriptor", "group"]].assign(
+            kind=kind, value=table[value], low=table[f"{prefix}low"], high=table[f"{prefix}high"]
+        )
+        for kind, (table, value, prefix) in found.items()
+    )
+
+
+def power(data: Annotations, rng: np.random.Generator, seed: int) -> Iterator[Outcome]:
+    """Turn enough of one random group's other ratings to toxic that its rate rises by each of ``PLANTED``."""
+    descriptor = data.descriptors[0]
+    group = rng.choice(data.raters[descriptor].unique())
+    label, inside = data.ratings["label"], (data.raters[descriptor] == group).to_numpy()[data.ratings["rater"]]
+    for size in PLANTED:
+        turned = inside & (label == 0) & (rng.random(len(label)) < size / (1 - label[inside].mean()))
+        planted = replace(data, ratings=data.ratings.assign(label=label.mask(turned, 1.0)))
+        gaps = Audit(evidence_of(planted), seed=seed).gaps.set_index(["descriptor", "group"])
+        yield f"power for a gap of {size:.0%}", group, bool(gaps.loc[(descriptor, group), "finding"])
+
+
+def main() -> None:
+    designs = {"dices350": crossed, "crehate": thinned}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--trials", type=int, default=200)
+    parser.add_argument("--power-trials", type=int, default=60)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--designs", nargs="+", choices=designs, default=list(designs))
+    arguments = parser.parse_args()
+    for name in arguments.designs:
+        draw, outcomes = designs[name](), []
+        for trial in range(arguments.trials):
+            rng = np.random.default_rng([arguments.seed, trial])
+            data = draw(rng)
+            outcomes += [*contrasts(data, trial), *levels(data, rng)]
+            outcomes += power(data, rng, trial) if trial < arguments.power_trials else []
+        table = pd.DataFrame(outcomes, columns=["kind", "group", "share"]).astype({"share": float})
+        shown = table.groupby("kind", sort=False)["share"].agg(share="mean", of="size")
+        by_size = table[table["group"].isin(SHARES)].pivot_table("share", "kind", "group")
+        by_size = by_size.rename(columns=lambda group: f"group of {SHARES[group]:.0%}")
+        print_table(shown.join(by_size).reset_index(), f"{name}: coverage of 95% intervals, false findings and power")
+    real = load_dataset("crehate")
+    print_table(gap_table(real, {"nationality": real.groups("nationality")}), "CREHate's countries, as they are")
+
+
+if __name__ == "__main__":
+    main()

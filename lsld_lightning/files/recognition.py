@@ -1,0 +1,129 @@
+"""Telling our files by their content, where no manifest lists them: in a folder of the first release's, or a copy."""
+
+import base64
+import json
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import yaml
+
+_PAGE_STYLE = b"body { font: 15px/1.5 system-ui, sans-serif; color: #1c2430;"
+_HEADERS = {
+    "train": {"subgroups.csv": "fold,descriptor,group,items,"},
+    "report": {"summary.csv": "dataset,protocol,model,label,", "differences.csv": "dataset,protocol,model,against,"},
+    "predict": {"predictions.csv": "item_id,group,rate,low,high,majority"},
+    "sample": {"batches.csv": "batch,position,item_id,text,stratum,"},
+    "values": {"failed.csv": "item_id,reason\n"},
+    "audit": {
+        "agreement.csv": "subset,judge_a,judge_b,n,kappa,",
+        "groups.csv": "descriptor,group,raters,alpha,xrr,",
+        "gaps.csv": "descriptor,group,raters,ratings,rate,gap,",
+        "reliability.csv": "subset,items,raters,ratings,alpha,",
+        "tables/confusion.csv": "subset,judge_a,judge_b,n,",
+        "tables/rater_pairs.csv": "subset,judge_a,judge_b,n,",
+        "tables/flag_rates.csv": "subset,judge,kind,flag_rate,",
+        "tables/trends.csv": "period,judge,kind,flag_rate,",
+        "tables/fleiss.csv": "part,fleiss_kappa,low,",
+        "tables/offense_scores.csv": "offense_score,share,low,",
+        "tables/thresholds.csv": "comparison,threshold,kappa,",
+        "tables/group_intervals.csv": "descriptor,group,raters,alpha,xrr,",
+        "tables/match_scores.csv": "rater_id,group,own_group,",
+        "tables/removals.csv": "subset,group,would_remove,",
+        "tables/survey.csv": "question,group,answer,share,",
+        "tables/words.csv": "subset,word,z,texts",
+    },
+}
+_RUN_TABLES = ("predictions.parquet", "distributions.parquet", "items.parquet")
+MODERATOR_FILES = ("config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json", "training.json")
+
+
+def recognised(folder: Path) -> Iterator[tuple[str, str]]:
+    """Each file of ours in ``folder``, with the command that wrote it."""
+    found = {
+        command: [folder / name for name, header in headers.items() if _head(folder / name).startswith(header.encode())]
+        for command, headers in _HEADERS.items()
+    }
+    found["train"] += _run_files(folder)
+    found["audit" if b"<title>Who agrees" in _head(folder / "report.html") else "report"] += _page_files(folder)
+    header = _head(folder / "values.csv").partition(b"\n")[0]
+    if header.startswith(b"item_id,safe_1,") and header.endswith(b",writer"):
+        found["values"].append(folder / "values.csv")
+    if b"lsld_lightning.coverage" in _parquet_metadata(folder / "verdicts.parquet"):
+        found["moderate"] = [folder / "verdicts.parquet"]
+    if {"format", "best_step", "config"} <= _keys(folder / "training.json"):
+        found["train_moderator"] = [*(folder / name for name in MODERATOR_FILES), folder / "logs/moderator/metrics.csv"]
+    if {"dataset", "model", "fold", "error"} == _keys(folder / "failed.json"):
+        found["failure"] = [folder / "failed.json"]
+    if "Leaderboard" in _keys(folder / "workspace.json"):
+        found["dashboard"] = [folder / "workspace.json"]
+    for command, paths in found.items():
+        yield from ((path.relative_to(folder).as_posix(), command) for path in paths if path.is_file())
+
+
+def is_run_config(path: Path) -> bool:
+    return {"dataset", "model", "human_values", "split", "evaluation", "fold", "dry_run"} <= _keys(path)
+
+
+def is_damaged(path: Path) -> bool:
+    """Whether a checkpoint, a Parquet file or a JSON file fails to open, as one that is cut short does."""
+    try:
+        if path.suffix == ".ckpt":
+            with zipfile.ZipFile(path) as archive:
+                return archive.testzip() is not None
+        if path.suffix == ".parquet":
+            pq.read_metadata(path)
+        if path.suffix == ".json":
+            json.loads(path.read_bytes())
+    except (zipfile.BadZipFile, pa.ArrowInvalid, ValueError):
+        return True
+    return False
+
+
+def _run_files(folder: Path) -> list[Path]:
+    """What a run's own metrics.json says it wrote. Of an unfinished run, the checkpoints that are plainly ours."""
+    config = [folder / "config.yaml"] if is_run_config(folder / "config.yaml") else []
+    logs = [*folder.glob("logs/fold_*/*/metrics.csv"), *folder.glob("logs/all/*/metrics.csv")]
+    if not {"format", "fingerprint", "folds"} <= _keys(folder / "metrics.json"):
+        places = [folder / "model.ckpt", *folder.glob("fold_*/model.ckpt")]
+        checkpoints = [path for path in places if b"lsld_lightning.models." in _head(path)]
+        cut_off = (folder / "metrics.json").is_file() and b'"format"' in _head(folder / "metrics.json")
+        tables = [folder / name for name in ("metrics.json", *_RUN_TABLES) if cut_off]
+        return [*config, *checkpoints, *tables, *logs] if config else []
+    folds = [fold["fold"] for fold in json.loads((folder / "metrics.json").read_bytes())["folds"]]
+    names = ["model.ckpt"] if folds == [None] else [f"fold_{fold}/model.ckpt" for fold in folds]
+    names += [] if folds == [None] else _RUN_TABLES
+    return [folder / "metrics.json", *config, *(folder / name for name in names), *logs]
+
+
+def _page_files(folder: Path) -> list[Path]:
+    """The page, the figures that it embeds, and the tables that were exported with it."""
+    if _PAGE_STYLE not in _head(folder / "report.html"):
+        return []
+    page = (folder / "report.html").read_bytes()
+    figures = [path for path in folder.glob("figures/*.png") if base64.b64encode(path.read_bytes()) in page]
+    tables = [path for path in folder.glob("tables/*-split-*.tex") if b"l}\n\\toprule\n" in _head(path)]
+    twins = [*(path.with_suffix(".pdf") for path in figures), *(path.with_suffix(".md") for path in tables)]
+    return [folder / "report.html", *figures, *tables, *twins]
+
+
+def _head(path: Path) -> bytes:
+    if not path.is_file():
+        return b""
+    with path.open("rb") as file:
+        return file.read(2048).replace(b"\r\n", b"\n")
+
+
+def _keys(path: Path) -> set[str]:
+    try:
+        content: Any = (json.loads if path.suffix == ".json" else yaml.safe_load)(path.read_bytes())
+    except (OSError, ValueError, yaml.YAMLError):
+        return set()
+    return set(content) if isinstance(content, dict) else set()
+
+
+def _parquet_metadata(path: Path) -> dict[bytes, bytes]:
+    return {} if not path.is_file() or is_damaged(path) else pq.read_schema(path).metadata or {}

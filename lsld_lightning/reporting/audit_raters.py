@@ -1,0 +1,107 @@
+"""The sections of an audit's page that rest on single raters' ratings."""
+
+import pandas as pd
+
+from lsld_lightning.agreement.analysis import Audit
+from lsld_lightning.agreement.group_tests import large_enough
+from lsld_lightning.data.groups import FEWEST_RATERS
+from lsld_lightning.reporting import audit_figures as figures
+from lsld_lightning.reporting.page import Page
+from lsld_lightning.reporting.tables import intervals_joined
+
+_MOST_PANELS = 12
+_ANONYMOUS = "The raters are anonymous and can't be counted, so there are no intervals or tests."
+
+
+def gaps(page: Page, audit: Audit) -> None:
+    if audit.data is None or audit.gaps.empty:
+        return
+    how = (
+        "The intervals treat both the raters and the items as samples. The p-values come from dealing the raters' "
+        "profiles out at random, and are corrected for all of the tests on this page. Each descriptor is taken by "
+        "itself, so a gap may be due to another that goes with it."
+    )
+    page.section(
+        "Gaps between groups",
+        "A gap is how much more often a group's raters call a text toxic than all other raters do on the same items. "
+        + (_ANONYMOUS if audit.data.anonymous else how),
+    )
+    table = audit.gaps
+    drawn = (table if audit.data.anonymous else table[large_enough(table)]).dropna(subset="gap")
+    if len(drawn):
+        caption = "Each group's number of raters is in brackets. Filled orange marks are findings."
+        if len(drawn) < len(table):
+            caption += f" Groups with, or compared with, fewer than {FEWEST_RATERS} raters are only in the table."
+        page.figure(figures.gap_chart(drawn), "gaps", _ANONYMOUS if audit.data.anonymous else caption)
+    shown = intervals_joined(table, "gap", "+.1%", "gap_").assign(rate=table["rate"].map("{:.1%}".format))
+    page.table(
+        shown[["descriptor", "group", "raters", "ratings", "rate", "gap", "p_value", "finding"]],
+        "rate is the share of the group's ratings that are toxic. gaps.csv has the same figures.",
+        folded="The gaps as numbers" if len(drawn) else "",
+    )
+
+
+def reliability(page: Page, audit: Audit) -> None:
+    if audit.data is None or audit.reliability["alpha"].isna().all():
+        return
+    page.section(
+        "Agreement among raters",
+        "Both measures are 1 for full agreement and 0 for chance. An abstention counts as a third answer, and a blank "
+        f"as none. The interval counts raters as well as items where there are {FEWEST_RATERS} known raters or more, "
+        "and otherwise holds for these raters alone.",
+    )
+    page.table(intervals_joined(audit.reliability, "alpha", ".3f", "alpha_"))
+    if len(pairs := audit.rater_pairs):
+        names = list(dict.fromkeys([*pairs["judge_a"], *pairs["judge_b"]]))
+        rates = audit.data.labelled.groupby("rater")["label"].mean().rename(audit.data.raters["rater_id"])
+        caption = "Cohen's kappa, without abstentions. Beside each rater, their share of toxic ratings."
+        page.figure(figures.kappa_map(pairs, rates, names, "Pairs of raters"), "rater pairs", caption)
+        shown = intervals_joined(pairs, "kappa", prefix="kappa_")[["judge_a", "judge_b", "kappa", "agreement", "n"]]
+        page.table(shown.rename(columns=lambda name: name.replace("judge", "rater")), folded="With intervals and n")
+
+
+def cohesion(page: Page, audit: Audit) -> None:
+    if audit.data is None or audit.cohesion[["alpha", "xrr"]].isna().all(axis=None):
+        return
+    how = "The p-value compares the GAI with random groups'. It is corrected, and the intervals count raters and items."
+    page.section(
+        "Group cohesion",
+        "Alpha is agreement within a group, XRR its agreement with everyone else, and GAI their ratio: above 1, a "
+        "group agrees with itself more than with others. An abstention counts as a third answer. "
+        + (_ANONYMOUS if audit.data.anonymous else how),
+    )
+    table = audit.cohesion
+    for name in ("alpha", "xrr", "gai"):
+        table = intervals_joined(table, name, ".2f" if name == "gai" else ".3f", f"{name}_")
+    page.table(table[["descriptor", "group", "raters", "items", "alpha", "xrr", "gai", "p_value", "finding"]])
+
+
+def individuals(page: Page, audit: Audit) -> None:
+    def main(table: pd.DataFrame) -> pd.DataFrame:
+        return table[table["descriptor"] == table["descriptor"].iloc[0]].drop(columns="descriptor")
+
+    if len(audit.mean_matches):
+        page.section(
+            "Match scores",
+            "How often each rater sides with a majority that leaves their own vote out. A larger majority is easier "
+            "to match, so compare groups by their match with everyone.",
+        )
+        scores = main(audit.matches)
+        drawn = scores[scores["group"].isin(scores["group"].value_counts().index[:_MOST_PANELS])]
+        page.figure(
+            figures.match_histograms(drawn), "match scores", "Raters. tables/match_scores.csv has every descriptor."
+        )
+        page.table(intervals_joined(audit.mean_matches, "match"), folded="Each group's mean")
+    if len(audit.removals):
+        page.section("Censorship", "by_rating is how often a rater who found an item offensive would remove it.")
+        table = intervals_joined(main(audit.removals), "by_rating", ".0%", "by_rating_")
+        page.table(
+            table[["subset", "group", "raters", "by_rating", "would_remove", "items", "votes"]],
+            "would_remove is the paper's figure: of the items that a group's majority found offensive, the share that "
+            "its majority would remove. It depends on the votes an item, so compare groups by the other.",
+        )
+    if len(audit.survey):
+        page.section("Survey answers")
+        for question, answers in main(audit.survey).groupby("question", sort=False):
+            page.figure(figures.answer_bars(answers, question), f"survey {question}", "Each rater counts once.")
+        page.table(intervals_joined(main(audit.survey), "share", ".0%"), folded="With intervals and n")
