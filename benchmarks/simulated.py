@@ -77,6 +77,8 @@ def simulate_voiced(path: Path, copying: dict[tuple[str, str], float], posts: in
     table = pd.concat(tables).assign(age="25 - 34", race="Asian", education="Bachelors degree", online="It depends")
     table["2016_election"] = "Yes"
     table["dataset"] = table["dataset_bin"].str.partition("_")[0].str.upper()
-    table["comment_text"] = "A remark on " + table["dataset_bin"].str.replace("_", " ")
+    table["comment_text"] = (
+        "A remark on " + table["dataset_bin"].str.replace("_", " ") + " " + table["comment_id"].astype(str)
+    )
     table["published_at"] = (2018 + table["comment_id"] % 5).astype(str) + "-06-01T12:00:00Z"
     table.to_excel(path, index=False) if path.suffix == ".xlsx" else table.to_csv(path, index=False)

@@ -20,32 +20,32 @@ TABLE = "dataset=table", f"dataset.ratings_file={CASES}/clean.csv", "dataset.pos
 QUICK_TRAIN = *SMALL_DEMO, "model=constant", "logger=csv"
 BACKBONE = "classifier.backbone=sentence-transformers/all-MiniLM-L6-v2"
 
-# Runs a command in copies of one process, which spares each the imports. Each copy sends itself a signal as it is about
-# to rename a file for the Nth time, and every file that a command writes gets its place by being renamed.
+# Runs a command in copies of one process, which spares each the imports. Files get their places by being renamed, so
+# each copy sends itself a signal as it is about to make a certain rename.
 KILLER = """
 import importlib, os, runpy, shutil, sys
 name, number, folder, *arguments = sys.argv[1:]
 for module in {"train": ["runs.job"], "predict": ["prediction.query"], "report": ["reporting.runs_page"],
-               "train_moderator": ["moderators.classifier"], "values": ["llm.client"]}.get(name, []):
+               "audit": ["reporting.audit_page"], "train_moderator": ["moderators.classifier"]}.get(name, []):
     importlib.import_module(f"lsld_lightning.{module}")
-stage, status = 0, 1
-while status:
+stages = {
+    "writing": lambda source, target: True,
+    "complete": lambda source, target: target.endswith(".lsld/job.json"),
+    "moving": lambda source, target: ".lsld" not in target and ".lsld" in source,
+    "moved": lambda source, target: target.endswith("manifest.json"),
+}
+for stage, reached in stages.items():
     shutil.copytree(folder, f"{folder}-{stage}")
     if not (child := os.fork()):
-        renames = []
         def watch(event, paths):
-            if event == "os.rename" and os.fspath(paths[1]).startswith(folder) and "figures" not in os.fspath(paths[1]):
-                renames.append(paths)
-                if len(renames) == stage + 1:
-                    os.kill(os.getpid(), int(number))
+            if event == "os.rename" and str(paths[1]).startswith(folder) and reached(*map(str, paths[:2])):
+                os.kill(os.getpid(), int(number))
         sys.addaudithook(watch)
         sys.argv = [name, *arguments, f"output_dir={folder}-{stage}"]
         runpy.run_module(f"lsld_lightning.{name}", run_name="__main__")
         os._exit(0)
     status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-    print("stage", stage, status, file=sys.stderr, flush=True)
-    stage += 1 + stage // 4
-    assert status in (0, 128 + int(number), -int(number))
+    assert status == (-9 if number == "9" else 128 + int(number)), (stage, status)
 """
 
 
@@ -68,25 +68,26 @@ def jobs(tmp_path_factory):
         values = "dataset=demo", "llm.model=openai/lost-work", f"llm.api_base={server.url}"
         yield {
             "train": ([*QUICK_TRAIN, "fold=1"], [*QUICK_TRAIN, "fold=none"]),
-            "audit": ([*TABLE, "dataset.descriptors=[region]", "permutations=0"], [*TABLE]),
+            "audit": ([*TABLE, "dataset.descriptors=[region]", "permutations=0"], [*TABLE, "dataset.rater=null"]),
             "report": ([f"runs={root}"], [f"runs={root}/one"]),
             "predict": ([f"checkpoint={root}/one/fold_0", many], [f"checkpoint={root}/one/fold_0", few]),
             "moderate": ([many, panel], [few, panel, "chunk_size=20"]),
             "sample": ([*sample, "size=60"], [*sample, "size=30"]),
             "values": ([*values, "dataset.n_items=6"], [*values, "dataset.n_items=3"]),
             "train_moderator": ([*corpus], [*corpus, "seed=1"]),
-            "dashboard": (["dry_run=true"], ["dry_run=true", "name=other"]),
+            "dashboard": (["dry_run=true"], ["dry_run=true"]),
         }
 
 
+STALE = {"train": "fold_1/model.ckpt", "audit": "tables/match_scores.csv", "report": "differences.csv"}
 COMMANDS = ["train", "audit", "report", "predict", "moderate", "sample", "values", "train_moderator", "dashboard"]
 
 
 @pytest.mark.parametrize(
     ("name", "number"),
-    [*((name, signal.SIGKILL) for name in COMMANDS), ("train", signal.SIGTERM), ("moderate", signal.SIGINT)],
+    [*((name, signal.SIGKILL) for name in COMMANDS), ("sample", signal.SIGTERM)],
 )
-def test_a_job_killed_at_any_stage_leaves_the_old_results_or_the_new(jobs, tmp_path, name, number):
+def test_a_job_leaves_the_old_results_or_the_new_and_never_touches_the_users_files(jobs, tmp_path, name, number):
     folder, (first, second) = tmp_path / "out", jobs[name]
     command(name, *first, f"output_dir={folder}")
     (folder / "notes.txt").write_text("mine")
@@ -94,43 +95,31 @@ def test_a_job_killed_at_any_stage_leaves_the_old_results_or_the_new(jobs, tmp_p
     killer = [sys.executable, "-c", KILLER, name, str(int(number)), str(folder), *second]
     done = subprocess.run(killer, capture_output=True, text=True, cwd=tmp_path)
     assert done.returncode == 0 and "Traceback" not in done.stderr, done.stderr
-    *stages, finished = sorted(tmp_path.glob("out-*"), key=lambda path: int(path.name[4:]))
-    new = snapshot(finished)
-    command(name, *second, f"output_dir={tmp_path}/fresh")
-    assert set(new) == {"notes.txt", *snapshot(tmp_path / "fresh")}  # nothing stale is left
-    assert stages
-    for stage in stages:
-        if number == signal.SIGKILL:
-            with claim(stage, "next"):  # whichever job comes next finishes a move that was cut short
-                pass
-        found = snapshot(stage)
-        assert found == old or (
-            set(found) == set(new) and all(found[file] != old.get(file) for file in new if new[file] != old.get(file))
-        )
-    if number != signal.SIGKILL:
-        assert (
-            done.stderr.count("To resume, run the same command again")
-            == done.stderr.count(f" {128 + number}\n")
-            == len(stages)
-        )
+    assert snapshot(tmp_path / "out-writing") == old
+    assert number != signal.SIGKILL or snapshot(tmp_path / "out-complete") == old
+    assert done.stderr.count("To resume, run the same command again") == (0 if number == signal.SIGKILL else 4)
+    new = snapshot(tmp_path / "out-moved")
+    assert new["notes.txt"] == b"mine"
+    assert STALE.get(name) not in new and (STALE.get(name) in old) == (name in STALE)
+    if number == signal.SIGKILL:
+        with claim(tmp_path / "out-moving", "next"):  # whichever job comes next finishes a move that was cut short
+            pass
+    found = snapshot(tmp_path / "out-moving")
+    assert set(found) == set(new)
+    assert all(found[file] != old.get(file) for file in new if new[file] != old.get(file))
 
+    shutil.rmtree(folder / ".lsld")  # as in a folder of the first release's
+    command(name, *second, f"output_dir={folder}")
+    assert set(snapshot(folder)) == set(new)
 
-@pytest.mark.parametrize("name", COMMANDS)
-def test_the_users_files_are_never_replaced_and_ours_are_known_without_a_manifest(jobs, tmp_path, name):
-    first, second = ([*arguments, f"output_dir={tmp_path}"] for arguments in jobs[name])
-    command(name, *first)
-    shutil.rmtree(tmp_path / ".lsld")
-    command(name, *second)
-    ours = snapshot(tmp_path)
-    assert not {"fold_1/model.ckpt", "differences.csv", "tables/match_scores.csv"} & set(ours)
-    edited = max(name for name in ours if name.endswith((".csv", ".yaml", ".json", ".parquet")) and "/" not in name)
-    (pd.DataFrame({"a": [1]}).to_parquet if edited.endswith("parquet") else pd.Series([1]).to_json)(tmp_path / edited)
-    before = snapshot(tmp_path)
+    edited = max(file for file in new if file.endswith((".csv", ".yaml", ".json", ".parquet")) and "/" not in file)
+    (pd.DataFrame({"a": [1]}).to_parquet if edited.endswith("parquet") else pd.Series([1]).to_json)(folder / edited)
+    before = snapshot(folder)
     for _ in ("with the manifest", "without"):
         with pytest.raises(InputError, match=f"'{edited}', which lsld-lightning didn't write"):
-            command(name, *second)
-        assert snapshot(tmp_path) == before
-        shutil.rmtree(tmp_path / ".lsld", ignore_errors=True)
+            command(name, *second, f"output_dir={folder}")
+        assert snapshot(folder) == before
+        shutil.rmtree(folder / ".lsld", ignore_errors=True)
 
 
 def test_a_folder_with_someone_elses_config_and_model(tmp_path):

@@ -172,7 +172,7 @@ class Audit:
             return pd.DataFrame(columns=gaps.GAP_COLUMNS), pd.DataFrame(columns=grasp.GROUP_COLUMNS)
         given = self.data, self.evidence.groups, self.permutations, self.seed
         gap, cohesion = corrected(gaps.gap_table(*given), grasp.group_table(*given))
-        return gap.assign(finding=stand_out(gap, "gap", 0)), cohesion.assign(finding=stand_out(cohesion, "gai", 1))
+        return gap.assign(finding=stand_out(gap, "gap")), cohesion.assign(finding=stand_out(cohesion, "gai"))
 
     @cached_property
     def _periods(self) -> judges.Parts:

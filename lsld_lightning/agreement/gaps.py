@@ -58,4 +58,4 @@ def _from_sums(sums: Floats) -> Floats:
     return np.divide(sums[:1], sums[1:], out=np.full_like(sums[:1], np.nan), where=sums[1:] > 0.5)
 
 
-_GAP = Statistics({"gap": (-1, 1)}, _terms, _from_sums)
+_GAP = Statistics({"gap": (-1, 1)}, _terms, _from_sums, null=0)

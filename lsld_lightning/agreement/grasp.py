@@ -42,4 +42,4 @@ def _from_sums(sums: Floats) -> Floats:
     return np.where(np.isfinite(found), found, np.nan)
 
 
-_GRASP = Statistics({"alpha": (-1, 1), "xrr": (-np.inf, 1), "gai": (-np.inf, np.inf)}, _terms, _from_sums)
+_GRASP = Statistics({"alpha": (-1, 1), "xrr": (-np.inf, 1), "gai": (-np.inf, np.inf)}, _terms, _from_sums, null=1)

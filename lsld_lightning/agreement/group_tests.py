@@ -29,6 +29,9 @@ def compare_groups(
     """A row for each group: ``descriptor``, ``group``, its ``raters`` and ``ratings``, the number of ``others`` who
     rated its ``items``, each statistic with its interval, and ``p_uncorrected`` for the last statistic.
 
+    A permutation test holds the items fixed, so it also fires for groups that differ on single items and not on
+    average. The p-value is therefore the larger of that test's and the interval's, which counts the items too.
+
     Anonymous raters can be neither counted nor shuffled, so they get no interval and no p-value.
     """
     rater, people = pd.factorize(answers["rater"], sort=True)
@@ -48,7 +51,8 @@ def compare_groups(
                 "items": len(np.unique(item[inside])),
             }
             found = jackknife(statistics, answers, inside, raters=not anonymous)
-            rows.append({"descriptor": descriptor, "group": group, **sizes, **found, "p_uncorrected": p_value})
+            found["p_uncorrected"] = max(p_value, np.nan_to_num(found["p_interval"]))
+            rows.append({"descriptor": descriptor, "group": group, **sizes, **found})
     intervals = [f"{name}_{end}" for name in statistics.bounds for end in ("low", "high")]
     columns = ["descriptor", "group", "raters", "others", "ratings", "items", *statistics.bounds, *intervals]
     table = pd.DataFrame(rows, columns=[*columns, "p_uncorrected"])
@@ -70,10 +74,9 @@ def large_enough(table: pd.DataFrame) -> pd.Series:
     return (table[["raters", "others"]].fillna(0) >= FEWEST_RATERS).all(axis=1).astype(bool)
 
 
-def stand_out(table: pd.DataFrame, statistic: str, null: float) -> pd.Series:
-    """Marks the findings. The test holds the items fixed, so the interval must also leave out ``null``."""
-    apart = (table[f"{statistic}_low"] > null) | (table[f"{statistic}_high"] < null)
-    return large_enough(table) & (table["p_value"] < LEVEL) & apart
+def stand_out(table: pd.DataFrame, statistic: str) -> pd.Series:
+    """Marks the findings."""
+    return large_enough(table) & (table["p_value"] < LEVEL) & table[f"{statistic}_low"].notna()
 
 
 def _p_values(

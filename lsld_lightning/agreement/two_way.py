@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.special import stdtrit
+from scipy.special import stdtr, stdtrit
 
 from lsld_lightning.agreement.kappa import Estimate, Floats, proportion
 
@@ -29,11 +29,13 @@ class Statistics:
         bounds: The name and the possible range of each.
         terms: From the group's and the others' counts of each answer, both [answers, ...], to [terms, ...].
         from_sums: From the terms summed over items, [terms, ...], to [statistics, ...], with NaN where undefined.
+        null: The last statistic's value for a group that is like all other raters, if it has one.
     """
 
     bounds: dict[str, tuple[float, float]]
     terms: Callable[[Floats, Floats], Floats]
     from_sums: Callable[[Floats], Floats]
+    null: float = np.nan
 
 
 class _Part(NamedTuple):
@@ -46,7 +48,8 @@ class _Part(NamedTuple):
 def jackknife(
     statistics: Statistics, answers: pd.DataFrame, inside: np.ndarray, raters: bool = True
 ) -> dict[str, float]:
-    """Each statistic under its name, with its interval under NAME_low and NAME_high.
+    """Each statistic under its name, with its interval under NAME_low and NAME_high. ``p_interval`` is the t-test
+    that goes with the last interval.
 
     Args:
         answers: ``item``, ``rater`` and ``answer``.
@@ -143,7 +146,8 @@ def _combined(raters: Sequence[_Part], items: _Part, ratings: Floats) -> tuple[F
 
 def _intervals(statistics: Statistics, value: Floats, variance: Floats, freedom: Floats | float) -> dict[str, float]:
     margin = stdtrit(freedom, 0.975) * np.sqrt(variance)
-    found: dict[str, float] = {}
+    t = np.abs(value[:, 0] - statistics.null) / np.maximum(np.sqrt(variance), 1e-9)
+    found = {"p_interval": float(2 * stdtr(freedom, -t)[-1])}
     for (name, bounds), middle, half in zip(statistics.bounds.items(), value[:, 0], margin, strict=True):
         low, high = np.clip([middle - half, middle + half], *bounds)
         found |= {name: float(middle), f"{name}_low": float(low), f"{name}_high": float(high)}

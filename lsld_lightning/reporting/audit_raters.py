@@ -17,8 +17,9 @@ def gaps(page: Page, audit: Audit) -> None:
     if audit.data is None or audit.gaps.empty:
         return
     how = (
-        "The intervals treat both the raters and the items as samples. The p-values come from dealing the raters' "
-        "profiles out at random, and are corrected for all of the tests on this page. Each descriptor is taken by "
+        "The intervals treat both the raters and the items as samples. A p-value is from dealing the raters' "
+        "profiles out at random, or from the interval if that is larger, and is corrected for all of the tests on "
+        "this page. Each descriptor is taken by "
         "itself, so a gap may be due to another that goes with it."
     )
     page.section(

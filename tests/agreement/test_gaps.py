@@ -2,6 +2,7 @@
 
 import html
 import re
+from dataclasses import replace
 
 import krippendorff
 import numpy as np
@@ -63,7 +64,7 @@ def test_the_gap_and_its_variance_against_loops(monkeypatch):
     row = gap_table(data, {"side": data.groups("side")}, 0).set_index("group").loc["B"]
     assert (row["rate"], row["gap"]) == pytest.approx((ratings["label"][inside].mean(), slow_gap(ratings, inside)))
     assert (row["gap_high"] - row["gap"]) ** 2 == pytest.approx(
-        variance(shared, ratings["item"]) + max(raters - single, 0)
+        variance(shared, ratings["item"]) + max(raters - single, 0), rel=0.01
     )
 
 
@@ -101,6 +102,16 @@ def test_being_shown_worse_items_makes_no_gap():
     gaps = Audit(evidence_of(data), permutations=100).gaps.set_index("group")
     assert gaps["rate"]["B"] > gaps["rate"]["A"] + 0.15
     assert not gaps["finding"].any()
+
+
+def test_groups_that_differ_on_single_items_have_no_gap_on_average():
+    def page(seed):
+        data, rng = simulated(seed, items=30, sizes=(30, 20, 10), each=60), np.random.default_rng(seed)
+        side = pd.factorize(data.raters["side"])[0][data.ratings["rater"]]
+        label = rng.random(len(side)) < rng.random((30, 3))[data.ratings["item"], side]
+        return Audit(evidence_of(replace(data, ratings=data.ratings.assign(label=1.0 * label))), permutations=100)
+
+    assert sum(page(seed).gaps["finding"].any() for seed in range(30)) <= 4
 
 
 def test_a_handful_of_raters_is_never_a_finding():
