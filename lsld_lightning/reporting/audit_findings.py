@@ -78,10 +78,11 @@ def _cohesion(audit: Audit) -> Iterator[str]:
     rows = tested[tested["finding"]]
     indices = with_interval(rows["gai"], rows["gai_low"], rows["gai_high"])
     named = "; ".join(
-        f"{row.descriptor} {row.group} {gai}" for row, gai in zip(rows.itertuples(), indices, strict=True)
+        f"{row.group} ({row.descriptor}), with a GAI of {gai}"
+        for row, gai in zip(rows.itertuples(), indices, strict=True)
     )
     yield (
-        f"These groups agree among themselves more (GAI above 1) or less than with other raters: {named}."
+        f"These groups agree among themselves more (above 1) or less than with other raters: {named}."
         if named
         else "No group was found to agree among itself more, or less, than with other raters."
     )
