@@ -19,13 +19,13 @@ import pandas as pd
 
 from lsld_lightning import Annotations, load_dataset
 from lsld_lightning.agreement.analysis import Audit
+from lsld_lightning.agreement.evidence import evidence_of
 from lsld_lightning.agreement.gaps import gap_table, rates_by_part
 from lsld_lightning.agreement.group_tests import large_enough
-from lsld_lightning.agreement.sources import evidence_of
 from lsld_lightning.data.groups import FEWEST_RATERS
-from lsld_lightning.data.profiles import Schema
-from lsld_lightning.models.leanings import crossed_effects
-from lsld_lightning.models.rater_terms import RaterTerms
+from lsld_lightning.models.hierarchical.crossed_effects import crossed_effects
+from lsld_lightning.models.hierarchical.rater_terms import RaterTerms
+from lsld_lightning.models.raters import Schema
 from lsld_lightning.reporting.tables import print_table
 
 SHARES = {"A": 0.75, "B": 0.15, "C": 0.08, "D": 0.02}

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from benchmarks.measure import apart, measure
 from lsld_lightning import load_dataset
-from lsld_lightning.features.values import value_columns
+from lsld_lightning.features.human_values import value_columns
 
 ENCODERS = ("sentence-transformers/all-MiniLM-L6-v2", "sentence-transformers/all-mpnet-base-v2")
 
@@ -21,8 +21,8 @@ def write_tables(folder: Path, scale: int) -> None:
     """
     import numpy as np
 
-    from lsld_lightning.cache import Cache, digest
     from lsld_lightning.features.embeddings import embed
+    from lsld_lightning.files.cache import Cache, digest
 
     data = load_dataset("demo", n_items=4500 * scale, n_raters=4300 * scale, ratings_per_item=34)
     items = data.items.assign(text=data.items["text"] + " Post " + data.items["item_id"])

@@ -7,11 +7,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from lsld_lightning.data.profiles import Panel
 from lsld_lightning.models.lsld import LSLD
+from lsld_lightning.models.raters import EncodedRaters
 
 
-def rater_vectors(model: LSLD, raters: Panel) -> Tensor:
+def rater_vectors(model: LSLD, raters: EncodedRaters) -> Tensor:
     vectors, row, number = [torch.empty(len(raters), 0)], 0, 0
     for place, descriptor in enumerate(model.context.raters.descriptors):
         code, size = raters.groups[:, place], 2 if descriptor.continuous else len(descriptor.levels)
@@ -22,7 +22,7 @@ def rater_vectors(model: LSLD, raters: Panel) -> Tensor:
     return torch.cat(vectors, dim=1)
 
 
-def row_per_rating_loss(model: LSLD, item_rows: Tensor, raters: Panel, item: Tensor, label: Tensor) -> Tensor:
+def row_per_rating_loss(model: LSLD, item_rows: Tensor, raters: EncodedRaters, item: Tensor, label: Tensor) -> Tensor:
     """Every argument has a row for each rating."""
     options = model.options
     hidden = torch.relu(model.hidden(torch.cat([item_rows, rater_vectors(model, raters)], dim=1)))

@@ -13,27 +13,27 @@ import torch
 from benchmarks.row_per_rating import row_per_rating_loss
 from lsld_lightning.cli import compose_config
 from lsld_lightning.data.datasets import read_dataset
-from lsld_lightning.data.splits import SplitOptions, outer_split
-from lsld_lightning.features.values import ValueOptions
+from lsld_lightning.data.splits import SplitOptions
+from lsld_lightning.features.human_values import ValueOptions
+from lsld_lightning.features.value_sources import load_values
 from lsld_lightning.models.lsld import LSLD
-from lsld_lightning.runs.cross_validation import CrossValidation
-from lsld_lightning.runs.fitting import Fitter, Recipe
-from lsld_lightning.runs.inputs import load_values
+from lsld_lightning.training.cross_validation import CrossValidation
+from lsld_lightning.training.fitting import Fitter, Recipe
 
 
 def main(data_dir: str | None) -> None:
     torch.set_num_threads(1)
     config = compose_config("train", "dataset=dices350", "model=lsld")
     data = read_dataset(config["dataset"], data_dir)
-    data, values = load_values(data, config["dataset"], ValueOptions(), config["llm"]["model"], data_dir)
-    recipe, train = Recipe.from_settings(config["model"]), outer_split(data, SplitOptions(), 0, 0).train
+    data, values = load_values(data, ValueOptions(), config["llm"]["model"])
+    recipe, train = Recipe.from_settings(config["model"]), SplitOptions().splitter(data).outer(0).train
     features = CrossValidation(data, recipe, values).features
     item, label = torch.tensor(train["item"].to_numpy()), torch.tensor(train["label"].to_numpy()).float()
     item_rows = LSLD.item_vectors(features, recipe.encoder)[item]
 
     class RowPerRating(LSLD):
-        def prepare(self, features: Any, panel: Any, train: Any) -> None:
-            self.raters = panel[torch.tensor(train["rater"].to_numpy())]
+        def prepare(self, features: Any, encoded: Any, train: Any) -> None:
+            self.raters = encoded[torch.tensor(train["rater"].to_numpy())]
 
         def losses(self, cells: Any) -> dict[str, torch.Tensor]:
             return {"loss": row_per_rating_loss(self, item_rows, self.raters, item, label)}

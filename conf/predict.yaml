@@ -5,6 +5,7 @@ defaults:
   - llm: deepseek
 
 checkpoint: ???         # a model.ckpt, or the folder that holds one
+models: []              # your own model classes that it may hold, such as [my_models.Additive]
 texts: ???              # a file with item_id and text
 item: item_id           # its id column; null numbers the rows
 text: null              # its text columns; default: those that the model was trained on, else text

@@ -7,18 +7,52 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from lsld_lightning.api.auditing import AuditResult, run_audit
+    from lsld_lightning.api.training import CrossValidationResult, cross_validate, fit
     from lsld_lightning.data.annotations import Annotations
     from lsld_lightning.data.datasets import load_dataset
     from lsld_lightning.errors import InputError
+    from lsld_lightning.evaluation.torch_metrics import CRPS, CalibrationSlope, ItemCorrelation
+    from lsld_lightning.models.base import Context, ModelOptions, RaterModel
+    from lsld_lightning.models.batches import Cells
     from lsld_lightning.prediction.predictor import Predictor
 
-__all__ = ["Annotations", "InputError", "Predictor", "load_dataset"]
+__all__ = [
+    "CRPS",
+    "Annotations",
+    "AuditResult",
+    "CalibrationSlope",
+    "Cells",
+    "Context",
+    "CrossValidationResult",
+    "InputError",
+    "ItemCorrelation",
+    "ModelOptions",
+    "Predictor",
+    "RaterModel",
+    "cross_validate",
+    "fit",
+    "load_dataset",
+    "run_audit",
+]
 
 _HOMES = {
     "Annotations": "data.annotations",
+    "AuditResult": "api.auditing",
+    "CRPS": "evaluation.torch_metrics",
+    "CalibrationSlope": "evaluation.torch_metrics",
+    "Cells": "models.batches",
+    "Context": "models.base",
+    "CrossValidationResult": "api.training",
     "InputError": "errors",
+    "ItemCorrelation": "evaluation.torch_metrics",
+    "ModelOptions": "models.base",
     "Predictor": "prediction.predictor",
+    "RaterModel": "models.base",
+    "cross_validate": "api.training",
+    "fit": "api.training",
     "load_dataset": "data.datasets",
+    "run_audit": "api.auditing",
 }
 
 

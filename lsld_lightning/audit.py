@@ -3,42 +3,44 @@
 from dataclasses import replace
 from pathlib import Path
 
-from pydantic import Field
-
-from lsld_lightning.agreement.analysis import MAIN_TABLES, Audit
-from lsld_lightning.agreement.sources import DETAILS, Evidence, VerdictOptions, read_evidence, read_judged
-from lsld_lightning.cli import Config, command_folder, run_command
+from lsld_lightning.agreement.analysis import Audit, AuditOptions
+from lsld_lightning.agreement.evidence import Evidence, evidence_of
+from lsld_lightning.cli import command_folder, run_command
+from lsld_lightning.data.datasets import read_dataset
+from lsld_lightning.data.verdict_sources import DETAILS, VerdictOptions, read_judged, read_posts
 from lsld_lightning.errors import InputError
-from lsld_lightning.files.outputs import claim
-from lsld_lightning.options import Names, parse
+from lsld_lightning.options import Config, parse
 from lsld_lightning.reporting.audit_findings import findings
 from lsld_lightning.reporting.audit_page import write_audit
 
 
-class AuditSettings(VerdictOptions):
-    by: Names
-    permutations: int = Field(ge=0)
+class AuditSettings(VerdictOptions, AuditOptions):
+    pass
 
 
 def main(config: Config) -> None:
     settings = parse(AuditSettings, config)
     name = settings.dataset.get("name")
-    if name:
-        dataset = {key: value for key, value in settings.dataset.items() if value is not None or key not in DETAILS}
-        evidence = read_evidence(dataset, settings.data_dir, settings.by, settings.seed)
-        if settings.verdicts:
-            evidence = replace(evidence, verdicts=evidence.verdicts.joined(read_judged(settings, alone=False)))
-    elif settings.verdicts and not settings.by:
-        evidence = Evidence(read_judged(settings))
-    else:
-        raise InputError("Give dataset=NAME, verdicts=FILE or both. by= needs a data set, as it groups raters.")
-    audit = Audit(evidence, settings.period, settings.permutations, settings.seed)
-    folder = command_folder(config, name or "verdicts")
-    with claim(folder, "audit", [*(f"{table}.csv" for table in MAIN_TABLES), "report.html"]) as output:
-        write_audit(audit, output.staging, name or Path(settings.verdicts[0]).name)
-        output.commit()
-    page = folder / "report.html"
+    audit = Audit(_evidence(settings), settings.period, settings.permutations, settings.seed)
+    page = write_audit(audit, command_folder(config, name or "verdicts"), name or Path(settings.verdicts[0]).name)
     print(*audit.verdicts.notes, *(f"- {finding}" for finding in findings(audit)), f"Report: {page}", sep="\n")
+
+
+def _evidence(settings: AuditSettings) -> Evidence:
+    dataset = {key: value for key, value in settings.dataset.items() if value is not None or key not in DETAILS}
+    if not dataset.get("name"):
+        if not settings.verdicts or settings.by:
+            raise InputError("Give dataset=NAME, verdicts=FILE or both. by= needs a data set, as it groups raters.")
+        return Evidence(read_judged(settings))
+    if "judges" not in dataset:
+        evidence = evidence_of(read_dataset(dataset, settings.data_dir, settings.seed, needs_texts=False), settings.by)
+    elif settings.by:
+        raise InputError(f"{dataset['name']} has no raters to group. Leave by= out.")
+    else:
+        evidence = Evidence(read_posts(dataset, settings.data_dir))
+    if not settings.verdicts:
+        return evidence
+    return replace(evidence, verdicts=evidence.verdicts.joined(read_judged(settings, alone=False)))
 
 
 if __name__ == "__main__":

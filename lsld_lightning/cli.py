@@ -6,10 +6,10 @@ import os
 import re
 import signal
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import Any, NoReturn, cast
+from typing import NoReturn, cast
 
 import hydra
 from hydra.core.config_store import ConfigStore
@@ -19,12 +19,11 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
-from lsld_lightning.cache import digest
-from lsld_lightning.errors import InputError, listing, suggestion
-from lsld_lightning.presets import CONF, EXPERIMENTS
+from lsld_lightning.errors import InputError, describe, listing, suggestion
+from lsld_lightning.files.cache import digest
+from lsld_lightning.options import Config, flatten
+from lsld_lightning.presets import CONF, EXPERIMENTS, installed_models
 from lsld_lightning.stopping import Stopped, check_not_stopped, stop_on_signals
-
-Config = dict[str, Any]
 
 _KEPT = {
     "train": "a sweep skips its finished jobs, and a fit with model.checkpoint_every goes on from its last checkpoint",
@@ -37,7 +36,7 @@ _KEPT = {
 def run_command(name: str, command: Callable[[Config], None]) -> None:
     """Compose ``conf/<name>.yaml`` with the command line, and call ``command`` on the result as a plain dict."""
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises what it would print, and we choose how to show it
-    register_experiments()
+    _register_choices()
     stop_on_signals()
 
     @functools.wraps(command)
@@ -83,7 +82,7 @@ def _resume_hint(name: str) -> Iterator[None]:
 
 def compose_config(name: str, *overrides: object) -> Config:
     """The config that ``python -m lsld_lightning.NAME OVERRIDES`` would get, for use outside a command."""
-    register_experiments()
+    _register_choices()
     with hydra.initialize_config_dir(str(CONF), version_base="1.3"):
         return plain(hydra.compose(name, [str(override) for override in overrides]))
 
@@ -92,9 +91,11 @@ def plain(config: DictConfig) -> Config:
     return cast(Config, OmegaConf.to_container(config, resolve=True, throw_on_missing=True))
 
 
-def register_experiments() -> None:
+def _register_choices() -> None:
     for path in sorted(EXPERIMENTS.glob("*.yaml")):
         ConfigStore.instance().store(path.stem, OmegaConf.load(path), group="experiment", package="_global_")
+    for name, settings in installed_models().items():
+        ConfigStore.instance().store(name, settings, group="model")
 
 
 def is_multirun() -> bool:
@@ -111,27 +112,20 @@ def set_up_console() -> None:
     """Print this package's notices plainly, and keep the model libraries' chatter out of the way."""
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     logger = logging.getLogger("lsld_lightning")
     logger.handlers = [logging.StreamHandler(sys.stdout)]
+    warned: set[str] = set()
+
+    def is_news(record: logging.LogRecord) -> bool:
+        """Every fit of a job may raise the same warning, which is shown once."""
+        repeated = record.getMessage() in warned
+        warned.update([record.getMessage()] if record.levelno >= logging.WARNING else [])
+        return not repeated
+
+    logger.handlers[0].addFilter(is_news)
     logger.setLevel(logging.INFO)
     logger.propagate = False
-
-
-def describe(error: BaseException) -> str:
-    """One line about an error, for the terminal or a record of a failed job."""
-    if isinstance(error, OSError) and error.strerror:
-        place = f"{error.filename}: " if error.filename else ""
-        return f"{place}{error.strerror}. Check the path, its permissions and the free space, then run again."
-    return str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
-
-
-def flatten(config: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """Each leaf of a nested mapping, under its dotted key."""
-    for key, value in config.items():
-        if isinstance(value, Mapping) and value:
-            yield from flatten(value, f"{prefix}{key}.")
-        else:
-            yield f"{prefix}{key}", value
 
 
 def _config_fault(error: Exception, command: str) -> str:

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from lsld_lightning.cli import Config, run_command
+from lsld_lightning.cli import run_command
 from lsld_lightning.errors import InputError
 from lsld_lightning.files.outputs import claim
-from lsld_lightning.options import Options, parse
-from lsld_lightning.runs.wandb_login import logged_in
-from lsld_lightning.runs.workspace import build_workspace
-from lsld_lightning.storage import write_json
+from lsld_lightning.files.storage import write_json
+from lsld_lightning.options import Config, Options, parse
+from lsld_lightning.tracking.wandb_login import logged_in
+from lsld_lightning.tracking.workspace import build_workspace
 
 
 class DashboardSettings(Options):

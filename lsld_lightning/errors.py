@@ -24,3 +24,11 @@ def suggestion(wrong: str, known: Iterable[str]) -> str:
     by_key = {name.casefold(): name for name in known}
     near = get_close_matches(wrong.casefold(), by_key, n=1, cutoff=0.55)
     return f" Did you mean {by_key[near[0]]!r}?" if near else ""
+
+
+def describe(error: BaseException) -> str:
+    """One line about an error, for the terminal or a record of a failed job."""
+    if isinstance(error, OSError) and error.strerror:
+        place = f"{error.filename}: " if error.filename else ""
+        return f"{place}{error.strerror}. Check the path, its permissions and the free space, then run again."
+    return str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"

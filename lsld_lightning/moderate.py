@@ -8,18 +8,18 @@ from typing import Any
 import pandas as pd
 from pydantic import Field
 
-from lsld_lightning.agreement.sources import read_texts_of
-from lsld_lightning.agreement.verdict_files import VERDICTS_FILE
-from lsld_lightning.cli import Config, command_folder, run_command
+from lsld_lightning.cli import command_folder, run_command
 from lsld_lightning.data.text_file import TextOptions
+from lsld_lightning.data.verdict_files import VERDICTS_FILE
+from lsld_lightning.data.verdict_sources import read_texts_of
 from lsld_lightning.errors import InputError
 from lsld_lightning.files.outputs import Output, claim, in_the_way_error
 from lsld_lightning.files.recognition import is_damaged
+from lsld_lightning.files.storage import write_parquet
 from lsld_lightning.moderators.panel import parse_panel, read_panel
 from lsld_lightning.moderators.runner import PanelRun
-from lsld_lightning.options import parse
+from lsld_lightning.options import Config, parse
 from lsld_lightning.reporting.tables import print_table
-from lsld_lightning.storage import write_parquet
 
 _TEXTS = "texts.parquet"
 

@@ -1,11 +1,14 @@
 """Typed, checked settings from plain mappings."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from lsld_lightning.errors import InputError, suggestion
+
+Config = dict[str, Any]
+"""Settings as plain, nested dicts."""
 
 
 def _names(value: Any) -> tuple[str, ...]:
@@ -50,3 +53,12 @@ def parse(kind: type[T], given: Mapping[str, Any], group: str = "") -> T:
     depth = len(path) - bool(group)
     reasons = dict.fromkeys(one["msg"] for one in faults if one["loc"][:depth] == fault["loc"][:depth])
     raise InputError(f"{key}={fault['input']!r} is not valid. {', or: '.join(reasons)}.")
+
+
+def flatten(config: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Each leaf of a nested mapping, under its dotted key."""
+    for key, value in config.items():
+        if isinstance(value, Mapping) and value:
+            yield from flatten(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value

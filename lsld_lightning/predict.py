@@ -3,19 +3,20 @@
 from pydantic import Field
 from tqdm.auto import tqdm
 
-from lsld_lightning.cli import Config, command_folder, run_command
+from lsld_lightning.cli import command_folder, run_command
 from lsld_lightning.data.text_file import TextFile, TextOptions
 from lsld_lightning.errors import InputError
-from lsld_lightning.features.values import ValueOptions
+from lsld_lightning.features.human_values import ValueOptions
 from lsld_lightning.files.outputs import claim
+from lsld_lightning.files.storage import guard_formulas
 from lsld_lightning.llm.options import LLMOptions
-from lsld_lightning.options import parse
+from lsld_lightning.options import Config, Names, parse
 from lsld_lightning.reporting.tables import print_table
-from lsld_lightning.storage import guard_formulas
 
 
 class PredictSettings(TextOptions):
     checkpoint: str
+    models: Names = ()
     by: str | None
     population: str | None
     seats: int | None = Field(default=None, ge=1)
@@ -35,7 +36,7 @@ def main(config: Config) -> None:
     from lsld_lightning.prediction.query import Query
 
     settings = parse(PredictSettings, config)
-    trained, asked = Trained.load(settings.checkpoint, settings.device), settings.human_values
+    trained, asked = Trained.load(settings.checkpoint, settings.device, settings.models), settings.human_values
     if asked.n not in ("auto", trained.card.values_n) or asked.missing == "drop":
         raise InputError(
             f"The model reads {trained.card.values_n} values a side, and every text gets a prediction. "

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from lsld_lightning.cli import Config, run_command
-from lsld_lightning.options import Names, Options, parse
+from lsld_lightning.cli import run_command
+from lsld_lightning.options import Config, Names, Options, parse
 
 
 class ReportSettings(Options):

@@ -8,11 +8,11 @@ from typing import Literal
 
 from omegaconf import OmegaConf
 
-from lsld_lightning.cli import Config, run_command
+from lsld_lightning.cli import run_command
 from lsld_lightning.data.datasets import locate_files
 from lsld_lightning.data.spec import TableSpec
 from lsld_lightning.errors import InputError, listing
-from lsld_lightning.options import Names, Options, parse
+from lsld_lightning.options import Config, Names, Options, parse
 from lsld_lightning.presets import EXPERIMENTS, preset
 from lsld_lightning.stopping import Stopped
 

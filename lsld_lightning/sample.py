@@ -1,12 +1,12 @@
 """Draw items for a human study: ``python -m lsld_lightning.sample verdicts=FILE texts=FILE size=300``."""
 
 from lsld_lightning.agreement.sampling import BATCH, draw_batches
-from lsld_lightning.agreement.sources import VerdictOptions, read_judged
-from lsld_lightning.cli import Config, command_folder, run_command
+from lsld_lightning.cli import command_folder, run_command
+from lsld_lightning.data.verdict_sources import VerdictOptions, read_judged
 from lsld_lightning.errors import InputError
 from lsld_lightning.files.outputs import claim
-from lsld_lightning.options import parse
-from lsld_lightning.storage import write_csv
+from lsld_lightning.files.storage import write_csv
+from lsld_lightning.options import Config, parse
 
 
 class SampleSettings(VerdictOptions):

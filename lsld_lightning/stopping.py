@@ -56,7 +56,6 @@ def check_not_stopped() -> None:
 @contextmanager
 def uninterrupted() -> Iterator[None]:
     """Around a short step that must not be left half done. A signal takes effect after it."""
-    check_not_stopped()
     _handler.deferring = True
     try:
         yield

@@ -1,11 +1,12 @@
 """Train a model with cross-validation: ``python -m lsld_lightning.train dataset=dices350 model=lsld``."""
 
-from lsld_lightning.cli import Config, is_multirun, run_command
+from lsld_lightning.cli import is_multirun, run_command
+from lsld_lightning.options import Config
 
 
 def main(config: Config) -> None:
+    from lsld_lightning.jobs.train_job import run_job
     from lsld_lightning.reporting.results import print_results
-    from lsld_lightning.runs.job import run_job
 
     folder = run_job(config, is_multirun())
     if folder is None:

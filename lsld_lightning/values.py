@@ -5,17 +5,17 @@ from typing import Any
 
 import pandas as pd
 
-from lsld_lightning.cli import Config, command_folder, run_command
+from lsld_lightning.cli import command_folder, run_command
 from lsld_lightning.data.datasets import read_dataset
 from lsld_lightning.errors import InputError
+from lsld_lightning.features.human_values import ValueOptions
 from lsld_lightning.features.value_generation import generate_values
 from lsld_lightning.features.value_prompts import text_kind
-from lsld_lightning.features.values import ValueOptions
 from lsld_lightning.files.outputs import claim
+from lsld_lightning.files.storage import write_csv
 from lsld_lightning.llm.options import LLMOptions
-from lsld_lightning.options import Options, parse
+from lsld_lightning.options import Config, Options, parse
 from lsld_lightning.reporting.tables import print_table
-from lsld_lightning.storage import write_csv
 
 
 class ValuesSettings(Options):

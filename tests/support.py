@@ -29,6 +29,12 @@ def run(name, *arguments, ok=True, **options):
     return done
 
 
+def run_script(script, **options):
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=300, **options)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
 SMALL_DEMO = ("dataset=demo", "dataset.n_items=60", "dataset.n_raters=24", "dataset.ratings_per_item=12")
 QUICK = {
     "lsld": ["model.steps=40"],
@@ -45,7 +51,7 @@ QUICK = {
 
 def train(folder, *overrides, model="lsld", multirun=False):
     """A short job on a small demo, in this process."""
-    from lsld_lightning.runs.job import run_job
+    from lsld_lightning.jobs.train_job import run_job
 
     data = () if any(str(one).startswith("dataset=") for one in overrides) else SMALL_DEMO
     arguments = [*data, f"model={model}", *QUICK[model], "logger=csv", f"output_dir={folder}", *overrides]
@@ -53,7 +59,7 @@ def train(folder, *overrides, model="lsld", multirun=False):
 
 
 def recipe(model, *overrides):
-    from lsld_lightning.runs.fitting import Recipe
+    from lsld_lightning.training.fitting import Recipe
 
     return Recipe.from_settings(compose_config("train", f"model={model}", *QUICK[model], *overrides)["model"])
 

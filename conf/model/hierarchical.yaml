@@ -1,11 +1,12 @@
 _target_: lsld_lightning.models.hierarchical.Hierarchical
 name: hierarchical
-rater_effects: false  # true adds a known rater's own leaning
+rater_effects: false  # true adds a known rater's own effect
 interactions: true    # the item x descriptor term, kept for a descriptor only where it helps out of fold
 second_encoder: sentence-transformers/all-mpnet-base-v2  # null embeds about six times as fast
 ngrams: true
 landmarks: 1500       # items that kernels are taken against; the fit is exact up to this many
 pool_weight: null     # the chance that a rater is one of the training raters; null chooses it on the inner split
+max_iterations: 40    # of expectation propagation; a warning says when more are needed
 learning_rate: 0.005
 steps: 60
 check_every: 20

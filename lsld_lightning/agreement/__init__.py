@@ -1,1 +1,1 @@
-"""Verdict tables and their statistics. Nothing here imports torch."""
+"""The audit's statistics, as pure functions of ratings and verdicts. Nothing here reads a file or imports torch."""

@@ -5,16 +5,27 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 
 import pandas as pd
+from pydantic import Field
 
 from lsld_lightning.agreement import gaps, grasp, judges, raters, reliability, texts
+from lsld_lightning.agreement.evidence import Evidence
 from lsld_lightning.agreement.group_tests import corrected, stand_out
-from lsld_lightning.agreement.sources import Evidence
-from lsld_lightning.agreement.verdicts import MACHINES, Judge, Period
 from lsld_lightning.data.annotations import REMOVAL, Annotations
+from lsld_lightning.data.verdicts import MACHINES, Judge, Period
 from lsld_lightning.errors import InputError
+from lsld_lightning.options import Names, Options
 
 MAIN_TABLES = ("gaps", "reliability", "agreement", "groups")
 """Those that every audit writes, even with no rows."""
+
+
+class AuditOptions(Options):
+    """conf/audit.yaml explains each key."""
+
+    by: Names
+    permutations: int = Field(ge=0)
+    period: Period
+    seed: int = Field(ge=0)
 
 
 @dataclass

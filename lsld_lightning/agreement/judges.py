@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from lsld_lightning.agreement.kappa import cohen_kappa, confusion, fleiss_kappa, share_of
-from lsld_lightning.agreement.verdicts import MISSING, Judge, Verdicts, tally
+from lsld_lightning.data.verdicts import MISSING, Judge, Verdicts, tally
 from lsld_lightning.errors import InputError
 
 ALL = "all"

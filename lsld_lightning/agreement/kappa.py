@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtri
 
-from lsld_lightning.agreement.verdicts import tally
+from lsld_lightning.data.verdicts import tally
 
 RESAMPLES = 2000
 Floats = NDArray[np.float64]

@@ -8,9 +8,9 @@ import pandas as pd
 from lsld_lightning.agreement.judges import ALL, Parts, pair_table
 from lsld_lightning.agreement.kappa import Floats
 from lsld_lightning.agreement.two_way import Statistics, jackknife, jackknife_of_counts
-from lsld_lightning.agreement.verdicts import Judge, tally
 from lsld_lightning.data.annotations import Annotations
 from lsld_lightning.data.groups import FEWEST_RATERS
+from lsld_lightning.data.verdicts import Judge, tally
 
 RELIABILITY_COLUMNS = ["subset", "items", "raters", "ratings", "alpha", "alpha_low", "alpha_high", "fleiss_kappa"]
 MOST_PAIRED_RATERS = 12

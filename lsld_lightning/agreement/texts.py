@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from sklearn.feature_extraction.text import CountVectorizer
 
-from lsld_lightning.agreement.verdicts import MISSING, Judge, Verdicts, tally
+from lsld_lightning.data.verdicts import MISSING, Judge, Verdicts, tally
 
 _MOST_TEXTS = 20_000  # a subset; a larger one is sampled
 _PRIOR_WORDS = 500

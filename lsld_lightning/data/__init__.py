@@ -1,1 +1,1 @@
-"""Rater-level data: readers, downloads, splits and the DataModule."""
+"""Ratings and verdicts: their tables, the readers that build them, and their splits."""

@@ -2,19 +2,23 @@
 
 import logging
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from lsld_lightning.data.annotations import Annotations
 from lsld_lightning.data.demo import DemoSpec, make_demo
-from lsld_lightning.data.downloads import locate
 from lsld_lightning.data.reader import read_annotations
 from lsld_lightning.data.spec import TableSpec
 from lsld_lightning.errors import InputError, listing
+from lsld_lightning.files.downloads import locate
+from lsld_lightning.files.storage import file_stamps
+from lsld_lightning.files.tables import Frame
 from lsld_lightning.options import parse
-from lsld_lightning.presets import CONF, preset
-from lsld_lightning.storage import file_stamps
+from lsld_lightning.presets import choices, preset
 
 log = logging.getLogger(__name__)
 
@@ -29,14 +33,18 @@ def parse_dataset(settings: Mapping[str, Any]) -> TableSpec | DemoSpec:
 
 
 def load_dataset(name: str = "table", *, data_dir: str | Path | None = None, **settings: Any) -> Annotations:
-    """Read a built-in data set or your own tables. ``settings`` are the ``dataset.*`` keys of the commands.
+    """Read a built-in data set or your own tables.
+
+    Args:
+        name: ``table`` for your own files, or a built-in data set such as ``demo``, ``dices350`` or ``crehate``.
+        data_dir: Where a built-in data set's files are, or are downloaded to.
+        **settings: The ``dataset.*`` keys of the commands, such as ``ratings_file`` and ``descriptors``.
 
     >>> len(load_dataset("demo", n_items=20).items)
     20
     """
     if not (defaults := preset("dataset", name)):
-        known = sorted(path.stem for path in (CONF / "dataset").glob("*.yaml"))
-        raise InputError(f"There is no data set {name!r}. Choose from {listing(known, 20)}.")
+        raise InputError(f"There is no data set {name!r}. Choose from {listing(choices('dataset'), 20)}.")
     given = {key: str(value) if isinstance(value, Path) else value for key, value in settings.items()}
     return read_dataset(defaults | given, data_dir, needs_texts=False)
 
@@ -61,7 +69,22 @@ def read_dataset(
         spec = locate_files(spec, data_dir)
         version = Path.cwd(), *file_stamps(spec.ratings_file, spec.items_file, spec.raters_file)
         data = _read_once(spec.model_dump_json(), version) if shared else read_annotations(spec, needs_texts)
-    if spec.shuffle_descriptors:
+    return _finished(replace(data, settings=settings, data_dir=str(data_dir) if data_dir else None), seed)
+
+
+def read_frames(tables: Mapping[str, pd.DataFrame | None], given: Mapping[str, Any]) -> Annotations:
+    """Read the DataFrames ``ratings``, ``items`` and ``raters``, of which the last two may be None."""
+    frames = [Frame(name, table) for name, table in tables.items() if table is not None]
+    for frame in frames:
+        if not isinstance(frame.table, pd.DataFrame):
+            raise InputError(f"{frame} is a {type(frame.table).__name__}. Give a DataFrame, or use load_dataset().")
+    settings = preset("dataset", "table") | dict(given) | {f"{frame}_file": frame.name for frame in frames}
+    data = read_annotations(parse(TableSpec, settings), needs_texts=False, frames=frames)
+    return _finished(replace(data, settings=settings), seed=0)
+
+
+def _finished(data: Annotations, seed: int) -> Annotations:
+    if data.settings.get("shuffle_descriptors"):
         if not data.descriptors:
             raise InputError("dataset.shuffle_descriptors needs descriptors. Name them in dataset.descriptors=[...].")
         data = data.shuffle_descriptors(seed)

@@ -7,14 +7,15 @@ import numpy as np
 import pandas as pd
 
 from lsld_lightning import limits
-from lsld_lightning.cache import digest
-from lsld_lightning.data import cells
 from lsld_lightning.data.annotations import GUESS, REMOVAL, SKIPPED, Annotations
 from lsld_lightning.data.groups import fewer_groups
-from lsld_lightning.data.row_limit import too_many_rows
+from lsld_lightning.data.labels import ABSTAINED, read_answers, read_labels
 from lsld_lightning.data.spec import TableSpec
-from lsld_lightning.data.tables import header_key, iter_table, missing_column
 from lsld_lightning.errors import InputError, listing, suggestion
+from lsld_lightning.files import parsing
+from lsld_lightning.files.cache import digest
+from lsld_lightning.files.row_limit import too_many_rows
+from lsld_lightning.files.tables import Frame, header_key, iter_table, missing_column
 
 _LABEL_REMEDY = (
     "Say what each means with dataset.positive=[...], dataset.negative=[...], dataset.abstain=[...] and "
@@ -26,18 +27,20 @@ _NEEDS_TEXTS = (
 )
 
 
-def read_annotations(spec: TableSpec, needs_texts: bool = True) -> Annotations:
+def read_annotations(spec: TableSpec, needs_texts: bool = True, frames: Sequence[Frame] = ()) -> Annotations:
     """Read the files that ``spec`` describes, refusing what is inconsistent and noting what is dropped.
 
-    Unless ``needs_texts``, ratings may come without texts, as they are often shared.
+    Unless ``needs_texts``, ratings may come without texts, as they are often shared. Each of ``frames`` is read
+    in place of the file of its name.
     """
-    return _Reader(spec, needs_texts).read()
+    return _Reader(spec, needs_texts, frames).read()
 
 
 class _Reader:
     """One reading of a data set. Tables keep their file's row numbers until the end, for messages."""
 
-    def __init__(self, spec: TableSpec, needs_texts: bool) -> None:
+    def __init__(self, spec: TableSpec, needs_texts: bool, frames: Sequence[Frame]) -> None:
+        self.frames = {frame.name: frame for frame in frames}
         self.spec, self.segments = spec, spec.text
         self.needs_texts = needs_texts or spec.item is None
         self.notes: list[str] = []
@@ -75,8 +78,8 @@ class _Reader:
                 "rater": _positions(rows["rater_id"], raters["rater_id"], path, spec.raters_file, "raters"),
                 "label": _label_of(answer),
                 **{GUESS + group: _label_of(self._answers(rows[name])) for group, name in self.guesses.items()},
-                **({REMOVAL: cells.labels(rows[spec.removal], path).to_numpy()} if spec.removal else {}),
-                **{name: cells.categories(rows[name]).to_numpy() for name in spec.rating_columns},
+                **({REMOVAL: read_labels(rows[spec.removal], path).to_numpy()} if spec.removal else {}),
+                **{name: parsing.categories(rows[name]).to_numpy() for name in spec.rating_columns},
                 SKIPPED: answer.isna().to_numpy(),
             }
         )
@@ -96,19 +99,25 @@ class _Reader:
 
     def _table(self, path: str, required: Sequence[str | None], optional: Sequence[str] = ()) -> pd.DataFrame:
         columns = [name for name in required if name]
-        parts = iter_table(path, columns, optional=optional, encoding=self.spec.encoding, most_rows=limits.RATINGS)
-        table = cells.replaced(pd.concat(parts).fillna(""), self.spec.replace or {})
+        parts = iter_table(
+            self.frames.get(path, path),
+            columns,
+            optional=optional,
+            encoding=self.spec.encoding,
+            most_rows=limits.RATINGS,
+        )
+        table = parsing.replaced(pd.concat(parts).fillna(""), self.spec.replace or {})
         for name in self.segments if self.spec.escaped_texts else ():
             if name in table:
-                table[name] = table[name].map({text: cells.unescaped(text) for text in table[name].unique()})
+                table[name] = table[name].map({text: parsing.unescaped(text) for text in table[name].unique()})
         named = [name for name in self.rater_fields if name in table and name not in self.spec.continuous]
-        return table.assign(**{name: cells.categories(table[name]) for name in named})
+        return table.assign(**{name: parsing.categories(table[name]) for name in named})
 
     def _side_table(self, path: str | None, key: str | None, fields: list[str], id_name: str) -> pd.DataFrame | None:
         if path is None:
             return None
         table = self._table(path, [key], fields)
-        table[id_name] = cells.ids(table[key], path)
+        table[id_name] = parsing.ids(table[key], path)
         return table[~table[id_name].isin(self.spec.exclude_raters)] if id_name == "rater_id" else table
 
     def _rating_rows(self, item_rows: pd.DataFrame | None, rater_rows: pd.DataFrame | None) -> pd.DataFrame:
@@ -124,15 +133,15 @@ class _Reader:
         if spec.text == ("text",) and not any(table is not None and "text" in table for table in (rows, item_rows)):
             self._go_without_texts(spec.items_file or path, list(rows if item_rows is None else item_rows))
         if spec.item:
-            item_ids = cells.ids(rows[spec.item], path)
+            item_ids = parsing.ids(rows[spec.item], path)
         else:
-            item_ids = pd.Series([digest(text)[:12] for text in cells.join_segments(rows, spec.text)], rows.index)
+            item_ids = pd.Series([digest(text)[:12] for text in parsing.join_segments(rows, spec.text)], rows.index)
         if spec.wide:
             rows = self._lengthened(rows, item_ids, rater_rows)
         elif spec.rater:
-            rows = rows.assign(item_id=item_ids, rater_id=cells.ids(rows[spec.rater], path))
+            rows = rows.assign(item_id=item_ids, rater_id=parsing.ids(rows[spec.rater], path))
         else:
-            keys = [cells.category_keys(rows[name]) for name in self.rater_fields]
+            keys = [parsing.category_keys(rows[name]) for name in self.rater_fields]
             profile = rows.groupby(keys, sort=False).ngroup().astype("str") if keys else "0"
             rows = rows.assign(item_id=item_ids, rater_id=profile)
         excluded = rows["rater_id"].isin(spec.exclude_raters)
@@ -190,9 +199,9 @@ class _Reader:
     def _items(self, rows: pd.DataFrame, path: str) -> pd.DataFrame:
         spec = self.spec
         for name in self.segments:
-            cells.texts(rows[name], path)
+            parsing.texts(rows[name], path)
         # A text may be given on an item's first row alone, as merged cells in a spreadsheet are saved.
-        texts = [cells.single_spaced(text) for text in cells.join_segments(rows, self.segments)]
+        texts = [parsing.single_spaced(text) for text in parsing.join_segments(rows, self.segments)]
         versions = pd.DataFrame({"id": rows["item_id"], "text": texts})
         written = (versions["text"] != "").to_numpy()
         if self.needs_texts and not written.any():
@@ -209,14 +218,16 @@ class _Reader:
             self._note(distinct.loc[again, "id"].nunique(), "items with more than one text, of which the first is kept")
         order = rows["item_id"].drop_duplicates()
         if spec.order == "numeric":
-            order = order.iloc[np.argsort(cells.numbers(order, path).to_numpy(), kind="stable")]
+            order = order.iloc[np.argsort(parsing.numbers(order, path).to_numpy(), kind="stable")]
         best = pd.concat([rows[written], rows[~written]]).drop_duplicates("item_id")
         if self.segments:
             self._note(len(order) - distinct["id"].nunique(), "items kept with an empty text")
         items = best.set_index("item_id", drop=False).loc[order].reset_index(drop=True)
         for role, column in spec.item_roles.items():
             read = (
-                cells.dates(best[column], path, spec.date_format) if role == "date" else cells.categories(best[column])
+                parsing.dates(best[column], path, spec.date_format)
+                if role == "date"
+                else parsing.categories(best[column])
             )
             items[role] = items["item_id"].map(read.set_axis(best["item_id"]))
         return items[list(dict.fromkeys(["item_id", *self.segments, *spec.item_roles, *spec.item_columns]))]
@@ -224,7 +235,7 @@ class _Reader:
     def _raters(self, rows: pd.DataFrame, path: str) -> pd.DataFrame:
         spec = self.spec
         parsed = {
-            name: cells.numbers(rows[name], path) if name in spec.continuous else rows[name]
+            name: parsing.numbers(rows[name], path) if name in spec.continuous else rows[name]
             for name in self.rater_fields
         }
         profiles = pd.DataFrame(parsed, rows.index).replace("", None).groupby(rows["rater_id"].to_numpy(), sort=False)
@@ -252,7 +263,7 @@ class _Reader:
         remedy = _LABEL_REMEDY
         if self.spec.wide is True:
             remedy += " If a column is not a rater's, list those that are: dataset.wide=[...]."
-        return cells.answers(column, self.spec.ratings_file, **mapping, remedy=remedy)
+        return read_answers(column, self.spec.ratings_file, **mapping, remedy=remedy)
 
     def _kept(self, ratings: pd.DataFrame, rows: pd.DataFrame) -> np.ndarray:
         """Which rows to keep where a rater met an item more than once. A skipped rating never beats a real one."""
@@ -275,7 +286,7 @@ class _Reader:
 
 
 def _label_of(answer: pd.Series) -> np.ndarray:
-    return answer.where(answer != cells.ABSTAINED).to_numpy()
+    return answer.where(answer != ABSTAINED).to_numpy()
 
 
 def _positions(used: pd.Series, known: pd.Series, path: str, known_path: str | None, kind: str) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from lsld_lightning.data.downloads import Download
+from lsld_lightning.files.downloads import Download
 from lsld_lightning.options import Names, Options
 
 

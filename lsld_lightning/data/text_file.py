@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from lsld_lightning.cache import digest
-from lsld_lightning.data import cells
-from lsld_lightning.data.tables import iter_table, missing_column
 from lsld_lightning.errors import InputError
+from lsld_lightning.files import parsing
+from lsld_lightning.files.cache import digest
+from lsld_lightning.files.tables import iter_table, missing_column
 from lsld_lightning.options import Names, Options
 
 log = logging.getLogger(__name__)
@@ -60,7 +60,7 @@ class TextFile:
             ].itertuples():
                 if item in seen:
                     again.append(row)
-                key = digest(cells.single_spaced(text))
+                key = digest(parsing.single_spaced(text))
                 if seen.setdefault(item, key) != key:
                     raise InputError(
                         f"{self.path}, row {row}: item {item!r} has two different texts. Give each its own id."
@@ -76,7 +76,7 @@ class TextFile:
             if segments is None:
                 absent = next(name for name in self._choices[-1] if name not in part)
                 raise missing_column(path, absent, [name for name in part if name not in required], list(part))
-            item_ids = cells.ids(part[item], path) if item else part.index.astype("str")
+            item_ids = parsing.ids(part[item], path) if item else part.index.astype("str")
             yield part.filter([*self._extra, *self._optional]).assign(
                 item_id=item_ids, **text_columns(part, segments, path)
             )
@@ -85,8 +85,8 @@ class TextFile:
 def text_columns(table: pd.DataFrame, segments: Names, origin: str | Path) -> dict[str, pd.Series]:
     """``text`` and, where there are several segments, ``last``."""
     for name in segments:
-        cells.texts(table[name], origin)
-    text = pd.Series(cells.join_segments(table, segments), table.index, "str")
+        parsing.texts(table[name], origin)
+    text = pd.Series(parsing.join_segments(table, segments), table.index, "str")
     return {"text": text} | ({"last": table[segments[-1]].str.strip()} if len(segments) > 1 else {})
 
 

@@ -1,1 +1,1 @@
-"""What models read about an item: human values and sentence embeddings."""
+"""What models read about an item: human values, wherever they come from, and encoders."""

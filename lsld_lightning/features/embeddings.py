@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 from tqdm.auto import tqdm
 
-from lsld_lightning.cache import Cache, digest
-from lsld_lightning.pretrained import loading, pick_device
-from lsld_lightning.storage import file_stamps
+from lsld_lightning.features.pretrained import loading, pick_device
+from lsld_lightning.files.cache import Cache, digest
+from lsld_lightning.files.storage import file_stamps
 
 log = logging.getLogger(__name__)
 

@@ -8,8 +8,8 @@ from typing import Any, Literal, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from lsld_lightning.features.embeddings import embed
-from lsld_lightning.features.values import ItemValues
+from lsld_lightning.features.encoders import ItemEncoder
+from lsld_lightning.features.human_values import ItemValues
 
 View = Literal["text", "last", "safe", "unsafe"]
 T = TypeVar("T")
@@ -43,12 +43,13 @@ class ItemFeatures:
             self._derived[key] = make()
         return self._derived[key]
 
-    def embedding(self, view: View, encoder: str) -> NDArray[np.float32]:
+    def embedding(self, view: View, encoder: ItemEncoder | str) -> NDArray[np.float32]:
         """[items, dimensions]. A side's view is the mean over its values, or the text's where an item has none."""
-        return self.derived((view, encoder), lambda: self._embed(view, encoder))
+        chosen = ItemEncoder.model_validate(encoder)
+        return self.derived((view, chosen), lambda: self._embed(view, chosen))
 
-    def _embed(self, view: View, encoder: str) -> NDArray[np.float32]:
-        encode = partial(embed, encoder=encoder, store=self.store, device=self.device)
+    def _embed(self, view: View, encoder: ItemEncoder) -> NDArray[np.float32]:
+        encode = partial(encoder.encode, store=self.store, device=self.device)
         if view in ("text", "last"):
             embedded = encode(self.texts if view == "text" else self.last)
             self.truncated = max(self.truncated, int(embedded.truncated.sum()))

@@ -4,20 +4,23 @@ from pathlib import Path
 
 import pandas as pd
 
-from lsld_lightning.data import cells
 from lsld_lightning.data.annotations import Annotations
+from lsld_lightning.data.datasets import parse_dataset
 from lsld_lightning.data.demo import DemoSpec
-from lsld_lightning.data.downloads import locate
-from lsld_lightning.data.spec import TableSpec
-from lsld_lightning.data.tables import read_table
-from lsld_lightning.features.values import SIDES, ValueTable
+from lsld_lightning.features.human_values import SIDES, ValueTable
+from lsld_lightning.files import parsing
+from lsld_lightning.files.downloads import locate
+from lsld_lightning.files.tables import read_table
 
 SHIPPED = Path(__file__).parent / "shipped"
 SHIPPED_WRITER = "a language model other than DeepSeek-R1 (shipped with lsld-lightning)"
 PUBLISHED_WRITER = "DeepSeek-R1 (published by the LSLD authors)"
 
 
-def preset_values(spec: TableSpec | DemoSpec, data: Annotations, data_dir: str | Path | None) -> ValueTable | None:
+def preset_values(data: Annotations) -> ValueTable | None:
+    if not data.settings:
+        return None
+    spec, data_dir = parse_dataset(data.settings), data.data_dir
     if isinstance(spec, DemoSpec):
         return ValueTable(data.items, "the demo's generator (synthetic)", spec.name)
     if (spec.items_file or spec.ratings_file) not in (spec.downloads or {}):
@@ -32,7 +35,7 @@ def preset_values(spec: TableSpec | DemoSpec, data: Annotations, data_dir: str |
 def _published(path: Path, offset: int) -> ValueTable:
     """The LSLD authors' file has each side's two values in one cell, with a comma between."""
     table = read_table(path, ["item_id", "safe_chars", "unsafe_chars"])
-    columns = {"item_id": (cells.numbers(table["item_id"], path) - offset).map("{:.0f}".format)}
+    columns = {"item_id": (parsing.numbers(table["item_id"], path) - offset).map("{:.0f}".format)}
     for side in SIDES:
         parts = table[f"{side}_chars"].str.partition(",")
         columns |= {f"{side}_1": parts[0], f"{side}_2": parts[2]}

@@ -4,8 +4,8 @@ import logging
 from collections.abc import Sequence
 from functools import partial
 
+from lsld_lightning.features.human_values import ValueSet, cached_values, value_key
 from lsld_lightning.features.value_prompts import TextKind, parse_values, value_prompt
-from lsld_lightning.features.values import ValueSet, cached_values, value_key
 from lsld_lightning.llm.client import Client
 from lsld_lightning.llm.options import LLMOptions
 

@@ -18,8 +18,8 @@ from filelock import FileLock, Timeout
 
 from lsld_lightning.errors import InputError, listing
 from lsld_lightning.files.recognition import is_damaged, recognised
+from lsld_lightning.files.storage import write_json
 from lsld_lightning.stopping import uninterrupted
-from lsld_lightning.storage import write_json
 
 STATE = ".lsld"
 _WHOLE_FOLDER = "job"

@@ -15,8 +15,8 @@ from typing import Any
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, stop_after_attempt
 from tqdm.auto import tqdm
 
-from lsld_lightning.cache import Cache
 from lsld_lightning.errors import InputError
+from lsld_lightning.files.cache import Cache
 from lsld_lightning.llm.options import LLMOptions
 from lsld_lightning.llm.replies import UnreadableReply
 

@@ -1,1 +1,1 @@
-"""One LightningModule a file, on a shared base."""
+"""The models, each a LightningModule, with the batches, likelihood, registry and checkpoints that they share."""

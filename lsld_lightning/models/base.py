@@ -11,10 +11,11 @@ from pytorch_lightning import LightningModule
 from torch import Tensor
 
 from lsld_lightning.data.annotations import Annotations
-from lsld_lightning.data.batches import Cells
-from lsld_lightning.data.profiles import Panel, Reads, Schema
+from lsld_lightning.features.encoders import ItemEncoder
 from lsld_lightning.features.item_features import ItemFeatures
-from lsld_lightning.models.loss import cross_entropy
+from lsld_lightning.models.batches import Cells
+from lsld_lightning.models.likelihood import Bernoulli, Likelihood
+from lsld_lightning.models.raters import EncodedRaters, Reads, Schema
 from lsld_lightning.options import Options
 
 _ITEMS_PER_PREDICTION = 512
@@ -44,20 +45,37 @@ class ModelOptions(Options):
     checkpoint_every: int | None = Field(default=None, ge=1)
     threads: int | None = Field(default=1, ge=1)
 
+    def ablated(self) -> dict[str, float]:
+        """The settings by which the W&B dashboard's ablation tells this model's runs apart."""
+        return {}
+
 
 class Context(Options):
-    """What a model knows of the data before it trains. ``width`` is the length of its item vectors."""
+    """What a model knows of the data before it trains. It is saved with the weights.
+
+    Attributes:
+        raters: The training raters, and their descriptors' values.
+        encoder: What turns items into vectors.
+        width: The length of those vectors.
+    """
 
     raters: Schema
-    encoder: str
+    encoder: ItemEncoder
     width: int
+
+    @property
+    def likelihood(self) -> Likelihood:
+        return Bernoulli()
 
 
 OptionsT = TypeVar("OptionsT", bound=ModelOptions)
 
 
 class RaterModel(LightningModule, Generic[OptionsT]):
-    """Subclasses set ``options_type`` and write ``forward``; the other methods have defaults."""
+    """The base of every model. A subclass builds its layers in ``__init__(options, context)`` and writes ``forward``;
+    the other methods have defaults. One with settings of its own names a subclass of ``ModelOptions`` in
+    ``options_type``. docs/extending.md has an example.
+    """
 
     options_type: ClassVar[type[ModelOptions]] = ModelOptions
     uses_values: ClassVar[bool] = False
@@ -68,7 +86,7 @@ class RaterModel(LightningModule, Generic[OptionsT]):
 
     def __init__(self, options: OptionsT, context: Context) -> None:
         super().__init__()
-        self.options, self.context = options, context
+        self.options, self.context, self.likelihood = options, context, context.likelihood
         # The best step and its validation loss. As a buffer it comes back from the processes of a DDP run.
         self.register_buffer("selection", torch.zeros(2))
 
@@ -81,15 +99,15 @@ class RaterModel(LightningModule, Generic[OptionsT]):
         """Refuse, before any slow work, data that the model can't learn from."""
 
     @classmethod
-    def item_vectors(cls, features: ItemFeatures, encoder: str) -> Tensor:
+    def item_vectors(cls, features: ItemFeatures, encoder: ItemEncoder) -> Tensor:
         return torch.tensor(features.embedding("text", encoder))
 
     @classmethod
-    def embed(cls, options: OptionsT, features: ItemFeatures, encoder: str) -> None:
+    def embed(cls, options: OptionsT, features: ItemFeatures, encoder: ItemEncoder) -> None:
         """Compute every embedding that the model will read, before training starts."""
         cls.item_vectors(features, encoder)
 
-    def prepare(self, features: ItemFeatures, panel: Panel, train: pd.DataFrame) -> None:
+    def prepare(self, features: ItemFeatures, encoded: EncodedRaters, train: pd.DataFrame) -> None:
         """Learn whatever needs no gradient steps, from the training ratings."""
 
     def item_inputs(self, features: ItemFeatures) -> Tensor:
@@ -103,21 +121,21 @@ class RaterModel(LightningModule, Generic[OptionsT]):
         return [batch.gridded() for batch in cells.whole_items(self.options.batch_cells, len(cells.inputs), rng)]
 
     def forward(self, cells: Cells) -> Tensor:
-        """Each cell's logit, in float32."""
+        """Each cell's score, in float32: the log-odds of a toxic label."""
         raise NotImplementedError
 
     def probability(self, cells: Cells) -> Tensor:
-        return torch.sigmoid(self(cells))
+        return self.likelihood.probability(self(cells))
 
     def losses(self, cells: Cells) -> dict[str, Tensor]:
         """The training loss as ``loss``, and any of its terms worth logging."""
-        return {"loss": cross_entropy(self(cells), cells)}
+        return {"loss": self.likelihood.loss(self(cells), cells)}
 
-    def validation_loss(self, cells: Cells) -> Tensor:
+    def validation_loss(self, cells: Cells, probability: Tensor) -> Tensor:
         """What the step is chosen by and, without ``grid_by_crps``, the grid's candidate."""
-        return cross_entropy(torch.logit(self.probability(cells), eps=1e-6), cells)
+        return self.likelihood.loss(self.likelihood.scores(probability), cells)
 
-    def tune(self, features: ItemFeatures, panel: Panel, validation: pd.DataFrame) -> dict[str, Any]:
+    def tune(self, features: ItemFeatures, encoded: EncodedRaters, validation: pd.DataFrame) -> dict[str, Any]:
         """Choose, after training, settings that need no further training. Returns them, as applied."""
         return {}
 
@@ -140,8 +158,9 @@ class RaterModel(LightningModule, Generic[OptionsT]):
     def training_step(self, batch: Cells, batch_idx: int) -> dict[str, Tensor]:
         return self.losses(batch)
 
-    def validation_step(self, batch: Cells, batch_idx: int) -> Tensor:
-        return self.validation_loss(batch)
+    def validation_step(self, batch: Cells, batch_idx: int) -> dict[str, Tensor]:
+        probability = self.probability(batch)
+        return {"loss": self.validation_loss(batch, probability), "probability": probability}
 
     def configure_optimizers(self) -> Any:
         # Under mixed precision, Lightning refuses to clip the gradients of a fused optimiser.
@@ -150,15 +169,15 @@ class RaterModel(LightningModule, Generic[OptionsT]):
 
     @torch.no_grad()
     def predict_pairs(
-        self, inputs: Tensor, panel: Panel, item: NDArray[np.int64], rater: NDArray[np.int64]
+        self, inputs: Tensor, encoded: EncodedRaters, item: NDArray[np.int64], rater: NDArray[np.int64]
     ) -> NDArray[np.float64]:
-        """The probability for each pair of a row of ``inputs`` and a row of ``panel``, computed in float32."""
+        """The probability for each pair of a row of ``inputs`` and a row of ``encoded``, computed in float32."""
         if not len(item):
             return np.empty(0)
         self.eval()
-        members, member = panel.distinct(self.reads)
+        members, member = encoded.distinct(self.reads)
         cells, cell = Cells.collapse(inputs, members, item, member[rater], np.zeros(len(item)))
         probability = torch.empty(len(cells.count))
         for batch in self.batches(cells, None):
-            probability[batch.place] = self.probability(batch.to(self.device)).cpu()
+            probability[batch.index] = self.probability(batch.to(self.device)).cpu()
         return probability.double().numpy()[cell]

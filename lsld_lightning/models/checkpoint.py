@@ -1,8 +1,7 @@
 """A trained model with all that using it needs, and its file."""
 
-import importlib
 import pickle
-import sys
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,13 +10,14 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from lsld_lightning.data.cells import text_hashes
 from lsld_lightning.errors import InputError
 from lsld_lightning.features.item_features import ItemFeatures
+from lsld_lightning.features.pretrained import pick_device
+from lsld_lightning.files.parsing import text_hashes
+from lsld_lightning.files.storage import atomic
 from lsld_lightning.models.base import Context, RaterModel
+from lsld_lightning.models.registry import ModelClass, class_path, stored_class
 from lsld_lightning.options import Options
-from lsld_lightning.pretrained import pick_device
-from lsld_lightning.storage import atomic
 
 FORMAT = 1
 
@@ -55,10 +55,10 @@ class Trained:
         return np.isin(text_hashes(features.texts), self.text_hashes)
 
     def save(self, path: Path) -> None:
-        kind = type(self.model)
+        device = self.model.device
         content = {
             "format": FORMAT,
-            "class": f"{kind.__module__}.{kind.__name__}",
+            "class": class_path(type(self.model)),
             "options": self.model.options.model_dump(mode="json"),
             "context": self.model.context.model_dump(mode="json"),
             "card": self.card.model_dump(mode="json"),
@@ -70,10 +70,11 @@ class Trained:
                 torch.save(content, file)
             except RuntimeError as error:  # torch reports a failed write, such as on a full disk, as its own fault
                 raise (error.__context__ or error) from None
+        self.model.to(device)
 
     @classmethod
-    def load(cls, path: str | Path, device: str = "cpu") -> "Trained":
-        """Read a checkpoint, or the one in a run folder or a fold's folder."""
+    def load(cls, path: str | Path, device: str = "cpu", models: Iterable[str | ModelClass] = ()) -> "Trained":
+        """Read a checkpoint, or the one in a run folder or a fold's folder. ``models`` are the user's own classes."""
         path = Path(path).expanduser()
         file = path / "model.ckpt" if path.is_dir() else path
         if not file.is_file():
@@ -91,22 +92,13 @@ class Trained:
             raise InputError(
                 f"{file} has format {version}, and this release reads up to {FORMAT}. Upgrade lsld-lightning."
             )
-        module = content["class"].rpartition(".")[0]
-        if not module.startswith("lsld_lightning.models.") and module not in sys.modules:  # a file never picks imports
-            raise InputError(f"{file} holds a model from the module {module}. Import that module, then load it again.")
-        kind = model_class(content["class"])
-        model = kind(kind.options_type.model_validate(content["options"]), Context.model_validate(content["context"]))
-        model.load_state_dict(content["state_dict"])
+        kind = stored_class(content["class"], file, models)
+        options, context = (
+            kind.options_type.model_validate(content["options"]),
+            Context.model_validate(content["context"]),
+        )
+        with torch.random.fork_rng([]):  # the random first weights are replaced at once
+            model = kind(options, context)
+            model.load_state_dict(content["state_dict"])
         hashes = None if content.get("text_hashes") is None else content["text_hashes"].numpy()
         return cls(model.eval().to(pick_device(device)), Card.model_validate(content["card"]), hashes)
-
-
-def model_class(target: str) -> type[RaterModel[Any]]:
-    module, _, name = target.rpartition(".")
-    try:
-        kind = getattr(importlib.import_module(module), name)
-    except (ImportError, AttributeError, ValueError) as error:
-        raise InputError(f"Can't find the model class {target} ({error}). Check model._target_, or upgrade.") from error
-    if not (isinstance(kind, type) and issubclass(kind, RaterModel)):
-        raise InputError(f"{target} is not a model. Name a subclass of lsld_lightning.models.base.RaterModel.")
-    return kind

@@ -7,11 +7,12 @@ from pydantic import Field
 from torch import Tensor
 
 from lsld_lightning.data.annotations import Annotations
-from lsld_lightning.data.batches import Cells
-from lsld_lightning.data.profiles import Panel, Reads
 from lsld_lightning.errors import InputError
+from lsld_lightning.features.encoders import ItemEncoder
 from lsld_lightning.features.item_features import ItemFeatures
 from lsld_lightning.models.base import Context, ModelOptions, RaterModel
+from lsld_lightning.models.batches import Cells
+from lsld_lightning.models.raters import EncodedRaters, Reads
 
 
 class ConstantOptions(ModelOptions):
@@ -42,19 +43,19 @@ class Constant(RaterModel[ConstantOptions]):
             raise InputError("model.by_rater=true needs rater ids. Name their column with dataset.rater=.")
 
     @classmethod
-    def item_vectors(cls, features: ItemFeatures, encoder: str) -> Tensor:
+    def item_vectors(cls, features: ItemFeatures, encoder: ItemEncoder) -> Tensor:
         return torch.empty(len(features), 0)
 
-    def prepare(self, features: ItemFeatures, panel: Panel, train: pd.DataFrame) -> None:
+    def prepare(self, features: ItemFeatures, encoded: EncodedRaters, train: pd.DataFrame) -> None:
         overall, prior = train["label"].mean(), self.options.prior_ratings
         self.rates.fill_(overall)
         if self.options.by_rater:
-            rater = panel.rater.numpy()[train["rater"]]
+            rater = encoded.rater.numpy()[train["rater"]]
             own = (np.bincount(rater, train["label"]) + prior * overall) / (np.bincount(rater) + prior)
             self.rates[:-1] = torch.from_numpy(own)
 
     def probability(self, cells: Cells) -> Tensor:
-        return cells.of_member(self.rates[cells.panel.rater]).expand_as(cells.count)
+        return cells.of_member(self.rates[cells.raters.rater]).expand_as(cells.count)
 
     def forward(self, cells: Cells) -> Tensor:
-        return torch.logit(self.probability(cells))
+        return self.likelihood.scores(self.probability(cells))

@@ -12,7 +12,7 @@ _BATCHES_PER_POOL = 20
 def length_sorted_batches(
     lengths: NDArray[np.int64], size: int, rng: np.random.Generator | None = None
 ) -> list[NDArray[np.int64]]:
-    """Places in batches that need little padding. With ``rng``, sorting is within random pools, so they stay mixed.
+    """Indices in batches that need little padding. With ``rng``, sorting is within random pools, so they stay mixed.
 
     >>> length_sorted_batches(np.array([9, 1, 8, 2]), 2)
     [array([1, 3]), array([2, 0])]

@@ -23,19 +23,19 @@ class Forecast:
     def __init__(self, model: RaterModel[Any], features: ItemFeatures, raters: pd.DataFrame) -> None:
         schema = model.context.raters
         self.model, self.features = model, features
-        self.inputs, self.panel = model.item_inputs(features), schema.encode(raters)
+        self.inputs, self.encoded = model.item_inputs(features), schema.encode(raters)
         self.groups = rater_groups(
             {one.name: one.group_names(raters[one.name]) for one in schema.descriptors}, len(raters)
         )
 
     def probabilities(self, pairs: pd.DataFrame) -> NDArray[np.float64]:
         """For each row's ``item`` and ``rater``."""
-        return self.model.predict_pairs(self.inputs, self.panel, pairs["item"].to_numpy(), pairs["rater"].to_numpy())
+        return self.model.predict_pairs(self.inputs, self.encoded, pairs["item"].to_numpy(), pairs["rater"].to_numpy())
 
     def polls(self, items: NDArray[np.int64], weights: NDArray[np.float64]) -> Iterator[Opinions]:
         """Every rater with a positive weight on every one of ``items``, a bounded number of whole items at a time."""
         asked = np.flatnonzero(weights)
-        _, member = self.panel[torch.from_numpy(asked)].distinct(self.model.reads)
+        _, member = self.encoded[torch.from_numpy(asked)].distinct(self.model.reads)
         kinds = np.column_stack([member, *(pd.factorize(named)[0][asked] for named in self.groups.values())])
         _, first, kind = np.unique(kinds, axis=0, return_index=True, return_inverse=True)
         raters, weight = asked[first], np.bincount(kind.reshape(-1), weights[asked])
@@ -43,7 +43,7 @@ class Forecast:
         for start in range(0, len(items), step):
             some = items[start : start + step]
             item, rater = np.repeat(some, len(raters)), np.tile(raters, len(some))
-            probability = self.model.predict_pairs(self.inputs, self.panel, item, rater)
+            probability = self.model.predict_pairs(self.inputs, self.encoded, item, rater)
             yield Opinions(item, rater, probability, np.tile(weight, len(some)))
 
     def shares(self, rows: pd.DataFrame, opinions: Opinions, descriptor: str, thresholds: Thresholds) -> pd.DataFrame:

@@ -14,13 +14,14 @@ from tokenizers import Tokenizer
 from torch import Tensor, nn
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 
-from lsld_lightning.data.batches import Cells
-from lsld_lightning.data.profiles import Panel
 from lsld_lightning.errors import InputError
+from lsld_lightning.features.encoders import ItemEncoder
 from lsld_lightning.features.item_features import ItemFeatures
+from lsld_lightning.features.pretrained import loading, token_limit
 from lsld_lightning.models.base import Context, ModelOptions, RaterModel
+from lsld_lightning.models.batches import Cells
 from lsld_lightning.models.fine_tuning import fine_tuning_optimiser, length_sorted_batches
-from lsld_lightning.pretrained import loading, token_limit
+from lsld_lightning.models.raters import EncodedRaters
 
 log = logging.getLogger(__name__)
 
@@ -51,10 +52,10 @@ class IRPM(RaterModel[IRPMOptions]):
         self._started, self._batches_seen = 0.0, 0
 
     @classmethod
-    def item_vectors(cls, features: ItemFeatures, encoder: str) -> Tensor:
+    def item_vectors(cls, features: ItemFeatures, encoder: ItemEncoder) -> Tensor:
         return torch.empty(len(features), 0)
 
-    def prepare(self, features: ItemFeatures, panel: Panel, train: pd.DataFrame) -> None:
+    def prepare(self, features: ItemFeatures, encoded: EncodedRaters, train: pd.DataFrame) -> None:
         with loading(self.options.backbone):
             tokenizer = AutoTokenizer.from_pretrained(self.options.backbone)
             backbone = AutoModel.from_pretrained(self.options.backbone, dtype=torch.float32)
@@ -73,9 +74,9 @@ class IRPM(RaterModel[IRPMOptions]):
         self.tokenizer = Tokenizer.from_str(parts["tokenizer"])
         self.tokenizer.no_truncation()
         self.tokenizer.no_padding()
-        # The special tokens before, between and after a pair of texts, as this tokenizer places them.
+        # The special tokens before, between and after a pair of texts, as this tokenizer indices them.
         pair = self.tokenizer.encode("a", "a")
-        words = [place for place, special in enumerate(pair.special_tokens_mask) if not special]
+        words = [index for index, special in enumerate(pair.special_tokens_mask) if not special]
         self.frame = pair.ids[: words[0]], pair.ids[words[0] + 1 : words[-1]], pair.ids[words[-1] + 1 :]
 
     def get_extra_state(self) -> dict[str, Any]:
@@ -93,13 +94,13 @@ class IRPM(RaterModel[IRPMOptions]):
 
     def batches(self, cells: Cells, rng: np.random.Generator | None) -> list[Cells]:
         lengths = cells.of_item((cells.inputs != _PAD).sum(1)).numpy()
-        places = length_sorted_batches(lengths, self.options.batch_cells, rng)
-        return [self._paired(cells.take(torch.from_numpy(some))) for some in places]
+        indices = length_sorted_batches(lengths, self.options.batch_cells, rng)
+        return [self._paired(cells.take(torch.from_numpy(some))) for some in indices]
 
-    def profile_texts(self, panel: Panel) -> list[str]:
+    def profile_texts(self, encoded: EncodedRaters) -> list[str]:
         """Such as "gender: Woman; age: 34". An unknown value is left out."""
         texts = []
-        for groups, numbers in zip(panel.groups.tolist(), panel.numbers.tolist(), strict=True):
+        for groups, numbers in zip(encoded.groups.tolist(), encoded.numbers.tolist(), strict=True):
             remaining, words = iter(numbers), []
             for one, group in zip(self.context.raters.descriptors, groups, strict=True):
                 number = next(remaining) * one.deviation + one.mean if one.continuous else None
@@ -112,7 +113,7 @@ class IRPM(RaterModel[IRPMOptions]):
     def _paired(self, cells: Cells) -> Cells:
         """With each cell's whole sequence as an item of its own, so that a step has nothing left to assemble."""
         start, middle, end = self.frame
-        profiles = self.tokenizer.encode_batch(self.profile_texts(cells.panel[cells.member]), add_special_tokens=False)
+        profiles = self.tokenizer.encode_batch(self.profile_texts(cells.raters[cells.member]), add_special_tokens=False)
         rows = [
             torch.tensor(
                 start + profile.ids[: self.options.profile_tokens] + middle + text[text != _PAD].tolist() + end
@@ -120,7 +121,7 @@ class IRPM(RaterModel[IRPMOptions]):
             for profile, text in zip(profiles, cells.of_item(cells.inputs), strict=True)
         ]
         tokens = nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=_PAD)
-        return replace(cells, inputs=tokens.int(), item=torch.arange(len(rows)))
+        return replace(cells, inputs=tokens.int(), item=torch.arange(len(rows)), source=cells.of_item(cells.source))
 
     def forward(self, cells: Cells) -> Tensor:
         """Each cell's predicted rating, not a logit."""
@@ -136,8 +137,8 @@ class IRPM(RaterModel[IRPMOptions]):
     def losses(self, cells: Cells) -> dict[str, Tensor]:
         return {"loss": _squared_error(self(cells), cells)}
 
-    def validation_loss(self, cells: Cells) -> Tensor:
-        return _squared_error(self.probability(cells), cells)
+    def validation_loss(self, cells: Cells, probability: Tensor) -> Tensor:
+        return _squared_error(probability, cells)
 
     def configure_optimizers(self) -> Any:
         options = self.options

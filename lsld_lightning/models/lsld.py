@@ -5,11 +5,12 @@ from pydantic import Field
 from torch import Tensor, nn
 from torch.nn import functional
 
-from lsld_lightning.data.batches import Cells
-from lsld_lightning.data.profiles import Panel
+from lsld_lightning.features.encoders import ItemEncoder
 from lsld_lightning.features.item_features import ItemFeatures
 from lsld_lightning.models.base import Context, ModelOptions, RaterModel
-from lsld_lightning.models.loss import LSLDLoss
+from lsld_lightning.models.batches import Cells
+from lsld_lightning.models.lsld_loss import LSLDLoss
+from lsld_lightning.models.raters import EncodedRaters
 
 
 class LSLDOptions(ModelOptions):
@@ -18,6 +19,9 @@ class LSLDOptions(ModelOptions):
     sharpness: float = Field(default=1e4, gt=0)
     descriptor_width: int = Field(default=10, ge=1)
     hidden: int = Field(default=20, ge=1)
+
+    def ablated(self) -> dict[str, float]:
+        return {"lambda1": self.lambda1}
 
 
 class DescriptorTables(nn.Module):
@@ -40,13 +44,13 @@ class DescriptorTables(nn.Module):
         self.register_buffer("strides", categorical.long(), persistent=False)
         self.register_buffer("continuous", (~categorical).nonzero()[:, 0], persistent=False)
 
-    def forward(self, panel: Panel) -> Tensor:
+    def forward(self, encoded: EncodedRaters) -> Tensor:
         """[members, descriptors x width]"""
-        known = panel.groups > 0
-        vectors = functional.embedding((self.offsets + (panel.groups - 1) * self.strides) * known, self.weight)
+        known = encoded.groups > 0
+        vectors = functional.embedding((self.offsets + (encoded.groups - 1) * self.strides) * known, self.weight)
         if len(self.continuous):
             slopes = self.weight[self.offsets[self.continuous] + 1]
-            vectors = vectors.index_add(1, self.continuous, panel.numbers.unsqueeze(2) * slopes)
+            vectors = vectors.index_add(1, self.continuous, encoded.numbers.unsqueeze(2) * slopes)
         return (vectors * known.unsqueeze(2)).flatten(1)
 
 
@@ -60,11 +64,11 @@ class LSLD(RaterModel[LSLDOptions]):
         self.tables = DescriptorTables(context, options.descriptor_width)
         self.widths = [context.width, len(context.raters.descriptors) * options.descriptor_width]
         self.hidden = nn.Linear(sum(self.widths), options.hidden)
-        self.output = nn.Linear(options.hidden, 1)
-        self.loss = LSLDLoss(options.lambda1, options.lambda2, options.sharpness)
+        self.output = nn.Linear(options.hidden, self.likelihood.outputs)
+        self.loss = LSLDLoss(self.likelihood, options.lambda1, options.lambda2, options.sharpness)
 
     @classmethod
-    def item_vectors(cls, features: ItemFeatures, encoder: str) -> Tensor:
+    def item_vectors(cls, features: ItemFeatures, encoder: ItemEncoder) -> Tensor:
         if not features.values:
             return super().item_vectors(features, encoder)
         return torch.tensor((features.embedding("safe", encoder) + features.embedding("unsafe", encoder)) / 2)
@@ -75,13 +79,13 @@ class LSLD(RaterModel[LSLDOptions]):
         item_part = functional.linear(cells.inputs, item_weight).float()
         # Only probabilities within about 5e-4 of an item's share pass a KL gradient: finer than half precision.
         with torch.autocast(cells.inputs.device.type, enabled=False):
-            profile_part = functional.linear(self.tables(cells.panel), profile_weight, self.hidden.bias)
+            profile_part = functional.linear(self.tables(cells.raters), profile_weight, self.hidden.bias)
             hidden = (cells.of_item(item_part) + cells.of_member(profile_part)).relu_()
             return hidden @ self.output.weight[0] + self.output.bias
 
     def losses(self, cells: Cells) -> dict[str, Tensor]:
         return self.loss(self(cells), cells, self.tables.weight)
 
-    def validation_loss(self, cells: Cells) -> Tensor:
+    def validation_loss(self, cells: Cells, probability: Tensor) -> Tensor:
         terms = self.losses(cells)
         return terms["cross_entropy"] + self.options.lambda1 * terms["kl"]

@@ -6,12 +6,11 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from lsld_lightning.data.annotations import Annotations
-from lsld_lightning.data.batches import Cells
-from lsld_lightning.data.profiles import Panel, Reads
 from lsld_lightning.errors import InputError
 from lsld_lightning.features.item_features import ItemFeatures
 from lsld_lightning.models.base import Context, ModelOptions, RaterModel
-from lsld_lightning.models.loss import cross_entropy
+from lsld_lightning.models.batches import Cells
+from lsld_lightning.models.raters import EncodedRaters, Reads
 
 
 class MultiTaskOptions(ModelOptions):
@@ -45,7 +44,7 @@ class MultiTask(RaterModel[MultiTaskOptions]):
         if data.anonymous:
             raise InputError(f"model={options.name} needs rater ids. Set dataset.rater=, or use model=hierarchical.")
 
-    def prepare(self, features: ItemFeatures, panel: Panel, train: pd.DataFrame) -> None:
+    def prepare(self, features: ItemFeatures, encoded: EncodedRaters, train: pd.DataFrame) -> None:
         self.ratings = len(train)
 
     def heads(self, rater: Tensor) -> Tensor:
@@ -56,10 +55,10 @@ class MultiTask(RaterModel[MultiTaskOptions]):
         return nn.functional.pad(torch.tanh(self.shared(cells.inputs)).float(), (0, 1), value=1.0)
 
     def forward(self, cells: Cells) -> Tensor:
-        return cells.dot(self.representation(cells), self.heads(cells.panel.rater))
+        return cells.dot(self.representation(cells), self.heads(cells.raters.rater))
 
     def losses(self, cells: Cells) -> dict[str, Tensor]:
-        options, fit = self.options, cross_entropy(self(cells), cells)
+        options, fit = self.options, self.likelihood.loss(self(cells), cells)
         squares = self.departures.square().sum(0)
         prior = (squares[:-1].sum() / options.head_spread**2 + squares[-1] / options.bias_spread**2) / (
             2 * self.ratings

@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor
 
-from lsld_lightning.data.batches import Cells
 from lsld_lightning.models.base import Context
+from lsld_lightning.models.batches import Cells
 from lsld_lightning.models.multi_task import MultiTask, MultiTaskOptions
 
 _ITEMS_AT_ONCE = 256  # bounds the items x heads table
@@ -27,7 +27,7 @@ class MultiTaskDemo(MultiTask):
     def probability(self, cells: Cells) -> Tensor:
         heads = (self.common + self.departures).T
         parts = self.representation(cells).split(_ITEMS_AT_ONCE)
-        by_group = torch.cat([torch.sigmoid(part @ heads) @ self.averaging for part in parts])
-        belongs = self.context.raters.memberships(cells.panel) * self.averaging[:, :-1].any(0)
+        by_group = torch.cat([self.likelihood.probability(part @ heads) @ self.averaging for part in parts])
+        belongs = self.context.raters.memberships(cells.raters) * self.averaging[:, :-1].any(0)
         belongs = torch.cat([belongs, belongs.sum(1, keepdim=True) == 0], dim=1)
         return cells.dot(by_group, belongs / belongs.sum(1, keepdim=True)).clamp(0, 1)

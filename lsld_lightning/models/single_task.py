@@ -5,9 +5,9 @@ from pydantic import Field
 from torch import Tensor, nn
 from torch.nn import functional
 
-from lsld_lightning.data.batches import Cells
-from lsld_lightning.data.profiles import Reads
 from lsld_lightning.models.base import Context, ModelOptions, RaterModel
+from lsld_lightning.models.batches import Cells
+from lsld_lightning.models.raters import Reads
 
 
 class SingleTaskOptions(ModelOptions):
@@ -21,7 +21,7 @@ class SingleTask(RaterModel[SingleTaskOptions]):
 
     def __init__(self, options: SingleTaskOptions, context: Context) -> None:
         super().__init__(options, context)
-        self.output = nn.Linear(context.width, 1)
+        self.output = nn.Linear(context.width, self.likelihood.outputs)
         nn.init.zeros_(self.output.weight)
 
     @property
@@ -32,10 +32,13 @@ class SingleTask(RaterModel[SingleTaskOptions]):
         return cells.of_item(self._logits(cells))
 
     def losses(self, cells: Cells) -> dict[str, Tensor]:
-        fit = self.validation_loss(cells)
+        fit = self._majority_loss(cells)
         return {"loss": fit + self.options.penalty * self.output.weight.square().sum(), "cross_entropy": fit.detach()}
 
-    def validation_loss(self, cells: Cells) -> Tensor:
+    def validation_loss(self, cells: Cells, probability: Tensor) -> Tensor:
+        return self._majority_loss(cells)
+
+    def _majority_loss(self, cells: Cells) -> Tensor:
         majority = (torch.sign(cells.item_share - 0.5) + 1) / 2
         return functional.binary_cross_entropy_with_logits(self._logits(cells), majority)
 

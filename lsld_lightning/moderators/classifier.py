@@ -16,13 +16,12 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from lsld_lightning.errors import InputError
 from lsld_lightning.evaluation import metrics
+from lsld_lightning.features.pretrained import loading, token_limit
 from lsld_lightning.models.fine_tuning import fine_tuning_optimiser, length_sorted_batches
-from lsld_lightning.moderators.corpus import CorpusSpec
 from lsld_lightning.options import Options
-from lsld_lightning.pretrained import loading, token_limit
-from lsld_lightning.runs.callbacks import KeepBest, Progress
-from lsld_lightning.runs.tracking import LoggerOptions
-from lsld_lightning.runs.trainers import TrainerOptions, make_trainer, stoppable
+from lsld_lightning.training.callbacks import KeepBest, Progress
+from lsld_lightning.training.isolation import isolated
+from lsld_lightning.training.trainers import TrainerOptions, make_trainer, stoppable
 
 LABELS = ("not_offensive", "offensive")
 
@@ -38,18 +37,6 @@ class ClassifierOptions(Options):
     max_tokens: int = Field(ge=4)
     checks_per_epoch: int = Field(ge=1)
     patience: int = Field(ge=1)
-
-
-class ModeratorSettings(Options):
-    """The ``train_moderator`` command's."""
-
-    corpus: CorpusSpec
-    classifier: ClassifierOptions
-    trainer: TrainerOptions
-    logger: LoggerOptions
-    seed: int = Field(ge=0)
-    data_dir: str | None
-    output_dir: str
 
 
 class TextBatch(NamedTuple):
@@ -90,8 +77,8 @@ class Classifier(LightningModule):
     def training_step(self, batch: TextBatch, batch_idx: int) -> Tensor:
         return torch.nn.functional.cross_entropy(self(batch), batch.label)
 
-    def validation_step(self, batch: TextBatch, batch_idx: int) -> Tensor:
-        return self.training_step(batch, batch_idx)
+    def validation_step(self, batch: TextBatch, batch_idx: int) -> dict[str, Tensor]:
+        return {"loss": self.training_step(batch, batch_idx)}
 
     def predict_step(self, batch: TextBatch, batch_idx: int) -> Tensor:
         return torch.column_stack([self(batch).softmax(1)[:, 1], batch.label])
@@ -110,6 +97,7 @@ class Classifier(LightningModule):
         self.tokenizer.save_pretrained(folder)
 
 
+@isolated()
 def train_classifier(
     corpus: dict[str, pd.DataFrame], options: ClassifierOptions, hardware: TrainerOptions, seed: int, logger: Logger
 ) -> tuple[Classifier, dict[str, Any]]:

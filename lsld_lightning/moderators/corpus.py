@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from lsld_lightning.data import cells
-from lsld_lightning.data.downloads import Download, locate
-from lsld_lightning.data.tables import read_lines, read_table
+from lsld_lightning.data.labels import read_labels
 from lsld_lightning.errors import InputError
+from lsld_lightning.files import parsing
+from lsld_lightning.files.downloads import Download, locate
+from lsld_lightning.files.tables import read_lines, read_table
 from lsld_lightning.options import Names, Options
 
 log = logging.getLogger(__name__)
@@ -49,7 +50,7 @@ def read_corpus(spec: CorpusSpec, data_dir: str | None, seed: int) -> dict[str, 
         return pd.concat((_read_file(spec, file, data_dir) for file in files), ignore_index=True)
 
     rows = read(spec.train_file).sample(frac=1, random_state=np.random.default_rng(seed))
-    rows["first"] = pd.factorize(rows["text"].map(cells.text_identity))[0]
+    rows["first"] = pd.factorize(rows["text"].map(parsing.text_identity))[0]
     rows = rows.sort_values("first", kind="stable")
     test, rows = (read(spec.test_file), rows) if spec.test_file else _fifth_and_rest(rows)
     kept = rows[: spec.max_train_rows]
@@ -64,7 +65,7 @@ def read_corpus(spec: CorpusSpec, data_dir: str | None, seed: int) -> dict[str, 
     log.info("%s: %s", spec.name, sizes)
     if len(kept) < len(rows):
         log.info("  reduced: corpus.max_train_rows keeps %s of %s rows", f"{len(kept):,}", f"{len(rows):,}")
-    if shared := np.isin(cells.text_hashes(test["text"]), cells.text_hashes(kept["text"])).sum():
+    if shared := np.isin(parsing.text_hashes(test["text"]), parsing.text_hashes(kept["text"])).sum():
         log.info("  test texts that are also in the training file, which flatters the scores: %s", f"{shared:,}")
     return parts
 
@@ -82,12 +83,12 @@ def _read_file(spec: CorpusSpec, file: str, data_dir: str | None) -> pd.DataFram
     else:
         table = read_table(path, [spec.text, *spec.label], encoding=spec.encoding)
     mapping = spec.model_dump(include={"positive", "negative", "abstain", "threshold"})
-    label = pd.concat((cells.labels(table[name], path, **mapping, remedy=_REMEDY) for name in spec.label), axis=1).max(
+    label = pd.concat((read_labels(table[name], path, **mapping, remedy=_REMEDY) for name in spec.label), axis=1).max(
         axis=1
     )
     if unlabelled := label.isna().sum():
         log.info("%s: rows dropped for an empty label or an abstention: %s", path, f"{unlabelled:,}")
-    return pd.DataFrame({"text": cells.texts(table[spec.text], path), "label": label}).dropna().astype({"label": int})
+    return pd.DataFrame({"text": parsing.texts(table[spec.text], path), "label": label}).dropna().astype({"label": int})
 
 
 def _paired_lines(texts: Path, labels: Path, spec: CorpusSpec) -> pd.DataFrame:

@@ -9,10 +9,10 @@ import pandas as pd
 from pydantic import Field
 
 from lsld_lightning.errors import InputError, listing, suggestion
+from lsld_lightning.features.pretrained import half_precision, loading, pick_device, token_limit
+from lsld_lightning.files.storage import file_stamps
 from lsld_lightning.moderators.base import Moderator, Scores
 from lsld_lightning.options import Names
-from lsld_lightning.pretrained import half_precision, loading, pick_device, token_limit
-from lsld_lightning.storage import file_stamps
 
 log = logging.getLogger(__name__)
 

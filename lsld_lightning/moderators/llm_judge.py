@@ -9,7 +9,7 @@ from itertools import permutations
 import numpy as np
 import pandas as pd
 
-from lsld_lightning.cache import digest
+from lsld_lightning.files.cache import digest
 from lsld_lightning.llm.client import Client
 from lsld_lightning.llm.options import LLMOptions
 from lsld_lightning.llm.replies import UnreadableReply, without_reasoning

@@ -12,13 +12,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from tqdm.auto import tqdm
 
-from lsld_lightning.agreement.verdict_files import COVERAGE_KEY
-from lsld_lightning.cache import digest
 from lsld_lightning.data.text_file import TextFile, TextOptions
+from lsld_lightning.data.verdict_files import COVERAGE_KEY
 from lsld_lightning.errors import InputError
+from lsld_lightning.files.cache import digest
 from lsld_lightning.files.recognition import is_damaged
+from lsld_lightning.files.storage import atomic
 from lsld_lightning.moderators.base import Moderator, Scores
-from lsld_lightning.storage import atomic
 
 log = logging.getLogger(__name__)
 

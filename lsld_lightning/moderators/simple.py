@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 
-from lsld_lightning.data import cells
 from lsld_lightning.errors import InputError
+from lsld_lightning.files import parsing
+from lsld_lightning.files.storage import file_stamps
 from lsld_lightning.llm.options import LLMOptions
 from lsld_lightning.moderators.base import Moderator, Scores
 from lsld_lightning.options import Names
-from lsld_lightning.storage import file_stamps
 
 
 class ColumnModerator(Moderator):
@@ -27,7 +28,7 @@ class ColumnModerator(Moderator):
         return (self.column,)
 
     def load(self, device: str) -> Callable[[pd.DataFrame], Scores]:
-        return lambda texts: {self.name: cells.numbers(texts[self.column], "The texts file").to_numpy()}
+        return lambda texts: {self.name: parsing.numbers(texts[self.column], "The texts file").to_numpy()}
 
 
 class CallableModerator(Moderator):
@@ -74,6 +75,7 @@ class CheckpointModerator(Moderator):
     """The score is the predicted share of the training population, or of the jury in ``population``."""
 
     checkpoint: str
+    models: Names = Field(default=(), exclude=True)  # no part of what identifies the stored verdicts
     population: str | None = None
     values_file: str | None = None
     llm: LLMOptions = LLMOptions()
@@ -91,7 +93,7 @@ class CheckpointModerator(Moderator):
         from lsld_lightning.prediction.new_values import NewValues
         from lsld_lightning.prediction.query import Query
 
-        trained = Trained.load(self.checkpoint, device)
+        trained = Trained.load(self.checkpoint, device, self.models)
         remedy = "Give this moderator values_file: or generate_values: true in the panel file."
         values = NewValues(trained.card, self.values_file, self.llm, generate=self.generate_values, remedy=remedy)
         query = Query(

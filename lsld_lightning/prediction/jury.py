@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from lsld_lightning.data import cells
-from lsld_lightning.data.profiles import Descriptor, Schema
-from lsld_lightning.data.tables import read_table
 from lsld_lightning.errors import InputError, listing, suggestion
+from lsld_lightning.files import parsing
+from lsld_lightning.files.tables import read_table
+from lsld_lightning.models.raters import Descriptor, Schema
 
 log = logging.getLogger(__name__)
 
@@ -71,7 +71,7 @@ def read_jury(
         one.name: _values(table[one.name], one, origin) if one.name in table else rater_ids.map(trained[one.name])
         for one in schema.descriptors
     }
-    weights = cells.numbers(table["weight"], origin) if "weight" in table else pd.Series(1.0, table.index)
+    weights = parsing.numbers(table["weight"], origin) if "weight" in table else pd.Series(1.0, table.index)
     if (bad := ~(weights >= 0)).any() or not weights.any():
         raise InputError(f"{origin}, row {bad.idxmax()}: give each weight as 0 or more, with at least one above 0.")
     raters = pd.DataFrame({**columns, "rater_id": rater_ids})[weights > 0].reset_index(drop=True)
@@ -85,8 +85,10 @@ def read_jury(
 
 def _values(column: pd.Series, descriptor: Descriptor, origin: str) -> pd.Series:
     if descriptor.continuous:
-        return cells.numbers(column, origin)
-    values = cells.category_keys(column).map({cells.category_key(level): level for level in ("", *descriptor.levels)})
+        return parsing.numbers(column, origin)
+    values = parsing.category_keys(column).map(
+        {parsing.category_key(level): level for level in ("", *descriptor.levels)}
+    )
     if (unknown := values.isna()).any():
         value = column[unknown].iloc[0]
         raise InputError(

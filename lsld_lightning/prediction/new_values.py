@@ -5,8 +5,8 @@ import logging
 import pandas as pd
 
 from lsld_lightning.errors import InputError, listing
+from lsld_lightning.features.human_values import ItemValues, ValueSet, ValueTable, cached_values
 from lsld_lightning.features.value_prompts import text_kind
-from lsld_lightning.features.values import ItemValues, ValueSet, ValueTable, cached_values
 from lsld_lightning.llm.options import LLMOptions
 from lsld_lightning.models.checkpoint import Card
 

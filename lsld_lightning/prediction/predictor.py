@@ -1,7 +1,7 @@
 """The Python interface to a trained model."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Self
 
@@ -9,8 +9,11 @@ import pandas as pd
 
 from lsld_lightning.data.text_file import text_columns
 from lsld_lightning.errors import InputError, listing
+from lsld_lightning.files.outputs import claim
+from lsld_lightning.files.recognition import recognised
 from lsld_lightning.llm.options import DEFAULT_MODEL, LLMOptions
 from lsld_lightning.models.checkpoint import Trained
+from lsld_lightning.models.registry import ModelClass
 from lsld_lightning.prediction.jury import read_jury
 from lsld_lightning.prediction.new_values import NewValues
 from lsld_lightning.prediction.query import COLUMNS, Query
@@ -19,23 +22,50 @@ log = logging.getLogger(__name__)
 
 
 class Predictor:
-    """How a population would judge new texts. It needs no training data.
+    """A trained model, which says how a population would judge new texts. It needs no training data.
 
-    Example::
+    Get one from ``fit`` or ``Predictor.load``.
 
-        from lsld_lightning import Predictor
-
-        predictor = Predictor.load("outputs/final")
-        predictor.predict(["What a waste of time."], by="region")
+    >>> from tempfile import TemporaryDirectory
+    >>> from lsld_lightning import fit, load_dataset
+    >>> with TemporaryDirectory() as folder:
+    ...     path = fit(load_dataset("demo", n_items=20), "constant").save(folder)
+    ...     predictor = Predictor.load(folder)
+    >>> list(predictor.predict(["What a waste of time."]))
+    ['item_id', 'group', 'rate', 'low', 'high', 'majority', 'threshold', 'seen']
     """
 
     def __init__(self, trained: Trained) -> None:
         self._trained = trained
 
     @classmethod
-    def load(cls, checkpoint: str | Path, device: str = "auto") -> Self:
-        """From a ``model.ckpt``, or the folder that holds one. ``auto`` is a GPU if there is one."""
-        return cls(Trained.load(checkpoint, device))
+    def load(cls, checkpoint: str | Path, device: str = "auto", *, models: Iterable[str | ModelClass] = ()) -> Self:
+        """Read a model that ``train`` or ``save`` wrote.
+
+        Args:
+            checkpoint: A ``model.ckpt``, or the folder that holds one.
+            device: ``auto`` is a GPU if there is one.
+            models: Your own model classes, or their paths. A checkpoint alone never causes an import.
+        """
+        return cls(Trained.load(checkpoint, device, models))
+
+    def save(self, path: str | Path) -> Path:
+        """Write the model for ``load`` and the ``predict`` command, and return the checkpoint's path.
+
+        Args:
+            path: A folder, which gets a ``model.ckpt``; or the name of a file that ends in ``.ckpt``. A model that was
+                saved there before is replaced, and no other file is.
+        """
+        path = Path(path).expanduser()
+        file = path if path.suffix == ".ckpt" else path / "model.ckpt"
+        with claim(file.parent, f"save {file.name}", [file.name]) as output:
+            if (file.name, "train") in recognised(file.parent):
+                raise InputError(
+                    f"{file} belongs to a run, whose scores would no longer be its own. Save it elsewhere."
+                )
+            self._trained.save(output.staging / file.name)
+            output.commit()
+        return file
 
     def predict(
         self,

@@ -4,15 +4,15 @@ import numpy as np
 import pandas as pd
 
 from lsld_lightning.data.groups import EVERYONE, in_order
-from lsld_lightning.data.profiles import Descriptor, Schema
-from lsld_lightning.data.tables import header_key
 from lsld_lightning.errors import InputError, listing, suggestion
 from lsld_lightning.evaluation.beta_binomial import share_quantiles
 from lsld_lightning.evaluation.distributions import quantile_column
 from lsld_lightning.evaluation.majority import Thresholds
 from lsld_lightning.features.item_features import ItemFeatures
+from lsld_lightning.files.tables import header_key
 from lsld_lightning.models.checkpoint import Trained
 from lsld_lightning.models.forecast import Forecast
+from lsld_lightning.models.raters import Descriptor, Schema
 from lsld_lightning.prediction.jury import Jury, training_population
 from lsld_lightning.prediction.new_values import NewValues
 

@@ -12,8 +12,8 @@ from lsld_lightning.agreement.analysis import Audit
 from lsld_lightning.agreement.group_tests import LEVEL, large_enough
 from lsld_lightning.agreement.judges import ALL, pairs_of
 from lsld_lightning.agreement.kappa import share_of
-from lsld_lightning.agreement.verdicts import tally
 from lsld_lightning.data.groups import FEWEST_RATERS
+from lsld_lightning.data.verdicts import tally
 from lsld_lightning.reporting.tables import UNDEFINED, with_interval
 
 _LOPSIDED = 0.9

@@ -2,15 +2,17 @@
 
 from pathlib import Path
 
-from lsld_lightning.agreement.analysis import Audit
+from lsld_lightning.agreement.analysis import MAIN_TABLES, Audit
 from lsld_lightning.agreement.judges import ALL, pairs_of
-from lsld_lightning.agreement.verdicts import Judge
+from lsld_lightning.data.verdicts import Judge
+from lsld_lightning.files.outputs import claim
+from lsld_lightning.files.storage import write_csv
 from lsld_lightning.reporting import audit_figures as figures
 from lsld_lightning.reporting import audit_raters
 from lsld_lightning.reporting.audit_findings import findings
 from lsld_lightning.reporting.page import CONTENT_WARNING, Page
+from lsld_lightning.reporting.style import styled
 from lsld_lightning.reporting.tables import intervals_joined
-from lsld_lightning.storage import write_csv
 
 _MOST_JUDGES = 24  # in one heat map
 _MOST_PANELS = 12
@@ -24,6 +26,13 @@ _MAJORITIES = (
 
 def write_audit(audit: Audit, folder: Path, name: str) -> Path:
     """Write the CSV files and the page, and return the page's path."""
+    with claim(folder, "audit", [*(f"{table}.csv" for table in MAIN_TABLES), "report.html"]) as output, styled():
+        _write_files(audit, output.staging, name)
+        output.commit()
+    return folder / "report.html"
+
+
+def _write_files(audit: Audit, folder: Path, name: str) -> None:
     for file, table in audit.files().items():
         write_csv(folder / f"{file}.csv", table)
     verdicts = audit.verdicts
@@ -41,7 +50,7 @@ def write_audit(audit: Audit, folder: Path, name: str) -> Path:
         section(page, audit)
     if audit.data:
         page.section("The data", audit.data.summary().replace("\n  ", "; ") + ".")
-    return page.write()
+    page.write()
 
 
 def _pairs(page: Page, audit: Audit) -> None:

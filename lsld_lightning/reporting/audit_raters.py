@@ -27,8 +27,7 @@ def gaps(page: Page, audit: Audit) -> None:
         "A gap is how much more often a group's raters call a text toxic than all other raters do on the same items. "
         + (_ANONYMOUS if audit.data.anonymous else how),
     )
-    table = audit.gaps
-    drawn = (table if audit.data.anonymous else table[large_enough(table)]).dropna(subset="gap")
+    table, drawn = audit.gaps, drawn_gaps(audit)
     if len(drawn):
         caption = "Each group's number of raters is in brackets. Filled orange marks are findings."
         if len(drawn) < len(table):
@@ -40,6 +39,11 @@ def gaps(page: Page, audit: Audit) -> None:
         "rate is the share of the group's ratings that are toxic. gaps.csv has the same figures.",
         folded="The gaps as numbers" if len(drawn) else "",
     )
+
+
+def drawn_gaps(audit: Audit) -> pd.DataFrame:
+    known_raters = audit.data is not None and not audit.data.anonymous
+    return (audit.gaps[large_enough(audit.gaps)] if known_raters else audit.gaps).dropna(subset="gap")
 
 
 def reliability(page: Page, audit: Audit) -> None:

@@ -5,15 +5,15 @@ from pathlib import Path
 
 import pandas as pd
 
-from lsld_lightning.data import cells
 from lsld_lightning.data.groups import EVERYONE
-from lsld_lightning.data.tables import read_table
 from lsld_lightning.errors import InputError, listing
 from lsld_lightning.evaluation.majority import Thresholds
 from lsld_lightning.evaluation.scores import score_fold
 from lsld_lightning.evaluation.shares import Opinions, describe_shares, observed_shares, rater_groups
-from lsld_lightning.reporting.collect import Result
-from lsld_lightning.reporting.labels import protocol_label
+from lsld_lightning.files import parsing
+from lsld_lightning.files.tables import read_table
+from lsld_lightning.store.labels import protocol_label
+from lsld_lightning.store.results import Result
 
 log = logging.getLogger(__name__)
 
@@ -65,14 +65,14 @@ def score_external(path: Path, results: list[Result], encoding: str = "utf-8") -
 def _read(path: Path, encoding: str) -> pd.DataFrame:
     table = read_table(path, ["item_id", "probability"], optional=["rater_id", "fold"], encoding=encoding)
     given = pd.DataFrame(
-        {"item_id": cells.ids(table["item_id"], path), "probability": cells.numbers(table["probability"], path)}
+        {"item_id": parsing.ids(table["item_id"], path), "probability": parsing.numbers(table["probability"], path)}
     )
     if (bad := ~given["probability"].between(0, 1)).any():
         raise InputError(f"{path}, row {bad.idxmax()}: the probability is not between 0 and 1. Correct it.")
     if "rater_id" in table and table["rater_id"].str.strip().any():
-        given["rater_id"] = cells.ids(table["rater_id"], path)
+        given["rater_id"] = parsing.ids(table["rater_id"], path)
     if "fold" in table:
-        given["fold"] = cells.numbers(table["fold"], path)
+        given["fold"] = parsing.numbers(table["fold"], path)
     given = given.drop_duplicates()
     if (again := given.drop(columns="probability").duplicated()).any():
         raise InputError(

@@ -15,9 +15,9 @@ from jinja2 import Environment, PackageLoader
 from matplotlib.figure import Figure
 
 from lsld_lightning.errors import listing
+from lsld_lightning.files.storage import atomic, write_text
 from lsld_lightning.reporting.fonts import add_fallback_fonts
 from lsld_lightning.reporting.tables import format_cell, to_latex, to_markdown
-from lsld_lightning.storage import atomic, write_text
 
 log = logging.getLogger(__name__)
 

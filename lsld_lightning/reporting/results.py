@@ -5,8 +5,8 @@ from typing import Any
 import pandas as pd
 
 from lsld_lightning.evaluation.names import TITLES, over_folds, worse_than_base_rate
-from lsld_lightning.reporting.labels import model_label
 from lsld_lightning.reporting.tables import print_table
+from lsld_lightning.store.labels import model_label
 
 
 def print_results(metrics: dict[str, Any]) -> None:

@@ -10,8 +10,8 @@ from matplotlib.patches import Rectangle
 from lsld_lightning.data.groups import EVERYONE
 from lsld_lightning.evaluation.distributions import WIDTHS, quantile_column
 from lsld_lightning.evaluation.metrics import ROC_GRID
-from lsld_lightning.reporting.collect import Result
 from lsld_lightning.reporting.style import COLOURS, heat_map, look, new_figure, short_names
+from lsld_lightning.store.results import Result
 
 
 def curves(results: Sequence[Result]) -> Figure:
@@ -71,16 +71,16 @@ def effect_intervals(effects: pd.DataFrame) -> Figure:
     return figure
 
 
-def lambda_maps(grid: pd.DataFrame, best: tuple[float, float]) -> Figure:
-    """``grid`` has the two lambdas and validation scores; ``best`` is outlined."""
+def grid_maps(grid: pd.DataFrame, settings: tuple[str, str], best: tuple[float, float]) -> Figure:
+    """``grid`` has the two ``settings`` and validation scores; ``best`` is outlined."""
     figure = new_figure(11.5, 3.4)
     titles = {"crps": "Validation CRPS (lower is better)", "log_loss": "Validation log loss", "auc": "Validation AUC"}
     for axes, (key, title) in zip(figure.subplots(1, 3), titles.items(), strict=True):
-        table = grid.pivot_table(key, "lambda1", "lambda2", dropna=False)
+        table = grid.pivot_table(key, *settings, dropna=False)
         corner = table.columns.get_loc(best[1]) - 0.5, table.index.get_loc(best[0]) - 0.5
         heat_map(axes, table.rename(index="{:.3g}".format, columns="{:.3g}".format), ".3f")
         axes.add_patch(Rectangle(corner, 1, 1, fill=False, edgecolor=COLOURS[4], linewidth=3, clip_on=False))
-        axes.set(title=title, xlabel="lambda2", ylabel="lambda1")
+        axes.set(title=title, xlabel=settings[1], ylabel=settings[0])
     return figure
 
 

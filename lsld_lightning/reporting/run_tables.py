@@ -7,10 +7,10 @@ import pandas as pd
 
 from lsld_lightning.evaluation.comparison import paired_difference
 from lsld_lightning.evaluation.names import HEADLINE, TITLES, over_folds
-from lsld_lightning.reporting.collect import Result
 from lsld_lightning.reporting.paper import PAPER_METRICS, paper_figures
 from lsld_lightning.reporting.tables import UNDEFINED, with_interval
-from lsld_lightning.runs.folder import subgroup_table
+from lsld_lightning.store.results import Result
+from lsld_lightning.store.run_folder import subgroup_table
 
 
 def summary(results: Sequence[Result]) -> pd.DataFrame:

@@ -3,26 +3,26 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from lsld_lightning.errors import InputError
 from lsld_lightning.evaluation.distributions import quantile_column
-from lsld_lightning.evaluation.names import HEADLINE, TITLES, over_folds, worse_than_base_rate
+from lsld_lightning.evaluation.names import HEADLINE, TITLES, worse_than_base_rate
 from lsld_lightning.files.outputs import claim
+from lsld_lightning.files.storage import write_csv
 from lsld_lightning.reporting import run_figures, run_tables
-from lsld_lightning.reporting.collect import Result, collect
 from lsld_lightning.reporting.external import score_external
-from lsld_lightning.reporting.labels import model_label
+from lsld_lightning.reporting.grids import draw_grids
 from lsld_lightning.reporting.page import CONTENT_WARNING, Page
+from lsld_lightning.reporting.paper import paper_order
+from lsld_lightning.reporting.style import styled
 from lsld_lightning.reporting.tables import format_cell
-from lsld_lightning.runs.folder import REPORT_FILES
-from lsld_lightning.storage import write_csv
+from lsld_lightning.store.results import Result, collect
+from lsld_lightning.store.run_folder import REPORT_FILES
 
 _MOST_DRAWN = 10
 _MOST_GROUPS = 40
 _EXTREMES = 15
-_LAMBDAS = ("model.lambda1", "model.lambda2")
 
 
 def write_report(
@@ -31,7 +31,7 @@ def write_report(
     """Report on every run under ``runs``, and on other systems' prediction files. Returns the page's path."""
     if not runs.is_dir():
         raise InputError(f"{runs}: no such folder. Give runs= the output_dir of a run or a sweep.")
-    with claim(output, "report", REPORT_FILES, inputs=external) as claimed:
+    with claim(output, "report", REPORT_FILES, inputs=external) as claimed, styled():
         _write_files(runs, claimed.staging, external, notes, encoding)
         claimed.commit()
     return output / "report.html"
@@ -39,6 +39,7 @@ def write_report(
 
 def _write_files(runs: Path, output: Path, external: Sequence[Path], notes: Sequence[str], encoding: str) -> None:
     results, missing = collect(runs)
+    results.sort(key=paper_order)
     if not results and (external or missing.empty):
         raise InputError(f"{runs} holds no finished run. Train first, then give runs= that output_dir.")
     results += [score_external(path, results, encoding) for path in external]
@@ -113,7 +114,7 @@ def _benchmark(page: Page, name: str, results: list[Result]) -> pd.DataFrame:
         page.table(table[table["Less"] == table["Less"].iloc[0]], how, export=f"{name} differences")
         if table["Less"].nunique() > 1:
             page.table(table, folded="All pairs")
-    _lambda_grids(page, name, results)
+    draw_grids(page, name, results)
     _groups(page, name, main)
     for result in main[:2]:
         _extremes(page, name, result)
@@ -128,37 +129,6 @@ def _provenance(results: list[Result]) -> pd.DataFrame:
         values = f"{about['values_n']} a side, by {about['values_writer']}" if about["values_n"] else "none"
         rows.append((result.label, values, about["truncated_texts"], "; ".join(sorted(reasons))))
     return pd.DataFrame(rows, columns=["Model", "Values", "Texts truncated", "Undefined because"])
-
-
-def _lambda_grids(page: Page, name: str, results: list[Result]) -> None:
-    """A heat map for each set of results that differ in both lambdas and in nothing else."""
-    grids: dict[str, dict[tuple[float, float], Result]] = {}
-    for result in results:
-        model = result.about["settings"]["model"]
-        if "lambda1" in model and result.about["model"] != "external":
-            rest = {key: value for key, value in result.about["departures"].items() if key not in _LAMBDAS}
-            grids.setdefault(model_label(result.about["model"], rest), {})[model["lambda1"], model["lambda2"]] = result
-    for label, grid in grids.items():
-        folds = sorted(set.intersection(*(set(result.folds) for result in grid.values())))
-        if not folds or min(len(set(axis)) for axis in zip(*grid, strict=True)) < 2:
-            continue
-        validation = {point: [result.folds[fold]["validation"] for fold in folds] for point, result in grid.items()}
-        means = pd.DataFrame(
-            [{"lambda1": a, "lambda2": b, **over_folds(found)[0]} for (a, b), found in validation.items()]
-        )
-        points, crps = list(grid), np.array([[one["crps"] for one in found] for found in validation.values()])
-        best = points[crps.mean(1).argmin()]
-        nested, _ = over_folds(
-            grid[points[place]].folds[fold] for fold, place in zip(folds, crps.argmin(0), strict=True)
-        )
-        page.heading(f"The lambda grid of {label}")
-        caption = (
-            f"Outlined: the lowest mean validation CRPS, at lambda1 = {best[0]:.3g} and lambda2 = {best[1]:.3g}. "
-            "Choosing "
-            "in each fold on its own validation items gives these test scores: "
-            + ", ".join(f"{TITLES[key]} {format_cell(nested[key])}" for key in HEADLINE)
-        )
-        page.figure(run_figures.lambda_maps(means, best), f"{name} {label} lambdas", caption + ".")
 
 
 def _groups(page: Page, name: str, results: list[Result]) -> None:

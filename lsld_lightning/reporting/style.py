@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from os.path import commonprefix
 from typing import Any
 
@@ -15,9 +16,9 @@ COLOURS = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#0
 MARKERS = ["o", "s", "^", "D", "v", "P", "X"]
 
 
-def new_figure(width: float = 7.0, height: float = 4.0) -> Figure:
-    """An empty figure, sized in inches, that needs no display."""
-    mpl.rcParams.update(
+def styled() -> AbstractContextManager[None]:
+    """Around the drawing and saving of figures. The user's own Matplotlib settings come back afterwards."""
+    return mpl.rc_context(
         {
             "text.parse_math": False,  # a "$" in a group's name is a dollar sign
             "font.size": 10,
@@ -31,6 +32,10 @@ def new_figure(width: float = 7.0, height: float = 4.0) -> Figure:
             "pdf.fonttype": 42,
         }
     )
+
+
+def new_figure(width: float = 7.0, height: float = 4.0) -> Figure:
+    """An empty figure, sized in inches, that needs no display."""
     return Figure(figsize=(width, height), layout="constrained")
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks.simulated import simulate_voiced
 from lsld_lightning import InputError
-from lsld_lightning.agreement.verdict_files import read_verdicts
+from lsld_lightning.data.verdict_files import read_verdicts
 from tests.support import command, train
 
 D, R, N = "Democrat", "Republican", "Independent"

@@ -15,7 +15,7 @@ from lsld_lightning.agreement import judges, kappa
 from lsld_lightning.agreement.grasp import group_table, overall_alpha
 from lsld_lightning.agreement.raters import match_scores
 from lsld_lightning.agreement.texts import sharpest_disagreements
-from lsld_lightning.agreement.verdicts import Judge, Verdicts
+from lsld_lightning.data.verdicts import Judge, Verdicts
 
 
 def noisy_judges(count, items=500):

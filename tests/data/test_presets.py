@@ -8,10 +8,10 @@ import pytest
 
 from benchmarks.simulated import simulate_d3, simulate_dices990
 from lsld_lightning import InputError, load_dataset
-from lsld_lightning.agreement.sources import read_texts_of
-from lsld_lightning.data.downloads import Download, fetch
+from lsld_lightning.data.verdict_sources import read_texts_of
+from lsld_lightning.features.human_values import ValueTable
 from lsld_lightning.features.preset_values import SHIPPED
-from lsld_lightning.features.values import ValueTable
+from lsld_lightning.files.downloads import Download, fetch
 from lsld_lightning.presets import preset
 from tests.support import free_port, serving, train
 

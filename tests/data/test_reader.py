@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from lsld_lightning import InputError, limits, load_dataset
-from lsld_lightning.data import tables
+from lsld_lightning.files import tables
 
 HEADER = "item_id,rater_id,text,label,group\n"
 

@@ -4,8 +4,8 @@ import pytest
 from lsld_lightning import InputError
 from lsld_lightning.features import embeddings
 from lsld_lightning.features.embeddings import DEFAULT_ENCODER, embed
+from lsld_lightning.features.human_values import ItemValues
 from lsld_lightning.features.item_features import ItemFeatures
-from lsld_lightning.features.values import ItemValues
 from lsld_lightning.models.lsld import LSLD
 
 

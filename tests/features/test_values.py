@@ -3,25 +3,23 @@ import json
 import pytest
 
 from lsld_lightning import InputError, load_dataset
-from lsld_lightning.cache import Cache
+from lsld_lightning.features.human_values import ItemValues, ValueOptions, value_key
 from lsld_lightning.features.value_prompts import parse_values
-from lsld_lightning.features.values import ItemValues, ValueOptions, value_key
+from lsld_lightning.features.value_sources import load_values
+from lsld_lightning.files.cache import Cache
 from lsld_lightning.llm.replies import UnreadableReply
-from lsld_lightning.presets import preset
-from lsld_lightning.runs.inputs import load_values
 
 
 @pytest.fixture
 def choose(tmp_path, empty_cache):
     """For two items whose ids are also those of shipped values."""
     (tmp_path / "r.csv").write_text("item_id,rater_id,text,label\n1,a,First,1\n2,a,Second,0\n")
-    dataset = preset("dataset", "table") | {"ratings_file": str(tmp_path / "r.csv")}
 
     def choose(file=None, model="m", **options):
         if file:
             (tmp_path / "v.csv").write_text(file)
         asked = ValueOptions(file=file and str(tmp_path / "v.csv"), **options)
-        return load_values(load_dataset(ratings_file=tmp_path / "r.csv"), dataset, asked, model, None)
+        return load_values(load_dataset(ratings_file=tmp_path / "r.csv"), asked, model)
 
     return choose
 

@@ -7,14 +7,14 @@ import torch
 from sklearn.linear_model import LogisticRegression
 
 from lsld_lightning import InputError, load_dataset
-from lsld_lightning.data.batches import Cells
 from lsld_lightning.features.item_features import ItemFeatures
+from lsld_lightning.models.batches import Cells
 from lsld_lightning.models.forecast import Forecast
 from lsld_lightning.models.lsld import LSLD
-from lsld_lightning.runs.callbacks import Progress
-from lsld_lightning.runs.cross_validation import CrossValidation
-from lsld_lightning.runs.fitting import Fitter
-from lsld_lightning.runs.folder import RunFolder
+from lsld_lightning.store.run_folder import RunFolder
+from lsld_lightning.training.callbacks import Progress
+from lsld_lightning.training.cross_validation import CrossValidation
+from lsld_lightning.training.fitting import Fitter
 from tests.support import recipe, train
 
 
@@ -67,9 +67,9 @@ def test_irpm_reads_what_the_tokenizer_would_build_and_tunes_the_whole_encoder()
     data = load_dataset("demo", n_items=6, n_raters=6)
     plan, features = recipe("irpm_reduced", "model.text_tokens=64"), ItemFeatures(data.texts, [], [])
     model = Fitter(plan, data, features).fit(plan.candidates()[0], data.labelled, None, 3, "test")
-    panel, read = model.context.raters.encode(data.raters), {}
+    encoded, read = model.context.raters.encode(data.raters), {}
     model.backbone.register_forward_pre_hook(lambda _, args, kwargs: read.update(kwargs), with_kwargs=True)
-    cells, _ = Cells.collapse(model.item_inputs(features), panel, np.array([0]), np.array([2]), np.ones(1))
+    cells, _ = Cells.collapse(model.item_inputs(features), encoded, np.array([0]), np.array([2]), np.ones(1))
     model(*model.batches(cells, None))
     rater = data.raters.iloc[2]
     profile = f"region: {rater.region}; handedness: {rater.handedness}; age: {rater.age:g}"
@@ -116,6 +116,11 @@ def test_a_fit_resumed_at_its_best_step_still_chooses_it(tmp_path, monkeypatch):
         train(tmp_path / "resumed", *settings)
     resumed = train(tmp_path / "resumed", *settings)
     assert resumed.metrics()["folds"][0]["chosen"]["steps"] == best
+    later, whole = (pd.read_csv(one.path / "logs/fold_0/select0/metrics.csv") for one in (resumed, unbroken))
+    for name in ("validation_loss", "validation_crps"):
+        checks = later.set_index("step")[name].dropna()
+        assert checks.index[-1] == 60
+        pd.testing.assert_series_equal(checks, whole.set_index("step")[name].dropna()[-len(checks) :])
     pd.testing.assert_frame_equal(resumed.table("predictions"), unbroken.table("predictions"))
 
 
@@ -128,7 +133,7 @@ def test_the_best_step_comes_back_with_its_buffers(monkeypatch):
 
     monkeypatch.setattr(LSLD, "prepare", prepare)
     monkeypatch.setattr(LSLD, "on_train_batch_end", count_steps)
-    plan = recipe("lsld", "model.refit=false", "model.check_every=5", "model.learning_rate=0.1", "model.steps=60")
+    plan = recipe("lsld", "+model.refit=false", "model.check_every=5", "model.learning_rate=0.1", "model.steps=60")
     result = CrossValidation(load_dataset("demo", n_items=30), plan).run_fold(0)
     assert result.trained.model.counter == result.record["chosen"]["steps"] < 60
 
@@ -145,5 +150,5 @@ def test_a_step_stays_on_its_device_and_reads_nothing_back(model, fill, monkeypa
     monkeypatch.setattr(torch, "autocast", lambda *_, **__: nullcontext())  # it doesn't know the meta device
     cells, module = cells.gridded(fill).to("meta"), module.to("meta").train()
     module.training_step(cells, 0)["loss"].backward()
-    assert module.validation_step(cells, 0).is_meta
+    assert module.validation_step(cells, 0)["loss"].is_meta
     assert all(parameter.grad.is_meta for parameter in module.parameters())

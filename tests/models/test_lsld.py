@@ -6,10 +6,10 @@ import torch
 
 from benchmarks.row_per_rating import row_per_rating_loss
 from lsld_lightning import load_dataset
-from lsld_lightning.data.batches import Cells
-from lsld_lightning.data.profiles import Schema
 from lsld_lightning.models.base import Context
+from lsld_lightning.models.batches import Cells
 from lsld_lightning.models.lsld import LSLD, LSLDOptions
+from lsld_lightning.models.raters import Schema
 
 
 def make(sharpness=1e4, descriptors=True):
@@ -24,12 +24,12 @@ def make(sharpness=1e4, descriptors=True):
     model = LSLD(
         LSLDOptions(name="lsld", sharpness=sharpness, lambda2=0.01), Context(raters=schema, encoder="", width=8)
     )
-    inputs, panel = torch.randn(40, 8).double(), schema.encode(data.raters)
-    panel = replace(panel, numbers=panel.numbers.double())
+    inputs, encoded = torch.randn(40, 8).double(), schema.encode(data.raters)
+    encoded = replace(encoded, numbers=encoded.numbers.double())
     item, rater, label = (ratings[name].to_numpy() for name in ("item", "rater", "label"))
-    members, member = panel.distinct("profile")
+    members, member = encoded.distinct("profile")
     cells, _ = Cells.collapse(inputs, members, item, member[rater], label)
-    rows = inputs[torch.tensor(item)], panel[torch.tensor(rater)], torch.tensor(item), torch.tensor(label)
+    rows = inputs[torch.tensor(item)], encoded[torch.tensor(rater)], torch.tensor(item), torch.tensor(label)
     with torch.no_grad():  # put one cell just above its item's share, where the KL term passes a gradient
         near = torch.logit(cells.of_item(cells.item_share)[-1].double() + 5e-5)
         model.double().output.bias += near - model(cells)[-1]
@@ -60,7 +60,9 @@ def test_the_kl_term_passes_a_gradient_at_the_papers_sharpness():
 
 def test_logits_stay_float32_under_mixed_precision():
     model, cells, _ = make()
-    cells = replace(cells, inputs=cells.inputs.float(), panel=replace(cells.panel, numbers=cells.panel.numbers.float()))
+    cells = replace(
+        cells, inputs=cells.inputs.float(), raters=replace(cells.raters, numbers=cells.raters.numbers.float())
+    )
     with torch.autocast("cpu", torch.bfloat16):
         logits = model.float()(cells)
     assert logits.dtype == torch.float32
@@ -71,5 +73,5 @@ def test_batches_hold_whole_items_and_every_rating_once():
     _, cells, _ = make()
     batches = cells.whole_items(200, 1000, np.random.default_rng(0))
     assert len(batches) > 3
-    assert sorted(torch.cat([batch.place for batch in batches]).tolist()) == list(range(len(cells.count)))
+    assert sorted(torch.cat([batch.index for batch in batches]).tolist()) == list(range(len(cells.count)))
     assert sorted(torch.cat([batch.item_count for batch in batches]).tolist()) == sorted(cells.item_count.tolist())

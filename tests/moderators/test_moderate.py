@@ -7,8 +7,8 @@ import pytest
 import yaml
 
 from lsld_lightning import InputError, Predictor, load_dataset
-from lsld_lightning.agreement.verdict_files import read_verdicts
 from lsld_lightning.cli import compose_config
+from lsld_lightning.data.verdict_files import read_verdicts
 from lsld_lightning.llm.replies import UnreadableReply
 from lsld_lightning.moderators.corpus import CorpusSpec, read_corpus
 from lsld_lightning.moderators.llm_judge import parse_level

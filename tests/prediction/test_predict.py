@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from lsld_lightning import InputError, Predictor, load_dataset
-from lsld_lightning.features.values import value_columns
+from lsld_lightning.features.human_values import value_columns
 from tests.llm_server import VALUES, chat_server
 from tests.support import CASES, QUICK, command, run, train
 

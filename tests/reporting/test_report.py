@@ -4,10 +4,10 @@ import pandas as pd
 import pytest
 
 from lsld_lightning import InputError, load_dataset
-from lsld_lightning.reporting.collect import collect
 from lsld_lightning.reporting.external import score_external
 from lsld_lightning.reporting.paper import paper_figures
 from lsld_lightning.reporting.tables import to_latex, to_markdown
+from lsld_lightning.store.results import collect
 from tests.support import command, train
 
 
@@ -36,7 +36,7 @@ def test_a_fold_counts_once_and_another_system_stands_in_the_same_table(runs, tm
     assert "not scored" in page
     assert "http" not in page.replace("base64", "\0").split("\0")[0]
     assert "your " not in "".join(part.split("</details>")[-1] for part in page.split("<details>"))  # texts are folded
-    assert {path.suffix for path in tmp_path.glob("*/*")} == {".png", ".pdf", ".md", ".tex"}
+    assert {path.suffix for path in tmp_path.glob("[!.]*/*")} == {".png", ".pdf", ".md", ".tex"}
 
 
 def test_external_files_that_do_not_fit(runs, tmp_path):

@@ -7,9 +7,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import torch
+import yaml
 
 from lsld_lightning import Predictor
-from lsld_lightning.features.values import ItemValues, cached_values
+from lsld_lightning.cli import compose_config
+from lsld_lightning.features.human_values import ItemValues, cached_values
+from lsld_lightning.jobs.train_settings import job_folder
+from lsld_lightning.models.registry import model_class
+from lsld_lightning.presets import choices, preset
 from tests.support import command
 
 STORED = Path(__file__).parent / "format1"
@@ -19,7 +25,28 @@ EXPECTED = json.loads((STORED / "predictions.json").read_text())
 @pytest.mark.parametrize("model", EXPECTED)
 def test_checkpoints_predict_as_they_did(model):
     found = Predictor.load(STORED / f"{model}.ckpt").predict(["Your map is a sloppy mess."], by="region")
-    np.testing.assert_allclose(found[["rate", "low", "high"]], EXPECTED[model], atol=1e-3)
+    expected = pd.DataFrame(EXPECTED[model], columns=["rate", "low", "high"])
+    np.testing.assert_allclose(found["rate"], expected["rate"], atol=1e-5)
+    np.testing.assert_allclose(found[["low", "high"]][:1], expected[["low", "high"]][:1], atol=1e-3)
+    # Format 1's release drew a group's interval for the whole panel's size, which was too narrow.
+    assert (found.eval("high - low") >= expected.eval("high - low") - 1e-3).all()
+
+
+def test_every_model_has_a_stored_checkpoint():
+    assert set(EXPECTED) == set(choices("model"))
+
+
+@pytest.mark.parametrize("model", EXPECTED)
+def test_the_first_releases_class_paths_still_resolve(model):
+    target = torch.load(STORED / f"{model}.ckpt", weights_only=True)["class"]
+    assert model_class(target) is model_class(preset("model", model)["_target_"])
+
+
+def test_a_sweep_of_the_first_release_is_not_run_again(tmp_path):
+    config = yaml.safe_load((STORED / "run/config.yaml").read_text())
+    today = compose_config("train", f"model={config['model']['name']}")
+    upgraded = config | {key: today[key] | config[key] for key in ("dataset", "model", "human_values")}
+    assert job_folder(upgraded, multirun=True) == job_folder(config, multirun=True)
 
 
 def test_a_run_folder_is_reported(tmp_path):

@@ -1,0 +1,61 @@
+"""Loading models from Hugging Face or a folder, and placing them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, cast
+
+from lsld_lightning.errors import InputError
+
+if TYPE_CHECKING:
+    import torch
+
+
+def pick_device(name: str) -> str:
+    """``auto`` is a CUDA GPU if there is one."""
+    import torch
+
+    if name == "auto":
+        return "cuda" if torch.cuda.is_available() else "cpu"
+    try:
+        torch.empty(0, device=name)
+    except (RuntimeError, AssertionError) as error:
+        raise InputError(f"device={name} can't be used here. Choose auto, cpu, or a GPU such as cuda:0.") from error
+    return name
+
+
+def token_limit(tokenizer: Any, model: Any) -> int:
+    """The most tokens that a model reads. Many tokenizers state no limit, so its position table is asked too."""
+    table = getattr(getattr(model.base_model, "embeddings", None), "position_embeddings", None)
+    unused = 0 if getattr(table, "padding_idx", None) is None else cast(Any, table).padding_idx + 1  # as in RoBERTa
+    positions = getattr(model.config, "max_position_embeddings", None) or 0
+    return int(min(tokenizer.model_max_length, positions - unused) if positions > 0 else tokenizer.model_max_length)
+
+
+def half_precision(device: "torch.device") -> "torch.dtype":
+    """bfloat16, unless a GPU can only emulate it, which is slow."""
+    import torch
+
+    if device.type != "cuda":
+        return torch.bfloat16
+    with torch.cuda.device(device):
+        return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
+
+
+@contextmanager
+def loading(name: str) -> Iterator[None]:
+    """Around a load of the model ``name``: no progress chatter, and one message if it can't be had."""
+    from transformers.utils import logging as chatter
+
+    showing = chatter.is_progress_bar_enabled()
+    chatter.disable_progress_bar()
+    try:
+        yield
+    except (OSError, ValueError) as error:
+        reason = str(error).strip().partition("\n")[0]
+        raise InputError(
+            f"Can't load the model {name!r}: {reason} Check the name and the connection to huggingface.co, "
+            "or give the path of a model folder."
+        ) from error
+    finally:
+        if showing:
+            chatter.enable_progress_bar()

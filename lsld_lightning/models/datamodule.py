@@ -1,0 +1,95 @@
+"""The one DataModule: sparse annotator matrices, served as batches that stay on the device."""
+
+import pickle
+from collections.abc import Iterator
+from itertools import count, islice
+from typing import Any, Protocol, cast
+
+import numpy as np
+import pandas as pd
+import torch
+from pytorch_lightning import LightningDataModule
+from torch import Tensor
+from torch.utils.data import DataLoader, Dataset
+
+from lsld_lightning.models.batches import Cells
+from lsld_lightning.models.raters import EncodedRaters, Reads
+
+_BATCHES = ("train_batches", "validation_batches")
+
+
+class Consumer(Protocol):
+    """What the DataModule asks of a model."""
+
+    @property
+    def reads(self) -> Reads: ...
+
+    def batches(self, cells: Cells, rng: np.random.Generator | None) -> list[Cells]: ...
+
+
+class RatingsDataModule(LightningDataModule):
+    """Collapses ratings once, and streams them as one endless epoch, which spares Lightning's work between epochs.
+
+    Args:
+        inputs: What the model reads of each item of the data set.
+        encoded: Each rater of the data set.
+        train: ``item``, ``rater`` and ``label`` of the ratings to learn from. Abstentions are masked here.
+        validation: The same for the ratings to choose on, if any.
+    """
+
+    def __init__(
+        self,
+        model: Consumer,
+        inputs: Tensor,
+        encoded: EncodedRaters,
+        train: pd.DataFrame,
+        validation: pd.DataFrame | None = None,
+        seed: int = 0,
+    ) -> None:
+        super().__init__()
+        self.seed = seed
+
+        def batches(ratings: pd.DataFrame) -> list[Cells]:
+            ratings = ratings[ratings["label"].notna()]
+            raters, rater = np.unique(ratings["rater"], return_inverse=True)
+            members, member = encoded[torch.from_numpy(raters)].distinct(model.reads)
+            item, label = ratings["item"].to_numpy(), ratings["label"].to_numpy()
+            cells, _ = Cells.collapse(inputs, members, item, member[rater], label)
+            return model.batches(cells, np.random.default_rng(seed))
+
+        self.train_batches = batches(train)
+        self.validation_batches = [] if validation is None else batches(validation)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """DDP's processes get the batches by value. Shared tensors would each take an open file, of which a usual
+        system allows 1,024.
+        """
+        return vars(self) | {name: pickle.dumps(getattr(self, name)) for name in _BATCHES}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state | {name: pickle.loads(state[name]) for name in _BATCHES})
+
+    def train_dataloader(self) -> Iterator[Cells]:
+        assert self.trainer is not None
+        trainer, batches = self.trainer, self._on_device(self.train_batches)
+
+        def stream() -> Iterator[Cells]:
+            # Every process draws the same order and takes its own share; a resumed run skips what it has seen.
+            order = (
+                n for epoch in count() for n in np.random.default_rng([self.seed, epoch]).permutation(len(batches))
+            )
+            seen = trainer.global_step * trainer.accumulate_grad_batches * trainer.world_size
+            for number in islice(order, seen + trainer.global_rank, None, trainer.world_size):
+                yield batches[number]
+
+        return stream()
+
+    def val_dataloader(self) -> DataLoader[Cells]:
+        return DataLoader(cast(Dataset[Cells], self._on_device(self.validation_batches)), batch_size=None)
+
+    def transfer_batch_to_device(self, batch: Cells, device: torch.device, dataloader_idx: int) -> Cells:
+        return batch
+
+    def _on_device(self, batches: list[Cells]) -> list[Cells]:
+        assert self.trainer is not None
+        return [batch.to(self.trainer.strategy.root_device) for batch in batches]

@@ -1,0 +1,20 @@
+"""A model that keeps disagreement between raters apart from uncertainty about the item.
+
+For item i and rater j, who is in the groups g(j) and has the profile q(j):
+
+    logit P(toxic) = f(i) + e_i + sum over groups g of [b_g + h_g(i)] + c_q(j) + u_j
+
+f is what the text predicts and e what it misses; b, c and u are random effects of groups, profiles and raters; and h is
+how a group departs from f on a given text. It is fitted in stages, a file each:
+
+1. ``crossed_effects``: each training item's and each rater's effect, from the ratings alone.
+2. ``mixed_model``: the raters' effects, split into b, c and u. ``rater_terms`` holds the result.
+3. ``kernel`` and ``ridge``: a Gaussian process regression of the items' effects on their texts, which gives f and h.
+   ``item_terms`` holds the result.
+4. ``residuals``: e and its variance, from f's out-of-fold errors.
+5. ``model``: the width of the predicted share's distribution, and then gradient steps on all effects together.
+"""
+
+from lsld_lightning.models.hierarchical.model import Hierarchical, HierarchicalOptions
+
+__all__ = ["Hierarchical", "HierarchicalOptions"]

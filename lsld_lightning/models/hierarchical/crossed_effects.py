@@ -1,0 +1,108 @@
+"""Stage 1: how toxic each training item is, and how strict each rater, from the ratings alone.
+
+The model is a logistic regression with crossed random effects, for rating n of item i by rater j:
+
+    y_n ~ Bernoulli(sigmoid(m + a_i + r_j)),    a_i ~ N(0, V_a),    r_j ~ N(0, V_r)
+
+Posterior modes would be simpler to find, but understate effects by a fifth at ten ratings for each rater. So the
+posterior is approximated by expectation propagation (Minka 2001; Rasmussen and Williams 2006, section 3.6), with an
+independent Gaussian for each effect. A rating's likelihood is replaced, for each of its two effects, by a Gaussian
+*site* with a precision t and a precision-weighted mean s. A sweep updates all sites at once:
+
+1. The *cavity* is an effect's posterior without this rating: its variance is v = 1 / (1/V + the other sites' t), and
+   its mean is c = v x (the other sites' s).
+2. With k = (1 + PROBIT x (v_a + v_r)) ^ -1/2, the rating's probability under the cavities is
+   p = sigmoid(k (m + c_a + c_r)). Its log-likelihood has the gradient g = k (y - p) and the curvature
+   h = k^2 p (1 - p).
+3. Matching moments gives t = h / (1 - v h) and s = (g + h c) / (1 - v h). The update is damped.
+
+After each sweep, m takes over the effects' common part, and an EM step sets V = mean(posterior mean^2 + variance).
+Against quadrature at eight ratings an item, the means are within 0.04 and V is about 6% too small.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit
+
+from lsld_lightning.evaluation.distributions import Floats
+from lsld_lightning.models.hierarchical.convergence import iterate
+from lsld_lightning.models.likelihood import PROBIT
+
+_DAMPING = 0.6  # the share of each update that is taken; parallel updates would otherwise oscillate
+_VARIANCE_RANGE = (0.01, 25.0)
+
+
+class Effects(NamedTuple):
+    """Random effects: their posterior means, the precision that the ratings give each, and their prior variance."""
+
+    mean: Floats
+    precision: Floats
+    variance: float
+
+    @property
+    def unshrunk(self) -> Floats:
+        """The posterior with the prior divided out: an observation of each effect, with that ``precision``."""
+        return self.mean * (1 + 1 / (self.variance * self.precision))
+
+
+def crossed_effects(
+    item: NDArray[np.int64], rater: NDArray[np.int64], label: Floats, max_iterations: int = 40
+) -> tuple[float, Effects, Effects]:
+    """The intercept, the items' effects [items] and the raters' [raters].
+
+    ``item``, ``rater`` and ``label`` are [ratings], and the indices run from 0 without a gap.
+
+    >>> item, rater = np.repeat(np.arange(40), 2), np.tile([0, 1], 40)
+    >>> _, _, raters = crossed_effects(item, rater, 1.0 * (item % 4 <= 2 * rater), max_iterations=500)
+    >>> bool(raters.mean[0] < 0 < raters.mean[1])
+    True
+    """
+    sites = _Sites(item, rater, label)
+    iterate(sites.sweep, max_iterations, "the items' and raters' effects")
+    return float(sites.intercept), *sites.effects
+
+
+class _Sites:
+    """Arrays of two rows hold the items' side and then the raters'."""
+
+    effects: tuple[Effects, Effects]
+
+    def __init__(self, item: NDArray[np.int64], rater: NDArray[np.int64], label: Floats) -> None:
+        self.indices, self.label = (item, rater), label
+        self.intercept, self.prior_variance = 0.0, np.ones(2)
+        self.weighted_mean, self.precision = np.zeros((2, 2, len(label)))  # s and t, each [2, ratings]
+
+    def sweep(self) -> Floats:
+        """One iteration. Returns all estimates."""
+        self._update_sites()
+        self.effects = self._update_side(0), self._update_side(1)
+        return np.concatenate([[self.intercept], np.sqrt(self.prior_variance), *(one.mean for one in self.effects)])
+
+    def _update_sites(self) -> None:
+        cavity_variance = 1 / (1 / self.prior_variance[:, None] + self._of_other_ratings(self.precision))
+        cavity_mean = self._of_other_ratings(self.weighted_mean) * cavity_variance
+        attenuation = 1 / np.sqrt(1 + PROBIT * cavity_variance.sum(0))
+        p = expit(attenuation * (self.intercept + cavity_mean.sum(0)))
+        gradient, curvature = attenuation * (self.label - p), attenuation**2 * p * (1 - p)
+        remaining = 1 - cavity_variance * curvature
+        self.weighted_mean += _DAMPING * ((gradient + curvature * cavity_mean) / remaining - self.weighted_mean)
+        self.precision += _DAMPING * (curvature / remaining - self.precision)
+
+    def _update_side(self, side: int) -> Effects:
+        weighted_mean, precision = (self._summed(one, side) for one in (self.weighted_mean, self.precision))
+        posterior_variance = 1 / (precision + 1 / self.prior_variance[side])
+        common = weighted_mean @ posterior_variance / (precision @ posterior_variance)
+        self.intercept += common
+        self.weighted_mean[side] -= common * self.precision[side]
+        mean = (weighted_mean - common * precision) * posterior_variance
+        effects = Effects(mean, precision + 1e-6, float(self.prior_variance[side]))
+        self.prior_variance[side] = np.clip(np.mean(mean**2 + posterior_variance), *_VARIANCE_RANGE)
+        return effects
+
+    def _summed(self, sites: Floats, side: int) -> Floats:
+        return np.bincount(self.indices[side], sites[side]).astype(float)
+
+    def _of_other_ratings(self, sites: Floats) -> Floats:
+        return np.array([self._summed(sites, side)[index] for side, index in enumerate(self.indices)]) - sites

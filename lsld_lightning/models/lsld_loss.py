@@ -1,0 +1,39 @@
+"""LSLD's loss over collapsed ratings. It equals the paper's formula with a row for each rating."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from lsld_lightning.models.batches import Cells
+from lsld_lightning.models.likelihood import Likelihood
+
+CLAMP = 1e-4
+
+
+def share_divergence(probability: Tensor, cells: Cells, sharpness: float) -> Tensor:
+    """The mean over items of KL(Bernoulli(y) || Bernoulli(p')).
+
+    y is the item's share of toxic labels. p' is the share of its raters whose probability is above y, with the step
+    softened to (1 + tanh(k (p - y))) / 2 and clamped, which also keeps the loss of a unanimous item finite.
+    """
+    share = cells.item_share
+    above = torch.sigmoid(2 * sharpness * (probability - cells.of_item(share)))  # that tanh form, in one op
+    predicted = cells.sum_by_item(cells.count * above.clamp(CLAMP, 1 - CLAMP)) / cells.item_count
+    entropy = torch.special.entr(share) + torch.special.entr(1 - share)
+    return functional.binary_cross_entropy(predicted, share) - entropy.mean()
+
+
+class LSLDLoss(nn.Module):
+    """cross-entropy + ``lambda1`` x KL + ``lambda2`` x the summed squares of the descriptor tables, in float32."""
+
+    def __init__(self, likelihood: Likelihood, lambda1: float, lambda2: float, sharpness: float) -> None:
+        super().__init__()
+        self.likelihood, self.lambda1, self.lambda2, self.sharpness = likelihood, lambda1, lambda2, sharpness
+
+    def forward(self, logits: Tensor, cells: Cells, tables: Tensor) -> dict[str, Tensor]:
+        with torch.autocast(logits.device.type, enabled=False):
+            fit = self.likelihood.loss(logits, cells)
+            divergence = share_divergence(self.likelihood.probability(logits), cells, self.sharpness)
+            penalty = tables.square().sum()
+            loss = fit.add(divergence, alpha=self.lambda1).add(penalty, alpha=self.lambda2)
+        return {"loss": loss, "cross_entropy": fit.detach(), "kl": divergence.detach(), "penalty": penalty.detach()}

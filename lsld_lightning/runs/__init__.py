@@ -1,1 +1,0 @@
-"""Cross-validation, the run folder and experiment tracking."""

@@ -1,0 +1,115 @@
+"""Finding the runs under a folder, and merging the folds of each configuration."""
+
+import json
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from lsld_lightning.data.groups import EVERYONE
+from lsld_lightning.evaluation.comparison import resampled_scores
+from lsld_lightning.evaluation.distributions import Floats
+from lsld_lightning.evaluation.names import over_folds
+from lsld_lightning.files.outputs import STATE
+from lsld_lightning.files.recognition import recognised
+from lsld_lightning.store.labels import model_label, protocol_label
+from lsld_lightning.store.run_folder import CONFIG, FAILURE, METRICS, RunFolder
+
+
+@dataclass(eq=False)
+class Result:
+    """One system on one data set under one protocol.
+
+    Attributes:
+        about: The top-level keys of its metrics.json.
+        folds: Each fold's record.
+        sources: For each fold, what reads one of the run folder's tables by name.
+    """
+
+    about: dict[str, Any]
+    dataset: str
+    protocol: str
+    label: str
+    folds: dict[int, dict[str, Any]] = field(default_factory=dict)
+    sources: dict[int, Callable[[str], pd.DataFrame]] = field(default_factory=dict)
+
+    @cached_property
+    def summary(self) -> tuple[dict[str, float | None], dict[str, float | None]]:
+        return over_folds(self.folds.values())
+
+    @cached_property
+    def resampled(self) -> dict[int, Floats]:
+        predictions, items = self.table("predictions").groupby("fold"), self.items().groupby("fold")
+        return {fold: resampled_scores(predictions.get_group(fold), items.get_group(fold), fold) for fold in self.folds}
+
+    @property
+    def test_sets(self) -> tuple[Any, ...]:
+        """Equal for results whose folds hold the same test ratings."""
+        settings = self.about["settings"]
+        split = settings["split"]
+        return self.about["labels"], split["name"], split["folds"], split["name"] != "items" and settings["seed"]
+
+    def table(self, name: str) -> pd.DataFrame:
+        """The rows of this result's folds, each from the run that it is counted from."""
+        tables = {source: source(name) for source in set(self.sources.values())}
+        return pd.concat(
+            tables[source][tables[source]["fold"] == fold] for fold, source in sorted(self.sources.items())
+        )
+
+    def items(self) -> pd.DataFrame:
+        """Each test item's distribution over everyone."""
+        rows = self.table("distributions")
+        return rows[rows["descriptor"] == EVERYONE]
+
+    def texts(self) -> pd.Series:
+        return next(iter(self.sources.values()))("items").set_index("item_id")["text"]
+
+
+def collect(root: Path) -> tuple[list[Result], pd.DataFrame]:
+    """The results under ``root``, and a table of the jobs that gave none. A configuration's fold counts once."""
+    results: dict[str, Result] = {}
+    missing = []
+    for path in _run_folders(root):
+        folder, job = RunFolder(path), str(Path(root.resolve().name, path.relative_to(root)))
+        if (path / FAILURE).exists():
+            missing.append((job, "failed", json.loads((path / FAILURE).read_text(encoding="utf-8"))["error"]))
+        elif not (path / METRICS).exists():
+            missing.append((job, "unfinished", "It is still running, or was stopped. Run it again to finish it."))
+        elif (metrics := folder.metrics())["folds"][0]["fold"] is None:
+            missing.append((job, "not scored", "It was trained on everything (fold=none), so it has no test fold."))
+        else:
+            changed = metrics["departures"]
+            new = Result(metrics, metrics["dataset"], protocol_label(changed), model_label(metrics["model"], changed))
+            result = results.setdefault(metrics["configuration"], new)
+            for record in metrics["folds"]:
+                result.folds.setdefault(record["fold"], record)
+                result.sources.setdefault(record["fold"], folder.table)
+    _tell_apart(list(results.values()))
+    return list(results.values()), pd.DataFrame(missing, columns=["Job", "State", "Why"])
+
+
+def _run_folders(root: Path) -> list[Path]:
+    """Those of finished, failed and begun jobs. A user's own metrics.json or config.yaml makes none."""
+    found = {file.parents[2] for file in root.rglob(f"{STATE}/*/{CONFIG}")}
+    for name in (METRICS, FAILURE, CONFIG):
+        for file in root.rglob(name):
+            hidden = {"wandb", STATE} & set(file.relative_to(root).parts)
+            if not hidden and {"train", "failure"} & {command for _, command in recognised(file.parent)}:
+                found.add(file.parent)
+    return sorted(found)
+
+
+def _tell_apart(results: list[Result]) -> None:
+    """Add a hash to names that stand for more than one data set or configuration."""
+    versions = Counter(name for name, _ in {(result.dataset, result.about["labels"]) for result in results})
+    for result in results:
+        result.dataset += f" #{result.about['labels'][:6]}" * (versions[result.dataset] > 1)
+        result.dataset += " (synthetic)" * result.about["synthetic"]
+    names = Counter((result.dataset, result.protocol, result.label) for result in results)
+    for result in results:
+        if names[result.dataset, result.protocol, result.label] > 1:
+            result.label += f" #{result.about['configuration'][:6]}"

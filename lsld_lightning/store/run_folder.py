@@ -1,0 +1,100 @@
+"""The run folder on disk. metrics.json is put in place last, so a folder that has one is whole."""
+
+import json
+import shutil
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from lsld_lightning.errors import InputError
+from lsld_lightning.files.outputs import claim, is_as_written
+from lsld_lightning.files.recognition import is_damaged, recognised
+from lsld_lightning.files.storage import write_csv, write_json, write_parquet
+
+FORMAT = 1
+METRICS, FAILURE, CONFIG = "metrics.json", "failed.json", "config.yaml"
+REPORT_FILES = ("report.html", "summary.csv")
+_TABLES = ("predictions", "distributions", "items")
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    path: Path
+
+    def checkpoint(self, fold: int | None) -> Path:
+        return self.path / ("model.ckpt" if fold is None else f"fold_{fold}/model.ckpt")
+
+    def resume_dir(self, fingerprint: str) -> Path:
+        return self.path / "resume" / fingerprint
+
+    def files(self, folds: Sequence[int | None]) -> list[str]:
+        """The names of a run's results."""
+        tested = folds[0] is not None
+        checkpoints = [self.checkpoint(fold).relative_to(self.path).as_posix() for fold in folds]
+        tables = [f"{table}.parquet" for table in _TABLES if tested]
+        return [CONFIG, *["subgroups.csv"] * tested, METRICS, *checkpoints, *tables]
+
+    def is_finished(self, fingerprint: str) -> bool:
+        try:
+            metrics = self.metrics()
+        except InputError:
+            return False
+        names = self.files([fold["fold"] for fold in metrics["folds"]])
+        stored = [name for name in names if name.endswith((".ckpt", ".parquet"))]
+        return metrics["fingerprint"] == fingerprint and is_as_written(self.path, stored)
+
+    def check_not_newer(self) -> None:
+        """Refuse a newer release's run, whose files this one can't tell from the user's."""
+        if (METRICS, "train") in recognised(self.path) and not is_damaged(self.path / METRICS):
+            self.metrics()
+
+    def write(self, metrics: dict[str, Any], tables: dict[str, pd.DataFrame]) -> None:
+        for name, table in tables.items():
+            write_parquet(self.path / f"{name}.parquet", table)
+        if tables:
+            write_csv(self.path / "subgroups.csv", subgroup_table(metrics["folds"]))
+        write_json(self.path / METRICS, {"format": FORMAT, **metrics})
+
+    def forget_progress(self, fingerprint: str) -> None:
+        shutil.rmtree(self.resume_dir(fingerprint), ignore_errors=True)
+        with suppress(OSError):
+            (self.path / "resume").rmdir()
+
+    def record_failure(self, job: dict[str, Any]) -> None:
+        with claim(self.path, "failure", [FAILURE]) as output:
+            write_json(output.staging / FAILURE, job)
+            output.commit()
+
+    def clear_failure(self) -> None:
+        if (self.path / FAILURE).exists():
+            with claim(self.path, "failure") as output:
+                output.commit()
+
+    def metrics(self) -> dict[str, Any]:
+        file = self.path / METRICS
+        try:
+            metrics = json.loads(file.read_text(encoding="utf-8"))
+            version = int(metrics["format"])
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            raise InputError(f"{file} is cut off, or is not a run's. Move it away, and run the job again.") from error
+        if version > FORMAT:
+            raise InputError(
+                f"{file} has format {version}, and this release reads up to {FORMAT}. Upgrade lsld-lightning."
+            )
+        return metrics
+
+    def table(self, name: str) -> pd.DataFrame:
+        file = self.path / f"{name}.parquet"
+        try:
+            return pd.read_parquet(file)
+        except (OSError, pa.ArrowInvalid) as error:
+            raise InputError(f"{file} is missing or cut off. Run the job again.") from error
+
+
+def subgroup_table(folds: list[dict[str, Any]]) -> pd.DataFrame:
+    return pd.DataFrame([{"fold": fold["fold"], **group} for fold in folds for group in fold.get("subgroups", [])])

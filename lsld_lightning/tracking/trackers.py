@@ -1,0 +1,144 @@
+"""Experiment tracking: one W&B run for a job, or CSV files. It never prompts."""
+
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from pytorch_lightning.loggers import CSVLogger, Logger, WandbLogger
+
+from lsld_lightning.data.groups import EVERYONE
+from lsld_lightning.errors import InputError
+from lsld_lightning.evaluation.distributions import WIDTHS
+from lsld_lightning.evaluation.metrics import ROC_GRID
+from lsld_lightning.evaluation.names import TITLES, over_folds
+from lsld_lightning.options import Names, Options
+from lsld_lightning.store.run_folder import subgroup_table
+from lsld_lightning.tracking.wandb_login import logged_in, user_settings
+
+log = logging.getLogger(__name__)
+
+_CURVES = {
+    "calibration": ("calibration_curve", WIDTHS, "nominal", "coverage"),
+    "roc": ("roc_curve", ROC_GRID, "false_positive_rate", "true_positive_rate"),
+}
+
+
+class LoggerOptions(Options):
+    name: Literal["wandb", "csv"]
+    project: str = "lsld-lightning"
+    entity: str | None = None
+    group: str | None = None
+    tags: Names = ()
+    mode: Literal["auto", "online", "offline"] = "auto"
+    upload_texts: bool = False
+
+
+class CSVTracker:
+    """Loss terms go to logs/FOLD/FIT/metrics.csv; the run folder already has the results."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def logger(self, fit: str) -> Logger:
+        return CSVLogger(self.folder, "logs", fit)
+
+    def log_results(self, metrics: dict[str, Any], tables: dict[str, pd.DataFrame]) -> None:
+        pass
+
+
+class WandbTracker:
+    def __init__(self, run: Any, upload_texts: bool) -> None:
+        self.run, self.upload_texts = run, upload_texts
+
+    def logger(self, fit: str) -> Logger:
+        self.run.define_metric(f"{fit}/*", step_metric="trainer/global_step")
+        logger = WandbLogger(experiment=self.run, prefix=fit)
+        logger.LOGGER_JOIN_CHAR = "/"
+        return logger
+
+    def log_results(self, metrics: dict[str, Any], tables: dict[str, pd.DataFrame]) -> None:
+        import wandb
+
+        folds = metrics["folds"]
+        validation, _ = over_folds(fold["validation"] for fold in folds)
+        scopes = {"test": metrics["mean"], "test_std": metrics["std"], "validation": validation}
+        scores = {f"{scope}/{key}": value for scope, found in scopes.items() for key, value in found.items()}
+        self.run.log({key: value for key, value in scores.items() if value is not None})
+        if not tables:
+            return
+        shown = {
+            "folds": pd.DataFrame(folds)[["fold", *TITLES, "steps", "fit_seconds"]],
+            "subgroups": subgroup_table(folds),
+        }
+        if self.upload_texts:
+            items = tables["distributions"].query(f"descriptor == '{EVERYONE}'")
+            shown["items"] = items[["item_id", "fold", "observed", "rate"]].merge(tables["items"])
+        charts = {name: wandb.Table(dataframe=table) for name, table in shown.items()}
+        for name, (key, grid, x, y) in _CURVES.items():
+            if curves := [fold[key] for fold in folds if fold[key]]:
+                points = np.column_stack([grid, np.mean(curves, axis=0)]).tolist()
+                charts[key] = wandb.plot.line(wandb.Table([x, y], points), x, y, title=key.replace("_", " "))
+                # As history too, which line plots can group and average across runs.
+                self.run.define_metric(f"{name}/{y}", step_metric=f"{name}/{x}", summary="none")
+                for point in points:
+                    self.run.log({f"{name}/{x}": point[0], f"{name}/{y}": point[1]})
+        self.run.log(charts)
+
+
+@contextmanager
+def track(
+    options: LoggerOptions, folder: Path, name: str, sweep: str | None, config: dict[str, Any], staging: Path
+) -> Iterator[CSVTracker | WandbTracker]:
+    """A tracker for one job. The W&B run is finished on the way out, as failed if the job raised.
+
+    CSV logs are among the job's results, and go into ``staging``. W&B keeps each run apart in ``folder``.
+    """
+    if options.name == "csv":
+        yield CSVTracker(staging)
+        return
+    import wandb
+
+    mode = _mode(options)
+    quiet: dict[str, Any] = {
+        "silent": True,
+        "console": "off",
+        "disable_git": True,
+        "save_code": False,
+        "x_save_requirements": False,
+    }
+    settings = wandb.Settings(**quiet, x_disable_stats=mode != "online", x_disable_meta=mode != "online")
+    arguments: dict[str, Any] = options.model_dump(include={"project", "entity", "tags"}) | {
+        "group": options.group or sweep
+    }
+    try:
+        run = wandb.init(
+            **arguments, name=name, config=config, dir=folder, mode=mode, settings=settings, reinit="create_new"
+        )
+    except wandb.errors.Error as error:
+        raise InputError(
+            f"W&B didn't start: {error} Run `wandb login`, or set logger.mode=offline or logger=csv."
+        ) from error
+    if mode == "offline":
+        log.info("W&B is offline. To upload this run: wandb login && wandb sync %s", Path(run.dir).parent)
+    elif mode == "online":
+        log.info("W&B: %s", run.url)
+    exit_code = 1
+    try:
+        yield WandbTracker(run, options.upload_texts)
+        exit_code = 0
+    finally:
+        run.finish(exit_code)
+
+
+def _mode(options: LoggerOptions) -> Any:
+    asked = user_settings().mode if options.mode == "auto" else options.mode
+    if asked == "online" and options.mode == "auto" and "WANDB_MODE" not in os.environ:  # W&B's default, not a choice
+        return "online" if logged_in() else "offline"
+    if asked == "online" and not logged_in():
+        raise InputError("W&B can't go online without a key. Run `wandb login`, or set logger.mode=offline.")
+    return asked

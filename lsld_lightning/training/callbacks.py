@@ -1,0 +1,113 @@
+"""Callbacks for one fit. None reads a value back from the device between checks."""
+
+import math
+from typing import Any
+
+import torch
+from pytorch_lightning import Callback, LightningModule, Trainer
+from tqdm.auto import tqdm
+
+from lsld_lightning.evaluation.torch_metrics import CRPS, CalibrationSlope, ItemCorrelation
+
+
+class KeepBest(Callback):
+    """Ends a fit with the weights that had the lowest validation loss, and their step in ``model.selection``.
+
+    With ``patience``, the fit stops after that many checks without a lower loss.
+    """
+
+    def __init__(self, patience: float = math.inf) -> None:
+        self.patience, self._waited = patience, 0
+        self.best: dict[str, Any] = {"step": 0, "loss": math.inf, "weights": None}
+        self._sums: list[torch.Tensor] = []
+
+    def on_validation_batch_end(
+        self, trainer: Trainer, pl_module: LightningModule, outputs: Any, batch: Any, *_: Any, **__: Any
+    ) -> None:
+        self._sums.append(torch.stack([outputs["loss"] * batch.total, batch.total]))
+
+    def on_validation_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        weighted, total = torch.stack(self._sums).sum(0).tolist()
+        loss, self._sums = weighted / total, []
+        if trainer.logger:
+            trainer.logger.log_metrics({"validation_loss": loss}, trainer.global_step)
+        self._waited = 0 if loss < self.best["loss"] else self._waited + 1
+        trainer.should_stop |= self._waited >= self.patience
+        if not self._waited:
+            weights = {name: tensor.detach().clone() for name, tensor in _tensors(pl_module).items()}
+            self.best = {"step": trainer.global_step, "loss": loss, "weights": weights}
+
+    def on_fit_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        selection = torch.tensor([self.best["step"], self.best["loss"]])
+        with torch.no_grad():
+            tensors = _tensors(pl_module)
+            for name, weight in (self.best["weights"] or {}).items():
+                tensors[name].copy_(weight)
+            pl_module.get_buffer("selection").copy_(selection)
+
+    def state_dict(self) -> dict[str, Any]:
+        return self.best | {"waited": self._waited}
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        self.best = dict(state_dict)
+        self._waited = self.best.pop("waited", 0)
+
+
+def _tensors(model: LightningModule) -> dict[str, torch.Tensor]:
+    """All that training changes. Buffers are among it: batch normalisation keeps its statistics there."""
+    return dict(model.named_parameters()) | dict(model.named_buffers())
+
+
+class ValidationMetrics(Callback):
+    """Sends the item-level metrics of each validation check to the logger. They choose nothing."""
+
+    def __init__(self) -> None:
+        # Every process of a DDP run validates on all batches, so there is nothing to gather.
+        self.metrics = {
+            "validation_item_correlation": ItemCorrelation(sync_on_compute=False),
+            "validation_calibration_slope": CalibrationSlope(sync_on_compute=False),
+            "validation_crps": CRPS(sync_on_compute=False),
+        }
+
+    def on_validation_batch_end(
+        self, trainer: Trainer, pl_module: LightningModule, outputs: Any, batch: Any, *_: Any, **__: Any
+    ) -> None:
+        share, item = batch.positive / batch.count.clamp(min=1), batch.of_item(batch.source)
+        for metric in self.metrics.values():
+            metric.update(outputs["probability"], share, item, batch.count)
+
+    def on_validation_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        scores = {name: float(metric.compute()) for name, metric in self.metrics.items()}
+        for metric in self.metrics.values():
+            metric.reset()
+        if trainer.logger:
+            defined = {name: score for name, score in scores.items() if math.isfinite(score)}
+            trainer.logger.log_metrics(defined, trainer.global_step)
+
+
+class Progress(Callback):
+    """A progress bar, and the loss terms sent to the logger every ``every`` steps."""
+
+    def __init__(self, title: str, every: int) -> None:
+        self.title, self.every = title, every
+
+    def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        hidden = None if trainer.is_global_zero else True  # None hides the bar when there is no terminal
+        self._step = trainer.global_step
+        self._bar = tqdm(desc=self.title, total=trainer.max_steps, initial=self._step, leave=False, disable=hidden)
+
+    def on_train_batch_end(self, trainer: Trainer, pl_module: LightningModule, outputs: Any, *_: Any) -> None:
+        if trainer.global_step == self._step:  # gradients are still accumulating
+            return
+        self._step = trainer.global_step
+        self._bar.update()
+        if self._step % self.every == 0:
+            terms = {name: float(term) for name, term in outputs.items()}
+            terms["loss"] *= trainer.accumulate_grad_batches  # Lightning hands over the batch's share of the step
+            self._bar.set_postfix(loss=f"{terms['loss']:.4f}", refresh=False)
+            if trainer.logger:
+                trainer.logger.log_metrics(terms, self._step)
+
+    def on_train_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        self._bar.close()
+        del self._bar

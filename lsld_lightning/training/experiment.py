@@ -1,0 +1,131 @@
+"""One model on one data set, over its folds. The ``train`` command and the Python API both run this."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from lsld_lightning.data.annotations import Annotations
+from lsld_lightning.data.groups import EVERYONE
+from lsld_lightning.errors import InputError
+from lsld_lightning.evaluation.names import over_folds
+from lsld_lightning.features.encoders import ItemEncoder
+from lsld_lightning.features.human_values import NO_VALUES
+from lsld_lightning.features.value_sources import load_values
+from lsld_lightning.files.cache import digest
+from lsld_lightning.models.checkpoint import Trained
+from lsld_lightning.training.cross_validation import Assessment, CrossValidation
+from lsld_lightning.training.fitting import Attach, Recipe
+from lsld_lightning.training.isolation import isolated
+from lsld_lightning.training.settings import ExperimentSettings, departures
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """``metrics`` is the content of metrics.json, and ``tables`` that of the Parquet files, if any fold was tested."""
+
+    metrics: dict[str, Any]
+    tables: dict[str, pd.DataFrame]
+
+
+def recipe_of(settings: ExperimentSettings) -> Recipe:
+    encoder = ItemEncoder(name=settings.encoder.name)
+    return Recipe.from_settings(settings.model, encoder=encoder, trainer=settings.trainer, seed=settings.seed)
+
+
+class Experiment:
+    """Building one makes every check that needs no slow work.
+
+    Attributes:
+        about: What identifies the experiment, as at the top of metrics.json.
+    """
+
+    def __init__(self, data: Annotations, settings: ExperimentSettings) -> None:
+        self.folds, self.recipe = settings.folds(), recipe_of(settings)
+        _check_learnable(data)
+        uses_values = self.recipe.kind.uses_values
+        self.data, values = (
+            load_values(data, settings.human_values, settings.llm.model) if uses_values else (data, NO_VALUES)
+        )
+        self.recipe.kind.check(self.recipe.options, self.data)
+        with isolated():
+            self._validation = CrossValidation(self.data, self.recipe, values, settings.split, settings.evaluation)
+        method = settings.method(values.n if uses_values else None)
+        configuration = digest(method, self.data.fingerprint(), values.by_item)[:16]
+        self.about: dict[str, Any] = {
+            "dataset": data.name,
+            "model": self.recipe.options.name,
+            "values_n": values.n,
+            "values_writer": values.writer,
+            "synthetic": data.synthetic,
+            "settings": method,
+            "departures": departures(method),
+            "labels": self.data.fingerprint(descriptors=False),
+            "configuration": configuration,
+            "fingerprint": digest(configuration, self.folds)[:16],
+        }
+
+    def run(self, keep: Callable[[int | None, Trained], None], attach: Attach | None = None) -> Outcome:
+        """Train and score each fold.
+
+        Args:
+            keep: Gets each fold's model as soon as it is trained, so that only one need be in memory.
+            attach: Gives each fit its logger and its means of resuming.
+        """
+        records, tests = [], {}
+        for fold in self.folds:
+            with isolated():
+                result = self._validation.run_fold(fold, attach)
+            keep(fold, result.trained)
+            records.append(result.record)
+            if fold is not None and result.test:
+                tests[fold] = result.test
+                scores = (result.record[key] for key in ("auc", "item_correlation", "log_loss"))
+                shown = ("undefined" if score is None else f"{score:.3f}" for score in scores)
+                log.info("Fold %d: AUC %s, item correlation %s, log loss %s", fold, *shown)
+        if any(test.scores["auc"] is None for test in tests.values()) and self._validation.splitter.in_order:
+            log.info("A test fold has one class only. If the file is sorted by label, use split=shuffled.")
+        truncated = self._validation.features.truncated
+        log.info("Texts that were too long for the encoder and lost their start: %s", f"{truncated:,}")
+        mean, std = over_folds(records)
+        metrics = self.about | {"data": self.data.summary(), "truncated_texts": truncated}
+        return Outcome(
+            metrics | {"mean": mean, "std": std, "folds": records}, _tables(self.data, tests) if tests else {}
+        )
+
+
+def _check_learnable(data: Annotations) -> None:
+    labels = data.labelled["label"]
+    if not any(data.texts):
+        raise InputError(f"{data.name} has no texts, and a model needs texts. Name their column with text=.")
+    if labels.nunique() < 2:
+        raise InputError(
+            f"{data.name} has one class only: all {len(labels):,} labels are {'' if labels.any() else 'not '}toxic. "
+            "Check dataset.label, dataset.positive, dataset.negative and dataset.threshold."
+        )
+    if EVERYONE in data.descriptors:
+        raise InputError(f"A descriptor is named {EVERYONE!r}, which stands for everyone in the results. Rename it.")
+
+
+def _tables(data: Annotations, tests: dict[int, Assessment]) -> dict[str, pd.DataFrame]:
+    """The folds' rows, with ids in place of row numbers."""
+
+    def stacked(parts: dict[int, pd.DataFrame]) -> pd.DataFrame:
+        table = pd.concat((part.assign(fold=fold) for fold, part in parts.items()), ignore_index=True)
+        table.insert(0, "item_id", data.items["item_id"].array[table.pop("item").to_numpy()])
+        return table
+
+    predictions = stacked({fold: test.predictions for fold, test in tests.items()})
+    rater_ids = data.raters["rater_id"].array[predictions["rater"].to_numpy()]
+    predictions["rater_id"] = pd.Series(rater_ids).where(pd.Series(not data.anonymous, predictions.index))
+    distributions = stacked({fold: test.distributions for fold, test in tests.items()})
+    first = ["item_id", "fold", "descriptor", "group"]
+    return {
+        "predictions": predictions[["item_id", "rater_id", "fold", "label", "probability"]].astype({"label": "int8"}),
+        "distributions": distributions[[*first, *distributions.columns.difference(first, sort=False)]],
+        "items": pd.DataFrame({"item_id": data.items["item_id"], "text": data.texts}),
+    }

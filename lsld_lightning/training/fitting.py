@@ -1,0 +1,167 @@
+"""Choosing a model's settings on an inner split, and refitting it on all of the training ratings."""
+
+import math
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import product
+from pathlib import Path
+from typing import Any, Self
+
+import pandas as pd
+import torch
+from pytorch_lightning import Callback
+from pytorch_lightning.loggers import Logger
+
+from lsld_lightning.data.annotations import Annotations
+from lsld_lightning.data.splits import Split
+from lsld_lightning.errors import InputError
+from lsld_lightning.evaluation.torch_metrics import CRPS
+from lsld_lightning.features.encoders import ItemEncoder
+from lsld_lightning.features.item_features import ItemFeatures
+from lsld_lightning.models.base import Context, ModelOptions, RaterModel
+from lsld_lightning.models.datamodule import RatingsDataModule
+from lsld_lightning.models.forecast import Forecast
+from lsld_lightning.models.raters import Schema
+from lsld_lightning.models.registry import model_class
+from lsld_lightning.options import parse
+from lsld_lightning.presets import preset
+from lsld_lightning.training.callbacks import KeepBest, Progress, ValidationMetrics
+from lsld_lightning.training.trainers import TrainerOptions, make_trainer, stoppable
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What to train, and on which hardware."""
+
+    kind: type[RaterModel[Any]]
+    options: ModelOptions
+    encoder: ItemEncoder = field(default_factory=ItemEncoder)
+    trainer: TrainerOptions = field(default_factory=TrainerOptions)
+    seed: int = 0
+
+    @classmethod
+    def from_settings(cls, model: Mapping[str, Any], **others: Any) -> Self:
+        """``model`` has the keys of a file in conf/model."""
+        settings = dict(model)
+        kind = model_class(settings.pop("_target_"))
+        recipe = cls(kind, parse(kind.options_type, settings, "model"), **others)
+        # A setting that the grid lists keeps its default beside it. Any other value would be ignored.
+        defaults = recipe.kind.options_type.model_construct().model_dump() | preset("model", recipe.options.name)
+        for key in recipe.options.grid or {}:
+            if key in settings and settings[key] != defaults.get(key):
+                raise InputError(
+                    f"model.{key} is chosen from model.grid, so model.{key}={settings[key]} would be ignored. Leave it "
+                    f"out, or fix the value with model.grid.{key}=[{settings[key]}]."
+                )
+        recipe.candidates()
+        return recipe
+
+    def candidates(self) -> list[ModelOptions]:
+        grid, fixed = self.options.grid or {}, self.options.model_dump()
+        points = [dict(zip(grid, point, strict=True)) for point in product(*grid.values())]
+        if not points:
+            raise InputError("model.grid has a setting with no candidates. List some, or set model.grid=null.")
+        return [parse(self.kind.options_type, fixed | point, "model.grid") for point in points]
+
+
+@dataclass(frozen=True)
+class Attachments:
+    """What the caller adds to one fit. Training itself writes nothing."""
+
+    logger: Logger | None = None
+    callbacks: Sequence[Callback] = ()
+    resume_from: Path | None = None
+
+
+Attach = Callable[[str, ModelOptions], Attachments]
+"""From a fit's name, such as "fold_0/refit", and its settings."""
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """The final model; the one that was chosen on the inner split and never saw its validation ratings; the cost."""
+
+    model: RaterModel[Any]
+    inner_model: RaterModel[Any]
+    chosen: dict[str, Any]
+    steps: int
+    seconds: float
+
+
+class Fitter:
+    """Fits one fold. Every fit gets a fresh model, DataModule, Trainer and callbacks."""
+
+    def __init__(
+        self, recipe: Recipe, data: Annotations, features: ItemFeatures, name: str = "fit", attach: Attach | None = None
+    ) -> None:
+        self.recipe, self.data, self.features, self.name, self.attach = recipe, data, features, name, attach
+        self._steps, self._seconds = 0, 0.0
+
+    def select_and_refit(self, train: pd.DataFrame, inner: Split) -> Fitted:
+        candidates = self.recipe.candidates()
+        tried = (
+            self.fit(options, *inner, options.steps, f"select{number}") for number, options in enumerate(candidates)
+        )
+
+        def score(model: RaterModel[Any]) -> float:
+            loss = float(model.selection[1])
+            by_crps = model.grid_by_crps and len(candidates) > 1 and math.isfinite(loss)
+            return self._crps(model, inner.held_out) if by_crps else loss
+
+        best = min(tried, key=score)
+        step, loss = best.selection.tolist()
+        if not math.isfinite(loss):
+            raise InputError("Training diverged: the validation loss is not finite. Lower model.learning_rate.")
+        tuned = best.tune(self.features, best.context.raters.encode(self.data.raters), inner.held_out)
+        chosen = {"steps": int(step), **{key: getattr(best.options, key) for key in best.options.grid or {}}, **tuned}
+        model = self.fit(best.options, train, None, int(step), "refit") if best.options.refit else best
+        return Fitted(model, best, chosen, self._steps, self._seconds)
+
+    def fit(
+        self, options: ModelOptions, train: pd.DataFrame, validation: pd.DataFrame | None, steps: int, phase: str
+    ) -> RaterModel[Any]:
+        recipe, name = self.recipe, f"{self.name}/{phase}"
+        schema = Schema.fit(self.data, train)
+        encoded = schema.encode(self.data.raters)
+        encoder = recipe.encoder.fit(self.features.texts, train)
+        width = recipe.kind.item_vectors(self.features, encoder).shape[1]
+        torch.manual_seed(recipe.seed)
+        model = recipe.kind(options, Context(raters=schema, encoder=encoder, width=width))
+        with self._timed():
+            model.prepare(self.features, encoded, train)
+        if not steps:
+            return model
+        every = min(options.check_every, steps)
+        callbacks: list[Callback] = [Progress(name, every), *([] if validation is None else [KeepBest()])]
+        attached = self.attach(name, options) if self.attach else Attachments()
+        callbacks += [ValidationMetrics()] if attached.logger and validation is not None else []
+        trainer = make_trainer(
+            recipe.trainer,
+            max_steps=steps,
+            val_check_interval=every * options.accumulate,
+            check_val_every_n_epoch=None,
+            limit_val_batches=0 if validation is None else None,
+            accumulate_grad_batches=options.accumulate,
+            gradient_clip_val=options.clip_gradients,
+            callbacks=[*callbacks, *attached.callbacks],
+            logger=attached.logger or False,
+        )
+        datamodule = RatingsDataModule(model, model.item_inputs(self.features), encoded, train, validation, recipe.seed)
+        with self._timed(), stoppable(trainer):
+            trainer.fit(model, datamodule=datamodule, ckpt_path=attached.resume_from, weights_only=True)
+        self._steps += steps
+        model.trainer = None  # lets go of the batches and the optimiser's state
+        return model.to(trainer.strategy.root_device)
+
+    def _crps(self, model: RaterModel[Any], validation: pd.DataFrame) -> float:
+        probability = Forecast(model, self.features, self.data.raters).probabilities(validation)
+        columns = probability, validation["label"].to_numpy(), validation["item"].to_numpy()
+        return float(CRPS()(*map(torch.tensor, columns)))
+
+    @contextmanager
+    def _timed(self) -> Iterator[None]:
+        start = time.perf_counter()
+        yield
+        self._seconds += time.perf_counter() - start
