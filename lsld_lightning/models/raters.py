@@ -102,6 +102,7 @@ class Schema(Options):
         profiles: Each descriptor's value for each of ``rater_ids``; None where a number is missing.
         weights: How many people each stands for: 1, or its number of ratings where raters are anonymous.
         typical_raters: The median number of ratings of an item.
+        ratings: How many each gave. The first release's checkpoints lack this.
     """
 
     descriptors: tuple[Descriptor, ...]
@@ -110,6 +111,7 @@ class Schema(Options):
     weights: tuple[int, ...]
     anonymous: bool
     typical_raters: int
+    ratings: tuple[int, ...] | None = None
 
     @classmethod
     def fit(cls, data: Annotations, ratings: pd.DataFrame) -> Self:
@@ -123,6 +125,7 @@ class Schema(Options):
             weights=tuple(counts.tolist()) if data.anonymous else (1,) * len(used),
             anonymous=data.anonymous,
             typical_raters=round(ratings.groupby("item").size().median()),
+            ratings=tuple(counts.tolist()),
         )
 
     def raters(self) -> pd.DataFrame:

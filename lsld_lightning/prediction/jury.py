@@ -20,17 +20,23 @@ _RESOLUTION = 1e6  # proportions that don't fill whole seats become this many pe
 
 @dataclass(frozen=True)
 class Jury:
-    """A raters table with whole-number weights. ``size`` is the number of seats; None for as many as an item
-    typically had in training.
+    """The people who are asked.
+
+    Attributes:
+        weights: How many people each row of ``raters`` stands for, as whole numbers.
+        size: The number of seats; None for as many raters as an item typically had in training.
+        seating: Each row's part of those seats, if it is not its part of the ``weights``.
     """
 
     raters: pd.DataFrame
     weights: NDArray[np.float64]
     size: int | None
+    seating: tuple[int, ...] | None = None
 
 
 def training_population(schema: Schema, seats: int | None = None) -> Jury:
-    return Jury(schema.raters(), np.array(schema.weights, float), seats)
+    """Without ``seats``, a group has as many as it typically had on a training item, however many raters it has."""
+    return Jury(schema.raters(), np.array(schema.weights, float), seats, None if seats else schema.ratings)
 
 
 def read_jury(

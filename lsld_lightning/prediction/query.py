@@ -81,7 +81,7 @@ class Query:
 
     def _sizes(self, groups: pd.Series) -> pd.DataFrame:
         """The raters that each group's interval is for: its share of the whole panel."""
-        weight = pd.Series(self.jury.weights).groupby(groups.to_numpy()).sum()
+        weight = pd.Series(self.jury.seating or self.jury.weights).groupby(groups.to_numpy()).sum()
         seats = (weight / weight.sum() * self.n).round().clip(lower=1)
         return seats[in_order(seats.index)].astype(int).rename_axis("group").reset_index(name="n")
 

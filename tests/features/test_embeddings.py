@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
+import torch
 
-from lsld_lightning import InputError
+from lsld_lightning import InputError, fit, load_dataset
 from lsld_lightning.features import embeddings
 from lsld_lightning.features.embeddings import DEFAULT_ENCODER, embed
 from lsld_lightning.features.human_values import ItemValues
@@ -15,7 +16,7 @@ def test_vectors_are_the_librarys_and_a_warm_cache_needs_no_encoder(empty_cache,
     texts = ["A fine day.", "What rubbish.", "A fine day.", ""]
     cold = embed(texts, DEFAULT_ENCODER).vectors
     np.testing.assert_allclose(cold, SentenceTransformer(DEFAULT_ENCODER).encode(texts), atol=1e-5)
-    monkeypatch.setattr(embeddings, "_load", lambda name: pytest.fail("loaded the encoder"))
+    monkeypatch.setattr(embeddings, "_load", lambda *_: pytest.fail("loaded the encoder"))
     np.testing.assert_array_equal(embed(texts, DEFAULT_ENCODER).vectors, cold)
 
 
@@ -39,3 +40,10 @@ def test_lslds_item_vector_is_the_mean_of_all_four_values():
 def test_a_folder_that_is_no_model(tmp_path):
     with pytest.raises(InputError, match="Can't load the model"):
         embed(["a"], str(tmp_path))
+
+
+def test_the_encoder_runs_where_the_trainer_does(empty_cache, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)  # left to itself, it would now take the GPU
+    monkeypatch.setattr(embeddings, "_load", lambda name, device: pytest.fail(f"loaded on {device}"))
+    with pytest.raises(pytest.fail.Exception, match="loaded on cpu"):
+        fit(load_dataset("demo", n_items=10), trainer="cpu")

@@ -60,24 +60,14 @@ def test_a_dry_run_shows_the_groups_and_writes_nothing(tmp_path, capsys):
     assert not (tmp_path / "run").exists()
 
 
-def test_two_processes_train_one_model(tmp_path):
-    settings = [
-        "model=irpm_reduced",
-        "model.steps=2",
-        "model.check_every=1",
-        "model.text_tokens=8",
-        "dataset.n_items=12",
-    ]
-    run(
-        "train",
-        *settings,
-        "dataset.ratings_per_item=4",
-        "fold=0",
-        "trainer=cpu",
-        "trainer.devices=2",
-        f"output_dir={tmp_path}",
-    )
-    assert json.loads((tmp_path / "metrics.json").read_text())["folds"][0]["chosen"]["steps"] in (1, 2)
+def test_two_processes_train_one_model_with_few_open_files(tmp_path):
+    def few_files():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (400, 400))  # fewer than there are tensors in the batches
+
+    model = "model=irpm_reduced", "model.steps=2", "model.check_every=2", "model.text_tokens=8", "model.batch_cells=1"
+    data = "dataset.n_items=24", "dataset.ratings_per_item=4", "fold=0"
+    run("train", *model, *data, "trainer=cpu", "trainer.devices=2", f"output_dir={tmp_path}", preexec_fn=few_files)
+    assert json.loads((tmp_path / "metrics.json").read_text())["folds"][0]["chosen"]["steps"] == 2
     assert (
         pd.read_parquet(tmp_path / "predictions.parquet")["probability"].nunique() > 1
     )  # the trained weights came back
@@ -148,15 +138,6 @@ def test_wandb_follows_what_its_own_commands_stored(tmp_path, monkeypatch):
     assert mode("login", "--no-verify", "0" * 40) == "online"
     assert mode("offline") == "offline"
     assert mode(mode="online") == "online"
-
-
-def test_ddp_under_a_low_limit_on_open_files(tmp_path):
-    def few_files():
-        resource.setrlimit(resource.RLIMIT_NOFILE, (256, 256))
-
-    settings = "model.steps=2", "model.batch_cells=1", "fold=0", "trainer=cpu", "trainer.devices=2", "logger=csv"
-    run("train", *SMALL_DEMO, *settings, "+model.refit=false", f"output_dir={tmp_path}", preexec_fn=few_files)
-    assert (tmp_path / "fold_0/model.ckpt").exists()
 
 
 def test_gradients_can_be_clipped_in_mixed_precision(tmp_path):

@@ -81,7 +81,7 @@ def test_irpm_reads_what_the_tokenizer_would_build_and_tunes_the_whole_encoder()
 
 def test_irpm_resumes_with_accumulation_and_mixed_precision(tmp_path, monkeypatch, notices):
     settings = ["fold=0", "model.steps=6", "model.check_every=2", "model.checkpoint_every=2", "model.accumulate=2"]
-    settings += ["model.batch_cells=4", "dataset.n_items=20", "trainer.precision=bf16-mixed"]
+    settings += ["model.batch_cells=4", "dataset.n_items=10", "trainer.precision=bf16-mixed"]
     steps, original = [], Progress.on_train_batch_end
 
     def interrupt(self, trainer, *arguments):
@@ -133,9 +133,10 @@ def test_the_best_step_comes_back_with_its_buffers(monkeypatch):
 
     monkeypatch.setattr(LSLD, "prepare", prepare)
     monkeypatch.setattr(LSLD, "on_train_batch_end", count_steps)
-    plan = recipe("lsld", "+model.refit=false", "model.check_every=5", "model.learning_rate=0.1", "model.steps=60")
+    monkeypatch.setattr(LSLD, "validation_loss", lambda self, *_: (self.counter - 10).abs())
+    plan = recipe("lsld", "+model.refit=false", "model.check_every=5", "model.steps=20")
     result = CrossValidation(load_dataset("demo", n_items=30), plan).run_fold(0)
-    assert result.trained.model.counter == result.record["chosen"]["steps"] < 60
+    assert result.trained.model.counter == result.record["chosen"]["steps"] == 10
 
 
 @pytest.mark.parametrize("fill", [0, 2])

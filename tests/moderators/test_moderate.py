@@ -1,14 +1,19 @@
 import json
 import os
+import shutil
+import sys
+from contextlib import nullcontext
 
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 import yaml
 
 from lsld_lightning import InputError, Predictor, load_dataset
 from lsld_lightning.cli import compose_config
 from lsld_lightning.data.verdict_files import read_verdicts
+from lsld_lightning.features.pretrained import half_precision
 from lsld_lightning.llm.replies import UnreadableReply
 from lsld_lightning.moderators.corpus import CorpusSpec, read_corpus
 from lsld_lightning.moderators.llm_judge import parse_level
@@ -194,3 +199,45 @@ def test_the_corpora_match_the_papers_table_4(real_data, name, size, offensive):
     parts = read_corpus(CorpusSpec(**compose_config("train_moderator", f"corpus={name}")["corpus"]), None, 0)
     training = pd.concat([parts["train"], parts["validation"]])
     assert (len(training), training["label"].mean()) == (size, pytest.approx(offensive, abs=0.01))
+
+
+def test_max_tokens_past_the_models_limit_is_lowered(moderate, classifier, tmp_path):
+    folder = shutil.copytree(classifier, tmp_path / "copy")
+    settings = json.loads((folder / "tokenizer_config.json").read_text())
+    (folder / "tokenizer_config.json").write_text(json.dumps(settings | {"model_max_length": 10**30}))
+    (tmp_path / "texts.csv").write_text("item_id,text\n1," + "word " * 900)
+    assert (
+        moderate([{"name": "m", "kind": "huggingface", "model": str(folder), "max_tokens": 5000}])["score"]
+        .notna()
+        .all()
+    )
+
+
+def test_a_missing_extra_is_named(moderate, monkeypatch):
+    monkeypatch.setitem(sys.modules, "profanity_check", None)
+    with pytest.raises(InputError, match=r"pip install .\.\[profanity\]"):
+        moderate([PROFANITY])
+
+
+def test_a_row_of_totals_is_no_text(moderate, tmp_path):
+    (tmp_path / "texts.csv").write_text("item_id,text,label\n1,Fine,0\n2,Rude,1\nTotal,,1\n")
+    for read in (
+        lambda: moderate([PROFANITY]),
+        lambda: read_corpus(CorpusSpec(name="c", train_file=str(tmp_path / "texts.csv")), None, 0),
+    ):
+        with pytest.raises(InputError, match="row 4: this looks like a row of totals"):
+            read()
+
+
+def test_equal_texts_of_a_corpus_stay_on_one_side(tmp_path):
+    pd.DataFrame({"text": [f"Remark {n % 40}" for n in range(120)], "label": np.arange(120) % 2}).to_csv(
+        tmp_path / "c.csv"
+    )
+    parts = read_corpus(CorpusSpec(name="c", train_file=str(tmp_path / "c.csv")), None, 0).values()
+    assert (sum(map(len, parts)), sum(part["text"].nunique() for part in parts)) == (120, 40)
+
+
+def test_a_gpu_that_only_emulates_bfloat16_gets_float16(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "device", nullcontext)
+    monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda including_emulation=True: including_emulation)
+    assert half_precision(torch.device("cuda")) == torch.float16

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 import torch
 
-from lsld_lightning import InputError, Predictor, load_dataset
+from lsld_lightning import Annotations, InputError, Predictor, fit, load_dataset
 from lsld_lightning.features.human_values import value_columns
 from tests.llm_server import VALUES, chat_server
 from tests.support import CASES, QUICK, command, run, train
@@ -190,3 +190,12 @@ def test_the_encoding_reaches_the_values_file(tmp_path, texts):
         f"output_dir={tmp_path}",
     )
     assert len(pd.read_csv(tmp_path / "predictions.csv")) == 20
+
+
+def test_a_group_of_few_busy_raters_has_as_many_seats_as_it_had_on_an_item(notices):
+    rows = [(item, f"few-{n}", "few") for item in range(10) for n in range(4)]
+    rows += [(item, f"many-{item}-{n}", "many") for item in range(10) for n in range(4)]
+    frame = pd.DataFrame(rows, columns=["item_id", "rater_id", "side"]).assign(label=[0, 1] * 40)
+    data = Annotations.from_frame(frame.assign(text=frame["item_id"]), descriptors="side")
+    fit(data, "constant").predict("New", by="side")
+    assert "among 8 raters (the typical number in training; of them few 4, many 4)" in notices.text
