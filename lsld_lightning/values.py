@@ -41,7 +41,7 @@ def main(config: Config) -> None:
         return
     with claim(folder, "values", ["values.csv"]) as output:
         values, reasons = generate()
-        failed = pd.DataFrame({"item_id": [item_ids[place] for place in reasons], "reason": list(reasons.values())})
+        failed = pd.DataFrame({"item_id": [item_ids[index] for index in reasons], "reason": list(reasons.values())})
         write_csv(output.staging / "values.csv", values.table(item_ids))
         if reasons:
             write_csv(output.staging / "failed.csv", failed)

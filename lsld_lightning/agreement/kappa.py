@@ -73,9 +73,11 @@ def proportion(share: float, n: float) -> Estimate:
     """
     if not n:
         return Estimate(np.nan, np.nan, np.nan, 0)
-    pull = ndtri(0.975) ** 2 / n
-    centre, margin = share + pull / 2, np.sqrt(pull * share * (1 - share) + pull**2 / 4)
-    return Estimate(share, max(0.0, (centre - margin) / (1 + pull)), min(1.0, (centre + margin) / (1 + pull)), round(n))
+    shift = ndtri(0.975) ** 2 / n
+    centre, margin = share + shift / 2, np.sqrt(shift * share * (1 - share) + shift**2 / 4)
+    return Estimate(
+        share, max(0.0, (centre - margin) / (1 + shift)), min(1.0, (centre + margin) / (1 + shift)), round(n)
+    )
 
 
 def share_of(marked: NDArray[np.bool_]) -> Estimate:

@@ -77,10 +77,10 @@ def as_verdicts(labels: pd.Series) -> np.ndarray:
 
 
 class _Table:
-    """Verdicts as they are read: a growing array for each judge, and each item's place in them."""
+    """Verdicts as they are read: a growing array for each judge, and each item's index in them."""
 
     def __init__(self) -> None:
-        self.places: dict[str, int] = {}
+        self.indices: dict[str, int] = {}
         self.spellings: dict[str, str] = {}
         self.items: list[pd.DataFrame] = []
         self.verdicts: dict[str, np.ndarray] = {}
@@ -88,14 +88,14 @@ class _Table:
         self.capacity = self.repeats = 0
 
     def rows(self, part: pd.DataFrame, details: Mapping[str, str], file: str) -> np.ndarray:
-        item_ids, known = parsing.ids(part["item_id"], file), len(self.places)
+        item_ids, known = parsing.ids(part["item_id"], file), len(self.indices)
         codes, distinct = pd.factorize(item_ids)
-        rows = np.array([self.places.setdefault(item, len(self.places)) for item in distinct.tolist()])[codes]
+        rows = np.array([self.indices.setdefault(item, len(self.indices)) for item in distinct.tolist()])[codes]
         first = (rows >= known) & ~pd.Index(rows).duplicated()
         columns = {role: part[name][first] for role, name in details.items() if name in part}
         self.items.append(pd.DataFrame({"item_id": item_ids[first], **columns}))
-        if len(self.places) > self.capacity:
-            self.capacity = int(1.3 * len(self.places))
+        if len(self.indices) > self.capacity:
+            self.capacity = int(1.3 * len(self.indices))
             for arrays, fill in ((self.verdicts, _UNSET), (self.scores, np.nan)):
                 for judge, array in arrays.items():
                     arrays[judge] = np.pad(array, (0, self.capacity - len(array)), constant_values=fill)

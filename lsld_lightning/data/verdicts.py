@@ -47,10 +47,10 @@ class Judge:
         typical = float(votes[votes > 0].mean()) if votes.any() else np.nan
         return cls(name, kind, verdict, share, more.get("descriptor"), more.get("target"), typical)
 
-    def at(self, places: NDArray[np.int64]) -> Self:
-        """The same judge on other rows; the place -1 gives a missing verdict."""
-        score = None if self.score is None else np.append(self.score, np.float32("nan"))[places]
-        return replace(self, verdict=np.append(self.verdict, np.int8(MISSING))[places], score=score)
+    def at(self, indices: NDArray[np.int64]) -> Self:
+        """The same judge on other rows; the index -1 gives a missing verdict."""
+        score = None if self.score is None else np.append(self.score, np.float32("nan"))[indices]
+        return replace(self, verdict=np.append(self.verdict, np.int8(MISSING))[indices], score=score)
 
     def cut(self, threshold: float) -> NDArray[np.int8]:
         """The verdicts that another threshold would give."""
@@ -84,8 +84,8 @@ class Verdicts:
 
     def joined(self, other: "Verdicts") -> "Verdicts":
         """These items, with the judges of both tables. The other table's item details fill in what these lack."""
-        places = pd.Index(other.items["item_id"]).get_indexer(self.items["item_id"])
-        if not (shared := int((places >= 0).sum())):
+        indices = pd.Index(other.items["item_id"]).get_indexer(self.items["item_id"])
+        if not (shared := int((indices >= 0).sum())):
             raise InputError(
                 f"The verdicts' item ids ({listing(other.items['item_id'][:3])}) match none of the data set's "
                 f"({listing(self.items['item_id'][:3])}). Run `moderate` on this data set's items, with dataset=."
@@ -94,9 +94,11 @@ class Verdicts:
             "items without verdicts from the file": len(self.items) - shared,
             "items of the verdicts file left out, as the data set lacks them": len(other.items) - shared,
         }
-        details = other.items[other.items.columns.difference(self.items.columns)].reindex(places).reset_index(drop=True)
+        details = (
+            other.items[other.items.columns.difference(self.items.columns)].reindex(indices).reset_index(drop=True)
+        )
         notes = [*self.notes, *other.notes, *(f"{what}: {count:,}" for what, count in unmatched.items() if count)]
-        return Verdicts(self.items.join(details), [*(judge.at(places) for judge in other.judges), *self.judges], notes)
+        return Verdicts(self.items.join(details), [*(judge.at(indices) for judge in other.judges), *self.judges], notes)
 
     def parts(self, column: str, period: Period = "auto") -> dict[str, NDArray[np.int64]]:
         """The rows of each subset, source or (for ``date``) period, in order; nothing if the items have none."""

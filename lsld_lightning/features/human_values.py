@@ -46,7 +46,7 @@ class ValueSet:
 
     @property
     def lacking(self) -> list[int]:
-        return [place for place, own in enumerate(self.by_item) if own is None]
+        return [index for index, own in enumerate(self.by_item) if own is None]
 
     def table(self, item_ids: Sequence[str]) -> pd.DataFrame:
         """The rows of a values file, for the items that have values."""
@@ -103,10 +103,10 @@ def cached_values(texts: Sequence[str], kind: TextKind, n: int, model: str) -> V
     for asked in range(n, 3):
         keys = [value_key(model, text, kind, asked) for text in texts]
         found = Cache("values").get(keys)
-        for place, key in enumerate(keys):
-            if key in found and by_item[place] is None:
+        for index, key in enumerate(keys):
+            if key in found and by_item[index] is None:
                 safe, unsafe = json.loads(found[key])
-                by_item[place] = ItemValues(tuple(safe[:n]), tuple(unsafe[:n]))
+                by_item[index] = ItemValues(tuple(safe[:n]), tuple(unsafe[:n]))
     return ValueSet(n, model, by_item)
 
 
@@ -134,7 +134,7 @@ def choose_values(
         if not tried[-1].lacking:
             break
     best = min(tried, key=lambda found: len(found.lacking))
-    lacking = [item_ids[place] for place in best.lacking]
+    lacking = [item_ids[index] for index in best.lacking]
     partial = len(lacking) < len(item_ids)
     if not lacking or (partial and options.missing != "error"):
         log.info("Values: %d a side, written by %s", n, best.writer)

@@ -19,13 +19,13 @@ def generate_values(
 ) -> tuple[ValueSet, dict[int, str]]:
     """Values for each text, and the reason for each that got none, by its place. Equal texts cost one call."""
     lacking = cached_values(texts, kind, n, llm.model).lacking
-    keys = {place: value_key(llm.model, texts[place], kind, n) for place in lacking}
-    prompts = {key: value_prompt(texts[place], kind, n) for place, key in keys.items()}
+    keys = {index: value_key(llm.model, texts[index], kind, n) for index in lacking}
+    prompts = {key: value_prompt(texts[index], kind, n) for index, key in keys.items()}
     client = Client(llm, "values")
     cost = client.estimate(prompts, 2 * n * _TOKENS_PER_VALUE)
     log.info(
         "Values: %s of %s texts have them in the cache. %s.", f"{len(texts) - len(lacking):,}", f"{len(texts):,}", cost
     )
     failures = {} if dry_run else client.ask(prompts, partial(parse_values, n=n)).failures
-    reasons = {place: failures[key] for place, key in keys.items() if key in failures}
+    reasons = {index: failures[key] for index, key in keys.items() if key in failures}
     return cached_values(texts, kind, n, llm.model), reasons

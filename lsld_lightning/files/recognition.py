@@ -88,8 +88,8 @@ def _run_files(folder: Path) -> list[Path]:
     config = [folder / "config.yaml"] if is_run_config(folder / "config.yaml") else []
     logs = [*folder.glob("logs/fold_*/*/metrics.csv"), *folder.glob("logs/all/*/metrics.csv")]
     if not {"format", "fingerprint", "folds"} <= _keys(folder / "metrics.json"):
-        places = [folder / "model.ckpt", *folder.glob("fold_*/model.ckpt")]
-        checkpoints = [path for path in places if b"lsld_lightning.models." in _head(path)]
+        paths = [folder / "model.ckpt", *folder.glob("fold_*/model.ckpt")]
+        checkpoints = [path for path in paths if b"lsld_lightning.models." in _head(path)]
         cut_off = (folder / "metrics.json").is_file() and b'"format"' in _head(folder / "metrics.json")
         tables = [folder / name for name in ("metrics.json", *_RUN_TABLES) if cut_off]
         return [*config, *checkpoints, *tables, *logs] if config else []

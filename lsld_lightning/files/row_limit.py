@@ -29,7 +29,7 @@ def has_more_lines(path: Path, most: int) -> bool:
 
 def has_more_records(path: Path, most: int, separator: str, width: int, encoding: str) -> bool:
     """Whether more than ``most`` records of ``width`` cells follow the header. A quoted cell may span lines."""
-    names, count = [str(place) for place in range(width)], -1
+    names, count = [str(index) for index in range(width)], -1
     try:
         for batch in pyarrow.csv.open_csv(
             path,

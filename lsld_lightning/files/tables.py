@@ -234,7 +234,7 @@ def _framed(source: Iterable[Row], path: Path, wanted: Sequence[str], rows: int)
     head = list(islice(filled, _HEADER_SEARCH_ROWS))
     if not head:
         return
-    start = max(range(len(head)), key=lambda place: _header_score(head[place][1], wanted))
+    start = max(range(len(head)), key=lambda index: _header_score(head[index][1], wanted))
     if start and _header_score(head[start][1], wanted)[0]:
         log.info("%s: the header is in row %d; what stands above it is not read.", path, head[start][0])
     header = head[start][1]
@@ -297,7 +297,7 @@ def _named(part: pd.DataFrame, required: Sequence[str], wanted: Sequence[str], p
         name if name in wanted or asked.get(header_key(name)) in typed else asked.get(header_key(name), name)
         for name in typed
     ]
-    names = [name or f"(column {place})" for place, name in enumerate(names, 1)]
+    names = [name or f"(column {index})" for index, name in enumerate(names, 1)]
     if twice := sorted({name for name in names if names.count(name) > 1}):
         raise InputError(f"{path} has more than one column named {listing(twice)}. Rename or remove one.")
     if missing := [name for name in required if name not in names]:

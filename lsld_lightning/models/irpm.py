@@ -74,7 +74,7 @@ class IRPM(RaterModel[IRPMOptions]):
         self.tokenizer = Tokenizer.from_str(parts["tokenizer"])
         self.tokenizer.no_truncation()
         self.tokenizer.no_padding()
-        # The special tokens before, between and after a pair of texts, as this tokenizer indices them.
+        # The special tokens before, between and after a pair of texts, as this tokenizer places them.
         pair = self.tokenizer.encode("a", "a")
         words = [index for index, special in enumerate(pair.special_tokens_mask) if not special]
         self.frame = pair.ids[: words[0]], pair.ids[words[0] + 1 : words[-1]], pair.ids[words[-1] + 1 :]

@@ -54,7 +54,7 @@ class Classifier(LightningModule):
             self.model = AutoModelForSequenceClassification.from_pretrained(
                 options.backbone,
                 id2label=dict(enumerate(LABELS)),
-                label2id={label: place for place, label in enumerate(LABELS)},
+                label2id={label: index for index, label in enumerate(LABELS)},
                 problem_type="single_label_classification",
                 ignore_mismatched_sizes=True,
                 dtype=torch.float32,

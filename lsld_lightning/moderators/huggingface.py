@@ -30,7 +30,7 @@ class HuggingFaceModerator(Moderator):
         return file_stamps(self.model)
 
     def check(self) -> None:
-        self._label_places()
+        self._label_indices()
 
     def load(self, device: str) -> Callable[[pd.DataFrame], Scores]:
         import torch
@@ -38,7 +38,7 @@ class HuggingFaceModerator(Moderator):
 
         from lsld_lightning.models.fine_tuning import length_sorted_batches
 
-        places, target = self._label_places(), torch.device(pick_device(device))
+        indices, target = self._label_indices(), torch.device(pick_device(device))
         with loading(self.model):
             tokenizer = AutoTokenizer.from_pretrained(self.model)
             model, report = AutoModelForSequenceClassification.from_pretrained(
@@ -66,29 +66,29 @@ class HuggingFaceModerator(Moderator):
                     outputs.append(model(**batch.to(target)).logits)
             logits, scores = torch.cat(outputs).float().cpu(), np.empty(len(texts))
             toxic = (
-                logits.softmax(1)[:, places].sum(1)
+                logits.softmax(1)[:, indices].sum(1)
                 if self.activation == "softmax"
-                else logits[:, places].amax(1).sigmoid()
+                else logits[:, indices].amax(1).sigmoid()
             )
             scores[np.concatenate(batches)] = toxic.numpy()
             return {self.name: scores}
 
         return score
 
-    def _label_places(self) -> list[int]:
+    def _label_indices(self) -> list[int]:
         from transformers import AutoConfig
 
         with loading(self.model):
             config: Any = AutoConfig.from_pretrained(self.model)
-        places = {str(label): place for place, label in config.id2label.items()}
+        indices = {str(label): index for index, label in config.id2label.items()}
         for label in self.label:
-            if label not in places:
+            if label not in indices:
                 raise InputError(
-                    f"The moderator {self.name!r}: {self.model} has no label {label!r}.{suggestion(label, places)} "
-                    f"Set its label to one of {listing(places, 20)}."
+                    f"The moderator {self.name!r}: {self.model} has no label {label!r}.{suggestion(label, indices)} "
+                    f"Set its label to one of {listing(indices, 20)}."
                 )
-        if len(places) == 1 and self.activation == "softmax":
+        if len(indices) == 1 and self.activation == "softmax":
             raise InputError(
                 f"The moderator {self.name!r} has one output, whose softmax is always 1. Set activation: sigmoid."
             )
-        return [places[label] for label in self.label]
+        return [indices[label] for label in self.label]

@@ -36,10 +36,10 @@ def parse_panel(panel: Any) -> list[Moderator]:
             "A panel has `moderators:`, a list in which each entry has a name and a kind. See docs/audits.md."
         )
     moderators = []
-    for place, entry in enumerate(entries):
+    for index, entry in enumerate(entries):
         if entry.get("kind") not in KINDS:
-            raise InputError(f"panel.moderators.{place} has the kind {entry.get('kind')!r}. Choose {listing(KINDS)}.")
-        moderators.append(parse(KINDS[entry["kind"]], entry, f"panel.moderators.{place}"))
+            raise InputError(f"panel.moderators.{index} has the kind {entry.get('kind')!r}. Choose {listing(KINDS)}.")
+        moderators.append(parse(KINDS[entry["kind"]], entry, f"panel.moderators.{index}"))
     names = [moderator.name for moderator in moderators]
     if twice := sorted({name for name in names if names.count(name) > 1}):
         raise InputError(f"The panel has more than one moderator named {listing(twice)}. Rename one.")

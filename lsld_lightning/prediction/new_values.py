@@ -72,6 +72,6 @@ class NewValues:
         from lsld_lightning.features.value_generation import generate_values
 
         found, reasons = generate_values(texts["text"].tolist(), kind, n, self.llm)
-        for place, reason in reasons.items():
-            log.warning("No values for item %r: %s", texts["item_id"].iloc[place], reason)
+        for index, reason in reasons.items():
+            log.warning("No values for item %r: %s", texts["item_id"].iloc[index], reason)
         return found

@@ -68,8 +68,8 @@ def confusion_matrices(pairs: pd.DataFrame) -> Figure:
     figure.set_layout_engine("constrained", h_pad=0.12, w_pad=0.12)
     judges = list(dict.fromkeys([*pairs["judge_a"], *pairs["judge_b"]]))
     names = dict(zip(judges, short_names(judges, 22), strict=True))
-    for place, pair in enumerate(pairs.to_dict("records"), 1):
-        axes, sides = figure.add_subplot(rows, columns, place), ["pass", "flag"]
+    for index, pair in enumerate(pairs.to_dict("records"), 1):
+        axes, sides = figure.add_subplot(rows, columns, index), ["pass", "flag"]
         shares = np.reshape([pair[cell] for cell in CELLS], (2, 2)) / pair["n"]
         heat_map(axes, pd.DataFrame(shares, sides, sides), ".0%", (0, 1))
         kappa = "undefined" if pd.isna(pair["kappa"]) else f"{pair['kappa']:z.2f}"
@@ -91,10 +91,10 @@ def lines(table: pd.DataFrame, series: str, x: str, y: str, x_title: str, y_titl
     """A line for each of ``series``, in a band from ``low`` to ``high``."""
     figure = new_figure(6.4, 3.8)
     axes, steps = figure.subplots(), pd.Index(table[x].unique())
-    for place, (_, rows) in enumerate(table.groupby(series, sort=False)):
-        axes.plot(steps.get_indexer(rows[x]), rows[y], markersize=4, **look(place))
+    for index, (_, rows) in enumerate(table.groupby(series, sort=False)):
+        axes.plot(steps.get_indexer(rows[x]), rows[y], markersize=4, **look(index))
         axes.fill_between(
-            steps.get_indexer(rows[x]), rows["low"], rows["high"], color=look(place)["color"], alpha=0.12, lw=0
+            steps.get_indexer(rows[x]), rows["low"], rows["high"], color=look(index)["color"], alpha=0.12, lw=0
         )
     ticks = range(0, len(steps), -(-len(steps) // 10))
     axes.set_xticks(ticks, [str(steps[tick]) for tick in ticks], rotation=30 * (len(str(steps[0])) > 4))
@@ -120,9 +120,9 @@ def match_histograms(scores: pd.DataFrame) -> Figure:
     ]
     figure = new_figure(9, 0.7 + 1.15 * len(groups))
     grid = figure.subplots(len(groups), len(MATCHES), sharex=True, sharey="row", squeeze=False)
-    for place, (row, (group, members)) in enumerate(zip(grid, groups, strict=True)):
+    for index, (row, (group, members)) in enumerate(zip(grid, groups, strict=True)):
         for axes, name in zip(row, MATCHES, strict=True):
-            axes.hist(members[name].dropna(), np.linspace(0, 1, 11), color=look(place)["color"], edgecolor="white")
+            axes.hist(members[name].dropna(), np.linspace(0, 1, 11), color=look(index)["color"], edgecolor="white")
         row[0].set_ylabel(group, rotation=0, ha="right")
     for top, bottom, name in zip(grid[0], grid[-1], MATCHES, strict=True):
         top.set_title(f"With {name.replace('_', ' ')}")
@@ -134,9 +134,9 @@ def answer_bars(answers: pd.DataFrame, question: str) -> Figure:
     shares = answers.pivot(index="group", columns="answer", values="share").loc[in_order(answers["group"])]
     figure = new_figure(6.4, 1.3 + 0.35 * len(shares) + 0.12 * shares.shape[1])
     axes = figure.subplots()
-    for place, answer in enumerate(shares):
+    for index, answer in enumerate(shares):
         axes.barh(
-            range(len(shares)), shares[answer], left=shares.iloc[:, :place].sum(axis=1), color=look(place)["color"]
+            range(len(shares)), shares[answer], left=shares.iloc[:, :index].sum(axis=1), color=look(index)["color"]
         )
     _name_rows(axes, list(shares.index))
     axes.set(title=shorten(question, 50), xlim=(0, 1))

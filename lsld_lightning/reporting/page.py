@@ -64,8 +64,8 @@ class Page:
             write_text(markdown.with_suffix(".tex"), to_latex(table))
         rows = [[format_cell(cell) for cell in row] for row in table.itertuples(index=False)]
         numeric = [
-            all(re.fullmatch(r"[-+\d.,%±\s\[\]()e<\N{EN DASH}]*", row[place]) for row in rows)
-            for place in range(table.shape[1])
+            all(re.fullmatch(r"[-+\d.,%±\s\[\]()e<\N{EN DASH}]*", row[index]) for row in rows)
+            for index in range(table.shape[1])
         ]
         block = {"columns": list(table.columns), "rows": rows, "numeric": numeric, "caption": caption}
         self._blocks.append({"kind": "table", "folded": folded, **block})

@@ -28,15 +28,15 @@ def curves(results: Sequence[Result]) -> Figure:
     lines = {}
     for axes, (key, grid, every, title, x, y) in panels:
         axes.plot([0, 1], [0, 1], ":", color="grey")
-        for place, result in enumerate(results):
+        for index, result in enumerate(results):
             if found := [fold[key] for fold in result.folds.values() if fold[key]]:
-                mean, band, style = np.mean(found, axis=0), np.std(found, axis=0, ddof=len(found) > 1), look(place)
-                (lines[place],) = axes.plot(grid, mean, markevery=every, markersize=4, **style)
+                mean, band, style = np.mean(found, axis=0), np.std(found, axis=0, ddof=len(found) > 1), look(index)
+                (lines[index],) = axes.plot(grid, mean, markevery=every, markersize=4, **style)
                 axes.fill_between(grid, mean - band, mean + band, color=style["color"], alpha=0.13, linewidth=0)
         axes.set(title=title, xlabel=x, ylabel=y, xlim=(0, 1), ylim=(0, 1.01))
-    places = sorted(lines)
+    indices = sorted(lines)
     figure.legend(
-        [lines[p] for p in places], short_names([results[p].label for p in places], 40), loc="outside right upper"
+        [lines[p] for p in indices], short_names([results[p].label for p in indices], 40), loc="outside right upper"
     )
     return figure
 
@@ -48,10 +48,10 @@ def subgroup_bars(scores: pd.DataFrame) -> Figure:
     figure = new_figure(11.5, 1.2 + len(names) * (0.16 + 0.07 * len(labels)))
     titles = {"majority_f1": "Majority F1", "majority_correlation": "Majority correlation"}
     for axes, (key, title) in zip(figure.subplots(1, 2, sharey=True), titles.items(), strict=True):
-        for place, label in enumerate(labels):
+        for index, label in enumerate(labels):
             values = scores[scores["label"] == label].groupby("name")[key].mean().reindex(names)
-            offset = (place + 0.5) * 0.8 / len(labels) - 0.4
-            axes.barh(np.arange(len(names)) + offset, values, 0.8 / len(labels), color=look(place)["color"])
+            offset = (index + 0.5) * 0.8 / len(labels) - 0.4
+            axes.barh(np.arange(len(names)) + offset, values, 0.8 / len(labels), color=look(index)["color"])
         axes.set(title=title, ylim=(len(names) - 0.5, -0.5))
         axes.set_yticks(range(len(names)), names)
         axes.grid(axis="x", alpha=0.3)
@@ -94,9 +94,11 @@ def item_boxes(best: pd.DataFrame, worst: pd.DataFrame) -> Figure:
             {key: item[quantile_column(level)] for key, level in levels.items()} for item in items.to_dict("records")
         ]
         axes.bxp(boxes, showfliers=False, medianprops={"color": COLOURS[0], "linewidth": 2})
-        places = range(1, len(items) + 1)
-        axes.plot(places, items["observed"], "D", color=COLOURS[1], markersize=5, label="observed share", clip_on=False)
-        axes.set_xticks(places, short_names(items["item_id"], 16), rotation=90)
+        indices = range(1, len(items) + 1)
+        axes.plot(
+            indices, items["observed"], "D", color=COLOURS[1], markersize=5, label="observed share", clip_on=False
+        )
+        axes.set_xticks(indices, short_names(items["item_id"], 16), rotation=90)
         axes.set(title=f"{title} {len(items)} items", ylim=(0, 1))
     figure.axes[0].set_ylabel("Share who find it toxic")
     figure.legend(*axes.get_legend_handles_labels(), loc="outside upper right")

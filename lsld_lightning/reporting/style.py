@@ -85,7 +85,7 @@ def heat_map(axes: Axes, table: pd.DataFrame, digits: str = ".2f", limits: tuple
     axes.spines[:].set_visible(False)
 
 
-def look(place: int) -> dict[str, Any]:
+def look(index: int) -> dict[str, Any]:
     """How a series is drawn: told apart by its marker as well as its colour."""
-    style = "-" if place < len(COLOURS) else "--"
-    return {"color": COLOURS[place % len(COLOURS)], "marker": MARKERS[place % len(MARKERS)], "linestyle": style}
+    style = "-" if index < len(COLOURS) else "--"
+    return {"color": COLOURS[index % len(COLOURS)], "marker": MARKERS[index % len(MARKERS)], "linestyle": style}

@@ -146,3 +146,8 @@ def test_the_paired_bootstrap_against_explicit_resampling():
     ]
     found = paired_difference([ours], [resampled(other)]).iloc[0]
     np.testing.assert_allclose([found["low"], found["high"]], np.quantile(gaps, [0.025, 0.975]), atol=0.012)
+
+
+def test_macro_f1_weighs_a_rare_class_as_much_as_a_common_one():
+    label, predicted = np.arange(40) < 4, np.arange(40) % 13 == 0
+    assert metrics.macro_f1(predicted, label) == pytest.approx(sk.f1_score(label, predicted, average="macro"))

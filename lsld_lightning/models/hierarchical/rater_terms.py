@@ -69,11 +69,11 @@ class RaterTerms(nn.Module):
         self.group_effects = self._report(model, design) if self.schema.descriptors else None
 
     def forward(self, encoded: EncodedRaters) -> Tensor:
-        """Each member's effect, their own effect included."""
+        """Each member's b + c + u."""
         return self._shared(encoded)[0] + functional.pad(self.raters, (0, 1))[encoded.rater]
 
     def expected(self, encoded: EncodedRaters, own_effects: bool, pool_weight: float) -> tuple[Tensor, Tensor]:
-        """The mean and variance of each member's effect.
+        """The mean and variance of each member's b + c + u.
 
         Without ``own_effects`` only the profile is known. A rater is then, with the chance ``pool_weight``, one of the
         training raters of that profile, and otherwise someone new.
@@ -103,7 +103,7 @@ class RaterTerms(nn.Module):
         return values.new_zeros(len(self.profile_keys)).index_add(0, self.profile_of_rater, values)
 
     def _shared(self, encoded: EncodedRaters) -> tuple[Tensor, Tensor]:
-        """What the descriptors say of each member's effect, and their profile's index, or -1."""
+        """Each member's b + c, and their profile's index, or -1."""
         keys = (encoded.groups * self.powers).sum(1)
         index = torch.searchsorted(self.profile_keys, keys).clamp(max=len(self.profile_keys) - 1)
         profile = index.where(self.profile_keys[index] == keys, -1)
