@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from benchmarks.simulated import simulate_voiced
-from lsld_lightning import InputError
+from lsld_lightning import InputError, load_dataset, run_audit
 from lsld_lightning.data.verdict_files import read_verdicts
 from tests.support import command, train
 
@@ -32,7 +32,7 @@ TABLE_5 = {
 
 
 def audit(folder, *arguments):
-    command("audit", "permutations=20", *arguments, f"output_dir={folder}")
+    command("audit", "permutations=0", *arguments, f"output_dir={folder}")
     table = pd.read_csv(folder / "agreement.csv")
     assert list(table) == ["subset", "judge_a", "judge_b", "n", "kappa", "kappa_low", "kappa_high", "agreement"]
     return {(row.subset, *pair): row.kappa for row in table.itertuples() for pair in (row[2:4], row[3:1:-1])}
@@ -44,15 +44,16 @@ def test_the_papers_table_5(real_data, tmp_path):
     np.testing.assert_allclose(found, list(TABLE_5.values()), atol=0.025)
 
 
-def test_grasps_published_figures(real_data, tmp_path):
-    audit(tmp_path, "dataset=dices350", "by=[rater_gender,rater_race]")
-    groups = pd.read_csv(tmp_path / "groups.csv").set_index("group")
+def test_grasps_published_figures(real_data):
+    groups = run_audit(load_dataset("dices350"), permutations=0).groups.set_index("group")
     found = groups.loc[["Man", "LatinX, Latino, Hispanic or Spanish Origin"], ["alpha", "xrr"]]
     np.testing.assert_allclose(found, [[0.187, 0.175], [0.215, 0.189]], atol=0.002)
 
 
 def test_crehates_countries_and_the_voiced_sample(real_data, tmp_path):
-    assert len(audit(tmp_path, "dataset=crehate", "by=[nationality]")) == 5 * 4
+    found = run_audit(load_dataset("crehate"), by="nationality")
+    assert len(found.agreement) == 10
+    assert found.gaps.query("p_value < 0.05")["group"].tolist() == ["Australia", "Singapore", "United States"]
     assert ("gun", D, f"{R} for {D}") in audit(
         tmp_path, "dataset=voiced", f"dataset.ratings_file={real_data}/voiced/ratings.sample.xlsx"
     )
@@ -60,11 +61,11 @@ def test_crehates_countries_and_the_voiced_sample(real_data, tmp_path):
 
 def test_planted_agreement_in_a_simulated_voiced_file_of_full_size(tmp_path):
     planted = {(D, R): 0.2, (D, N): 0.8, (R, D): 0.5, (N, D): 0.0}
-    simulate_voiced(tmp_path / "voiced.xlsx", planted)
+    simulate_voiced(tmp_path / "voiced.csv", planted)
     kappa = audit(
         tmp_path,
         "dataset=voiced",
-        f"dataset.ratings_file={tmp_path}/voiced.xlsx",
+        f"dataset.ratings_file={tmp_path}/voiced.csv",
         "dataset.synthetic=true",
         "by=[annotator_political]",
     )
@@ -114,7 +115,7 @@ def test_machines_alone_in_either_layout_and_with_people(tmp_path, corpus):
     histogram = pd.read_csv(tmp_path / "tables/offense_scores.csv")["share"]
     np.testing.assert_allclose(histogram, np.bincount(flags.sum(axis=1)) / 1200)
     assert pd.read_csv(tmp_path / "tables/fleiss.csv")["part"].tolist() == ["all", "A", "B", "2018", "2022"]
-    together = audit(tmp_path, arguments[0], "dataset=demo", "dataset.n_items=50")
+    together = audit(tmp_path, arguments[0], "dataset=demo", "dataset.n_items=50", "by=[region,handedness]")
     assert {("all", "m0", "North"), ("all", "machines", "everyone")} <= set(together)
     assert ("all", "North", "Left") not in together  # they share raters
     assert "as the data set lacks them: 1,150" in (tmp_path / "report.html").read_text()

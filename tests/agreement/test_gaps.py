@@ -13,7 +13,7 @@ from statsmodels.api import OLS
 from statsmodels.stats import inter_rater
 from statsmodels.stats.multitest import multipletests
 
-from lsld_lightning import Annotations, InputError
+from lsld_lightning import Annotations, InputError, load_dataset, run_audit
 from lsld_lightning.agreement import kappa, two_way
 from lsld_lightning.agreement.analysis import Audit
 from lsld_lightning.agreement.evidence import evidence_of
@@ -126,17 +126,17 @@ def test_kappa_is_undefined_for_a_judge_who_never_varies():
 
 
 def audit_of(folder, file, *settings):
-    labels = [] if "blanks" in str(file) else ["dataset.positive=[toxic]", "dataset.negative=[ok]"]
+    labels = ["dataset.positive=[toxic]", "dataset.negative=[ok]"]
     command("audit", "dataset=table", f"dataset.ratings_file={file}", *labels, *settings, f"output_dir={folder}")
     tables = {name: pd.read_csv(folder / f"{name}.csv") for name in ("gaps", "reliability", "groups", "agreement")}
     return tables, html.unescape((folder / "report.html").read_text())
 
 
 @pytest.mark.parametrize("name", ["blanks", "blanks_from_r"])
-def test_blanks_are_no_disagreement(tmp_path, name):
-    tables, _ = audit_of(tmp_path, CASES / f"{name}.csv", "dataset.descriptors=[region]")
-    assert tables["reliability"].iloc[0].tolist() == ["all", 12, 6, 62, 1, 1, 1, 1]
-    assert tables["groups"]["alpha"].tolist() == [1, 1]
+def test_blanks_are_no_disagreement(name):
+    found = run_audit(load_dataset(ratings_file=CASES / f"{name}.csv", descriptors="region"))
+    assert found.reliability.iloc[0].tolist() == ["all", 12, 6, 62, 1, 1, 1, 1]
+    assert found.groups["alpha"].tolist() == [1, 1]
 
 
 def test_an_audit_needs_neither_texts_nor_descriptors(tmp_path):

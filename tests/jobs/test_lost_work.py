@@ -23,18 +23,21 @@ BACKBONE = "classifier.backbone=sentence-transformers/all-MiniLM-L6-v2"
 # Runs a command in copies of one process, which spares each the imports. Files get their places by being renamed, so
 # each copy sends itself a signal as it is about to make a certain rename.
 KILLER = """
-import importlib, os, runpy, shutil, sys
-name, number, folder, *arguments = sys.argv[1:]
-for module in {"train": ["jobs.train_job"], "predict": ["prediction.query"], "report": ["reporting.runs_page"],
-               "audit": ["reporting.audit_page"], "train_moderator": ["jobs.moderator_job"]}.get(name, []):
-    importlib.import_module(f"lsld_lightning.{module}")
+import importlib, os, shutil, sys
+from lsld_lightning.cli import run_command
+name, number, folder, asked, *arguments = sys.argv[1:]
+main = importlib.import_module(f"lsld_lightning.{name}").main
+later = {"train": "lsld_lightning.jobs.train_job", "predict": "lsld_lightning.prediction.query",
+         "report": "lsld_lightning.reporting.runs_page", "train_moderator": "lsld_lightning.jobs.moderator_job"}
+importlib.import_module(later.get(name, "os"))
 stages = {
     "writing": lambda source, target: True,
     "complete": lambda source, target: target.endswith(".lsld/job.json"),
     "moving": lambda source, target: ".lsld" not in target and ".lsld" in source,
     "moved": lambda source, target: target.endswith("manifest.json"),
 }
-for stage, reached in stages.items():
+for stage in asked.split():
+    reached = stages[stage]
     shutil.copytree(folder, f"{folder}-{stage}")
     if not (child := os.fork()):
         def watch(event, paths):
@@ -42,7 +45,7 @@ for stage, reached in stages.items():
                 os.kill(os.getpid(), int(number))
         sys.addaudithook(watch)
         sys.argv = [name, *arguments, f"output_dir={folder}-{stage}"]
-        runpy.run_module(f"lsld_lightning.{name}", run_name="__main__")
+        run_command(name, main)
         os._exit(0)
     status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
     assert status == (-9 if number == "9" else 128 + int(number)), (stage, status)
@@ -79,6 +82,7 @@ def jobs(tmp_path_factory):
         }
 
 
+SLOW = ("report", "predict", "values", "train_moderator", "dashboard")
 STALE = {"train": "fold_1/model.ckpt", "audit": "tables/match_scores.csv", "report": "differences.csv"}
 COMMANDS = ["train", "audit", "report", "predict", "moderate", "sample", "values", "train_moderator", "dashboard"]
 
@@ -92,25 +96,27 @@ def test_a_job_leaves_the_old_results_or_the_new_and_never_touches_the_users_fil
     command(name, *first, f"output_dir={folder}")
     (folder / "notes.txt").write_text("mine")
     old = snapshot(folder)
-    killer = [sys.executable, "-c", KILLER, name, str(int(number)), str(folder), *second]
+    # The stages between these two are in code that all commands share, so the slow ones leave them out.
+    stages = "writing moving" if name in SLOW else "writing complete moving moved"
+    killer = [sys.executable, "-c", KILLER, name, str(int(number)), str(folder), stages, *second]
     done = subprocess.run(killer, capture_output=True, text=True, cwd=tmp_path)
     assert done.returncode == 0 and "Traceback" not in done.stderr, done.stderr
     assert snapshot(tmp_path / "out-writing") == old
-    assert number != signal.SIGKILL or snapshot(tmp_path / "out-complete") == old
     assert done.stderr.count("To resume, run the same command again") == (0 if number == signal.SIGKILL else 4)
-    new = snapshot(tmp_path / "out-moved")
-    assert new["notes.txt"] == b"mine"
-    assert STALE.get(name) not in new and (STALE.get(name) in old) == (name in STALE)
     if number == signal.SIGKILL:
+        assert name in SLOW or snapshot(tmp_path / "out-complete") == old
         with claim(tmp_path / "out-moving", "next"):  # whichever job comes next finishes a move that was cut short
             pass
-    found = snapshot(tmp_path / "out-moving")
-    assert set(found) == set(new)
-    assert all(found[file] != old.get(file) for file in new if new[file] != old.get(file))
+    new = snapshot(tmp_path / "out-moving")
+    assert new["notes.txt"] == b"mine"
+    assert STALE.get(name) not in new and (STALE.get(name) in old) == (name in STALE)
+    assert name in SLOW or set(snapshot(tmp_path / "out-moved")) == set(new)
 
     shutil.rmtree(folder / ".lsld")  # as in a folder of the first release's
     command(name, *second, f"output_dir={folder}")
-    assert set(snapshot(folder)) == set(new)
+    unbroken = snapshot(folder)
+    assert set(unbroken) == set(new)
+    assert all(new[file] != old.get(file) for file in new if unbroken[file] != old.get(file) and "logs" not in file)
 
     edited = max(file for file in new if file.endswith((".csv", ".yaml", ".json", ".parquet")) and "/" not in file)
     (pd.DataFrame({"a": [1]}).to_parquet if edited.endswith("parquet") else pd.Series([1]).to_json)(folder / edited)
@@ -143,7 +149,7 @@ def test_a_file_that_appears_during_a_job_costs_neither_it_nor_the_results(tmp_p
 
 
 def test_the_first_releases_run_is_replaced_whole(tmp_path):
-    shutil.copytree(Path(__file__).parent / "stored/format1/run", tmp_path, dirs_exist_ok=True)
+    shutil.copytree(Path(__file__).parents[1] / "stored/format1/run", tmp_path, dirs_exist_ok=True)
     train(tmp_path, "fold=none", model="constant")
     assert {name for name in snapshot(tmp_path) if not name.startswith("logs")} == {
         "config.yaml",
@@ -161,7 +167,7 @@ def test_shards_share_a_folder_only_with_each_other(tmp_path):
 
 @pytest.mark.parametrize(
     ("number", "more"),
-    [(signal.SIGTERM, ["logger=csv"]), (signal.SIGINT, ["logger=wandb"]), (signal.SIGTERM, ["-m", "seed=0,1"])],
+    [(signal.SIGINT, ["logger=wandb"]), (signal.SIGTERM, ["-m", "seed=0,1", "logger=csv"])],
 )
 def test_a_signal_during_a_fit_and_a_second_job_meanwhile(tmp_path, number, more):
     train(tmp_path, "fold=none", model="constant")

@@ -48,6 +48,8 @@ def test_odd_data(tmp_path, case):
         assert folder.table("predictions")["probability"].between(0, 1).all()
         found = Predictor.load(folder.checkpoint(0)).predict(["New", ""], by=None if len(more) > 1 else "age")
         assert found[["rate", "low", "high"]].notna().all(axis=None)
+    if case in ("repeated texts", "an item of abstentions", "five items", "no descriptors"):
+        return  # their pages would show nothing that the others' don't, and drawing is slow
     command("report", f"runs={tmp_path}/runs")
     pd.DataFrame({"item_id": range(5), "always": 1, "never": 0, "silent": None}).to_csv(tmp_path / "v.csv", index=False)
     command("audit", *data, f"verdicts={tmp_path}/v.csv", "permutations=5", f"output_dir={tmp_path}")

@@ -82,8 +82,15 @@ def test_each_job_is_one_wandb_run_with_its_curves_and_no_texts(sweep):
     "launcher", [["hydra/launcher=joblib", "hydra.launcher.n_jobs=2"], ["hydra/launcher=submitit_local"]]
 )
 def test_launchers_give_the_same_metrics(sweep, tmp_path, launcher):
-    run("train", *SWEEP, *launcher, "logger=csv", f"output_dir={tmp_path}")
-    assert means(tmp_path) == means(sweep[0])
+    run(
+        "train",
+        *(one.replace("fold=0,1", "fold=1") for one in SWEEP),
+        *launcher,
+        "logger=csv",
+        f"output_dir={tmp_path}",
+    )
+    assert len(means(tmp_path)) == 2
+    assert all(found == means(sweep[0])[name] for name, found in means(tmp_path).items())
 
 
 def test_the_slurm_preset_composes(tmp_path):

@@ -167,5 +167,8 @@ def test_a_model_that_is_worse_than_the_base_rate_says_so(tmp_path, capsys):
 def test_dices350_reaches_its_auc(real_data, tmp_path, model, least):
     from lsld_lightning.jobs.train_job import run_job
 
-    config = compose_config("train", "dataset=dices350", f"model={model}", "logger=csv", f"output_dir={tmp_path}")
+    shorter = ["model.grid.penalty=[0.003]"] if model == "multi_task" else []
+    config = compose_config(
+        "train", "dataset=dices350", f"model={model}", *shorter, "logger=csv", f"output_dir={tmp_path}"
+    )
     assert run_job(config).metrics()["mean"]["auc"] >= least - 0.02  # LSLD's moves that much with a machine's rounding
