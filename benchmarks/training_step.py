@@ -19,8 +19,10 @@ from lsld_lightning.features.value_sources import load_values
 from lsld_lightning.models.lsld import LSLD
 from lsld_lightning.training.cross_validation import CrossValidation
 from lsld_lightning.training.fitting import Fitter, Recipe
+from lsld_lightning.training.isolation import isolated
 
 
+@isolated()
 def main(data_dir: str | None) -> None:
     torch.set_num_threads(1)
     config = compose_config("train", "dataset=dices350", "model=lsld")

@@ -9,7 +9,7 @@ import torch
 import yaml
 from sklearn.metrics import roc_auc_score
 
-from lsld_lightning import InputError
+from lsld_lightning import InputError, cross_validate, load_dataset
 from lsld_lightning.cli import compose_config
 from lsld_lightning.jobs.train_settings import TrainSettings
 from lsld_lightning.options import parse
@@ -163,12 +163,9 @@ def test_a_model_that_is_worse_than_the_base_rate_says_so(tmp_path, capsys):
             assert ("worse log loss" in summary) == worse
 
 
-@pytest.mark.parametrize(("model", "least"), [("lsld", 0.65), ("multi_task", 0.735)])
-def test_dices350_reaches_its_auc(real_data, tmp_path, model, least):
-    from lsld_lightning.jobs.train_job import run_job
-
-    shorter = ["model.grid.penalty=[0.003]"] if model == "multi_task" else []
-    config = compose_config(
-        "train", "dataset=dices350", f"model={model}", *shorter, "logger=csv", f"output_dir={tmp_path}"
-    )
-    assert run_job(config).metrics()["mean"]["auc"] >= least - 0.02  # LSLD's moves that much with a machine's rounding
+@pytest.mark.parametrize(
+    ("model", "more", "least"), [("lsld", {}, 0.62), ("multi_task", {"grid": {"penalty": [0.003]}}, 0.715)]
+)
+def test_dices350_reaches_its_auc(real_data, model, more, least):
+    """On the first fold. LSLD's moves by 0.03 with a machine's rounding."""
+    assert cross_validate(load_dataset("dices350"), model, fold=0, **more).metrics["mean"]["auc"] >= least

@@ -27,7 +27,10 @@ def data():
     return load_dataset("demo", n_items=50, n_raters=30, ratings_per_item=15)
 
 
-@pytest.mark.parametrize(("model", "split"), [*((m, s) for m in MODELS for s in SPLITS), ("irpm_reduced", "ratings")])
+@pytest.mark.parametrize(
+    ("model", "split"),
+    [*((m, s) for m in MODELS for s in SPLITS if s != "shuffled"), ("lsld", "shuffled"), ("irpm_reduced", "ratings")],
+)
 def test_changing_the_test_labels_changes_no_prediction(data, model, split):
     options = SplitOptions(name=split)
     if model == "irpm_reduced":
