@@ -66,7 +66,7 @@ def stored_class(target: str, file: Path, given: Iterable[str | ModelClass] = ()
     if not target.startswith(_OURS) and target not in _given and module not in sys.modules:
         for settings in installed_models().values():
             register(settings["_target_"])
-    if target.startswith(_OURS) or target in _given or name in vars(sys.modules.get(module, object)):
+    if target.startswith(_OURS) or target in _given or (module in sys.modules and name in vars(sys.modules[module])):
         return model_class(target)
     raise InputError(
         f"{file} holds a model of the class {target}, which is not loaded unasked. Import that module first, or name "

@@ -67,3 +67,10 @@ def test_a_model_written_from_the_first_releases_manual(project):
     from my_models import Additive
 
     assert fit(load_dataset("demo", n_items=20), Additive, steps=5).predict("New")["rate"].between(0, 1).all()
+
+
+@pytest.mark.parametrize("name", ["Additive", "__init__", "__doc__"])
+def test_no_class_name_in_a_checkpoint_causes_an_import(project, name):
+    with pytest.raises(InputError, match="not loaded unasked"):
+        registry.stored_class(f"my_models.{name}", project / "model.ckpt")
+    assert "my_models" not in sys.modules
