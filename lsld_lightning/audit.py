@@ -1,6 +1,5 @@
 """Audit who agrees with whom: ``python -m lsld_lightning.audit dataset=voiced_posts``."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from lsld_lightning.agreement.analysis import Audit, AuditOptions
@@ -38,9 +37,7 @@ def _evidence(settings: AuditSettings) -> Evidence:
         raise InputError(f"{dataset['name']} has no raters to group. Leave by= out.")
     else:
         evidence = Evidence(read_posts(dataset, settings.data_dir))
-    if not settings.verdicts:
-        return evidence
-    return replace(evidence, verdicts=evidence.verdicts.joined(read_judged(settings, alone=False)))
+    return evidence.joined(read_judged(settings, alone=False)) if settings.verdicts else evidence
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ majority and its guesses about other groups.
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -25,6 +25,9 @@ class Evidence:
     verdicts: Verdicts
     data: Annotations | None = None
     groups: dict[str, pd.Series] = field(default_factory=dict)
+
+    def joined(self, other: Verdicts) -> "Evidence":
+        return replace(self, verdicts=self.verdicts.joined(other))
 
 
 def evidence_of(data: Annotations, by: Sequence[str] = ()) -> Evidence:

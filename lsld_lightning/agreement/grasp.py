@@ -7,7 +7,7 @@ import pandas as pd
 
 from lsld_lightning.agreement.group_tests import compare_groups, corrected
 from lsld_lightning.agreement.kappa import Floats
-from lsld_lightning.agreement.reliability import agreement_among, alpha_from_sums, alpha_terms
+from lsld_lightning.agreement.reliability import alpha_from_sums, alpha_terms
 from lsld_lightning.agreement.two_way import Statistics
 from lsld_lightning.data.annotations import Annotations
 
@@ -20,11 +20,6 @@ def group_table(
     """``GROUP_COLUMNS``, and then those of ``compare_groups``. The p-value is for the GAI."""
     (table,) = corrected(compare_groups(_GRASP, data.answered, groups, data.anonymous, permutations, seed))
     return table[[*GROUP_COLUMNS, *table.columns.difference(GROUP_COLUMNS, sort=False)]]
-
-
-def overall_alpha(data: Annotations) -> float:
-    """Krippendorff's alpha among all raters."""
-    return agreement_among(data.answered, count_raters=False)["alpha"]
 
 
 def _terms(inside: Floats, outside: Floats) -> Floats:

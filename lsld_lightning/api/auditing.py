@@ -1,7 +1,6 @@
 """Audits from Python. They give the ``audit`` command's numbers, and write nothing unless asked to."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -92,7 +91,7 @@ def run_audit(
     judged = None if verdicts is None else read_verdicts([source], humans=humans)
     if isinstance(data, Annotations):
         evidence = evidence_of(data, options.by)
-        evidence = replace(evidence, verdicts=evidence.verdicts.joined(judged)) if judged else evidence
+        evidence = evidence.joined(judged) if judged else evidence
     elif data is None and judged and not options.by:
         evidence = Evidence(judged)
     else:

@@ -13,7 +13,7 @@ EVERYONE = "all"
 THIRDS = ("low", "middle", "high")
 
 FEWEST_RATERS = 5
-"""Below this, a group's figures describe a few individuals, and get no interval, test or finding."""
+"""Below this, a group's figures describe a few individuals, and are never a finding."""
 
 _FAR_OUT = 6  # robust standard deviations from the median
 

@@ -20,7 +20,11 @@ _NO = ("0", "no", "false")
 
 def read_labels(cells: pd.Series, path: str | Path, **mapping: Any) -> pd.Series:
     """``read_answers``, with NaN for an abstention too."""
-    return read_answers(cells, path, **mapping).replace(ABSTAINED, np.nan)
+    return labels_of(read_answers(cells, path, **mapping))
+
+
+def labels_of(answers: pd.Series) -> pd.Series:
+    return answers.replace(ABSTAINED, np.nan)
 
 
 def read_answers(

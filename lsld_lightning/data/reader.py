@@ -9,7 +9,7 @@ import pandas as pd
 from lsld_lightning import limits
 from lsld_lightning.data.annotations import GUESS, REMOVAL, SKIPPED, Annotations
 from lsld_lightning.data.groups import fewer_groups
-from lsld_lightning.data.labels import ABSTAINED, read_answers, read_labels
+from lsld_lightning.data.labels import labels_of, read_answers, read_labels
 from lsld_lightning.data.spec import TableSpec
 from lsld_lightning.errors import InputError, listing, suggestion
 from lsld_lightning.files import parsing
@@ -76,8 +76,11 @@ class _Reader:
             {
                 "item": _positions(rows["item_id"], items["item_id"], path, spec.items_file, "items"),
                 "rater": _positions(rows["rater_id"], raters["rater_id"], path, spec.raters_file, "raters"),
-                "label": _label_of(answer),
-                **{GUESS + group: _label_of(self._answers(rows[name])) for group, name in self.guesses.items()},
+                "label": labels_of(answer).to_numpy(),
+                **{
+                    GUESS + group: labels_of(self._answers(rows[name])).to_numpy()
+                    for group, name in self.guesses.items()
+                },
                 **({REMOVAL: read_labels(rows[spec.removal], path).to_numpy()} if spec.removal else {}),
                 **{name: parsing.categories(rows[name]).to_numpy() for name in spec.rating_columns},
                 SKIPPED: answer.isna().to_numpy(),
@@ -283,10 +286,6 @@ class _Reader:
         self._note(replaced.sum(), "rows with no answer dropped for another row by the same rater on the same item")
         self._note(again.sum(), f"repeated ratings {fate} (dataset.repeated_ratings={policy})")
         return ~replaced & (~again | (policy == "keep"))
-
-
-def _label_of(answer: pd.Series) -> np.ndarray:
-    return answer.where(answer != ABSTAINED).to_numpy()
 
 
 def _positions(used: pd.Series, known: pd.Series, path: str, known_path: str | None, kind: str) -> np.ndarray:

@@ -13,12 +13,10 @@ from lsld_lightning.data.labels import read_labels
 from lsld_lightning.data.verdicts import MISSING, ROLES, Verdicts, judges_by_name
 from lsld_lightning.errors import InputError
 from lsld_lightning.files import parsing
+from lsld_lightning.files.recognition import COVERAGE_KEY
 from lsld_lightning.files.tables import Frame, iter_table, missing_column
 
 VERDICTS_FILE = "verdicts.parquet"
-COVERAGE_KEY = b"lsld_lightning.coverage"
-"""In the metadata of a file from ``moderate``: which chunks of which corpus it holds."""
-
 ITEM = "item_id"
 _UNSET = -2
 

@@ -7,7 +7,6 @@ its hash and the command that wrote it. Any other file is the user's, and so is 
 
 import hashlib
 import json
-import os
 import shutil
 import tempfile
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -18,7 +17,7 @@ from filelock import FileLock, Timeout
 
 from lsld_lightning.errors import InputError, listing
 from lsld_lightning.files.recognition import is_damaged, recognised
-from lsld_lightning.files.storage import write_json
+from lsld_lightning.files.storage import flush, write_json
 from lsld_lightning.stopping import uninterrupted
 
 STATE = ".lsld"
@@ -42,7 +41,8 @@ class Output:
 
     def in_the_way(self, names: Collection[str]) -> list[str]:
         """The user's files among these."""
-        return _foreign(self.folder, names, _ours(self.folder))
+        taken = _foreign(self.folder, names, {})
+        return _foreign(self.folder, names, _ours(self.folder)) if taken else []  # knowing ours hashes every model
 
     def commit(self) -> None:
         """Put the staged files in place of all that this command wrote here before."""
@@ -51,7 +51,7 @@ class Output:
                 name: {"by": self._command, "sha256": _hash(self.staging / name)} for name in _files(self.staging)
             }
             for name in staged:
-                _flush(self.staging / name)
+                flush(self.staging / name)
             ours = _ours(self.folder)
             if foreign := _foreign(self.folder, staged, ours):
                 aside = Path(tempfile.mkdtemp(prefix="unplaced-", dir=self.folder))
@@ -200,12 +200,6 @@ def _leave_no_trace(output: Output, made: bool) -> None:
 
 def _files(folder: Path) -> list[str]:
     return [path.relative_to(folder).as_posix() for path in sorted(folder.rglob("*")) if path.is_file()]
-
-
-def _flush(path: Path) -> None:
-    """To the disk, so that a power cut after the move can't leave an empty file in place of the old one."""
-    with path.open("rb+") as file:
-        os.fsync(file.fileno())
 
 
 def _hash(path: Path) -> str:

@@ -23,7 +23,7 @@ def category_key(value: str) -> str:
     >>> category_key(" Gen  Z"), category_key("1,0"), category_key("2.50")
     ('gen z', '1', '2.5')
     """
-    key = " ".join(unicodedata.normalize("NFKC", value).split()).casefold()
+    key = text_identity(value)
     key = key.removesuffix(".") or key
     if re.fullmatch(r"-?\d+(\.\d+|,\d{1,2})", key):
         return key.replace(",", ".").rstrip("0").rstrip(".")
@@ -147,7 +147,11 @@ def text_identity(text: str) -> str:
     return single_spaced(unicodedata.normalize("NFKC", text)).casefold()
 
 
+def text_keys(texts: Iterable[str]) -> NDArray[np.int64]:
+    """A number for each text, exactly as it is written. Checkpoints store these, so the recipe must never change."""
+    return np.frombuffer(b"".join(hashlib.sha256(text.encode()).digest()[:8] for text in texts), "<i8").astype(np.int64)
+
+
 def text_hashes(texts: Iterable[str]) -> NDArray[np.int64]:
-    """A number for each text's identity. Checkpoints store these, so the recipe must never change."""
-    digests = b"".join(hashlib.sha256(text_identity(text).encode()).digest()[:8] for text in texts)
-    return np.frombuffer(digests, "<i8").astype(np.int64)
+    """The key of each text's identity, which its copies share. Checkpoints store these too."""
+    return text_keys(map(text_identity, texts))

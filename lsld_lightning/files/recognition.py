@@ -11,6 +11,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import yaml
 
+COVERAGE_KEY = b"lsld_lightning.coverage"
+"""In the metadata of a file from ``moderate``: which chunks of which corpus it holds."""
+
 _PAGE_STYLE = b"body { font: 15px/1.5 system-ui, sans-serif; color: #1c2430;"
 _HEADERS = {
     "train": {"subgroups.csv": "fold,descriptor,group,items,"},
@@ -37,7 +40,7 @@ _HEADERS = {
         "tables/words.csv": "subset,word,z,texts",
     },
 }
-_RUN_TABLES = ("predictions.parquet", "distributions.parquet", "items.parquet")
+RUN_TABLES = ("predictions.parquet", "distributions.parquet", "items.parquet")
 MODERATOR_FILES = ("config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json", "training.json")
 
 
@@ -52,7 +55,7 @@ def recognised(folder: Path) -> Iterator[tuple[str, str]]:
     header = _head(folder / "values.csv").partition(b"\n")[0]
     if header.startswith(b"item_id,safe_1,") and header.endswith(b",writer"):
         found["values"].append(folder / "values.csv")
-    if b"lsld_lightning.coverage" in _parquet_metadata(folder / "verdicts.parquet"):
+    if COVERAGE_KEY in _parquet_metadata(folder / "verdicts.parquet"):
         found["moderate"] = [folder / "verdicts.parquet"]
     if {"format", "best_step", "config"} <= _keys(folder / "training.json"):
         found["train_moderator"] = [*(folder / name for name in MODERATOR_FILES), folder / "logs/moderator/metrics.csv"]
@@ -91,11 +94,11 @@ def _run_files(folder: Path) -> list[Path]:
         paths = [folder / "model.ckpt", *folder.glob("fold_*/model.ckpt")]
         checkpoints = [path for path in paths if b"lsld_lightning.models." in _head(path)]
         cut_off = (folder / "metrics.json").is_file() and b'"format"' in _head(folder / "metrics.json")
-        tables = [folder / name for name in ("metrics.json", *_RUN_TABLES) if cut_off]
+        tables = [folder / name for name in ("metrics.json", *RUN_TABLES) if cut_off]
         return [*config, *checkpoints, *tables, *logs] if config else []
     folds = [fold["fold"] for fold in json.loads((folder / "metrics.json").read_bytes())["folds"]]
     names = ["model.ckpt"] if folds == [None] else [f"fold_{fold}/model.ckpt" for fold in folds]
-    names += [] if folds == [None] else _RUN_TABLES
+    names += [] if folds == [None] else RUN_TABLES
     return [folder / "metrics.json", *config, *(folder / name for name in names), *logs]
 
 

@@ -33,6 +33,12 @@ def file_stamps(*paths: str | None) -> list[tuple[str, int, int]]:
     return [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
 
 
+def flush(path: Path) -> None:
+    """To the disk, so that a power cut after a rename can't leave an empty file in place of the old one."""
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())
+
+
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a hidden file beside ``path`` to write to; it takes the name only once the block has succeeded."""
@@ -40,8 +46,7 @@ def atomic(path: Path) -> Iterator[Path]:
     partial = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial")
     try:
         yield partial
-        with partial.open("rb+") as written:
-            os.fsync(written.fileno())
+        flush(partial)
         partial.replace(path)
     except OSError as error:
         if error.errno and error.filename in (None, str(partial)):

@@ -13,10 +13,9 @@ import pyarrow.parquet as pq
 from tqdm.auto import tqdm
 
 from lsld_lightning.data.text_file import TextFile, TextOptions
-from lsld_lightning.data.verdict_files import COVERAGE_KEY
 from lsld_lightning.errors import InputError
 from lsld_lightning.files.cache import digest
-from lsld_lightning.files.recognition import is_damaged
+from lsld_lightning.files.recognition import COVERAGE_KEY, is_damaged
 from lsld_lightning.files.storage import atomic
 from lsld_lightning.moderators.base import Moderator, Scores
 

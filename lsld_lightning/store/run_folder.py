@@ -13,13 +13,12 @@ import pyarrow as pa
 
 from lsld_lightning.errors import InputError
 from lsld_lightning.files.outputs import claim, is_as_written
-from lsld_lightning.files.recognition import is_damaged, recognised
+from lsld_lightning.files.recognition import RUN_TABLES, is_damaged, recognised
 from lsld_lightning.files.storage import write_csv, write_json, write_parquet
 
 FORMAT = 1
 METRICS, FAILURE, CONFIG = "metrics.json", "failed.json", "config.yaml"
 REPORT_FILES = ("report.html", "summary.csv")
-_TABLES = ("predictions", "distributions", "items")
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,7 @@ class RunFolder:
         """The names of a run's results."""
         tested = folds[0] is not None
         checkpoints = [self.checkpoint(fold).relative_to(self.path).as_posix() for fold in folds]
-        tables = [f"{table}.parquet" for table in _TABLES if tested]
+        tables = RUN_TABLES if tested else ()
         return [CONFIG, *["subgroups.csv"] * tested, METRICS, *checkpoints, *tables]
 
     def is_finished(self, fingerprint: str) -> bool:

@@ -12,8 +12,9 @@ from statsmodels.stats.proportion import proportion_confint
 
 from lsld_lightning import load_dataset
 from lsld_lightning.agreement import judges, kappa
-from lsld_lightning.agreement.grasp import group_table, overall_alpha
+from lsld_lightning.agreement.grasp import group_table
 from lsld_lightning.agreement.raters import match_scores
+from lsld_lightning.agreement.reliability import agreement_among
 from lsld_lightning.agreement.texts import sharpest_disagreements
 from lsld_lightning.data.verdicts import Judge, Verdicts
 
@@ -80,7 +81,9 @@ def data():
 
 def test_alpha_and_xrr_count_an_abstention_as_a_third_answer(data):
     grid = data.ratings.fillna(2).pivot(index="rater", columns="item", values="label").to_numpy()
-    assert overall_alpha(data) == pytest.approx(krippendorff.alpha(grid, level_of_measurement="nominal"))
+    assert agreement_among(data.answered, count_raters=False)["alpha"] == pytest.approx(
+        krippendorff.alpha(grid, level_of_measurement="nominal")
+    )
     table = group_table(data, {name: data.groups(name) for name in data.descriptors}, 200)
     north = (data.raters["region"] == "North").to_numpy()
     row = table.set_index("group").loc["North"]

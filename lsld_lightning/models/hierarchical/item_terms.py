@@ -6,7 +6,6 @@ item, with the gradient G_i = sum of (y - p) and the precision H_i = sum of p (1
 G_i / H_i on x_i with the weights H_i (McCullagh and Nelder 1989, section 2.5).
 """
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -25,10 +24,6 @@ from lsld_lightning.models.hierarchical.ridge import ridge
 _BLOCKS = 10
 _GROUP_RANK = 128  # a group's departure is a small signal, which only the leading directions can carry
 _GROUP_SCALES = (0.003, 0.02, 0.1)  # of the prior variance of f
-
-
-def text_keys(texts: Sequence[str]) -> NDArray[np.int64]:
-    return np.frombuffer(b"".join(hashlib.sha256(text.encode()).digest()[:8] for text in texts), "<i8").astype(np.int64)
 
 
 @dataclass(frozen=True)

@@ -22,10 +22,11 @@ from lsld_lightning.evaluation import beta_binomial
 from lsld_lightning.evaluation.metrics import log_losses
 from lsld_lightning.features.encoders import ItemEncoder
 from lsld_lightning.features.item_features import ItemFeatures
+from lsld_lightning.files.parsing import text_keys
 from lsld_lightning.models.base import Context, ModelOptions, RaterModel
 from lsld_lightning.models.batches import Cells
 from lsld_lightning.models.hierarchical.crossed_effects import Effects, crossed_effects
-from lsld_lightning.models.hierarchical.item_terms import ItemTerms, text_keys
+from lsld_lightning.models.hierarchical.item_terms import ItemTerms
 from lsld_lightning.models.hierarchical.kernel import View, ngram_counts
 from lsld_lightning.models.hierarchical.rater_terms import RaterTerms
 from lsld_lightning.models.hierarchical.residuals import fit_residuals
