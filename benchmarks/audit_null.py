@@ -66,7 +66,7 @@ def group_effects(data: Annotations) -> pd.DataFrame:
     """As `hierarchical` reports them. They don't depend on the texts."""
     ratings = data.labelled
     item, rater = (np.unique(ratings[name], return_inverse=True)[1] for name in ("item", "rater"))
-    intercept, _, raters = crossed_effects(item, rater, ratings["label"].to_numpy())
+    intercept, _, raters, _ = crossed_effects(item, rater, ratings["label"].to_numpy())
     terms = RaterTerms(Schema.fit(data, ratings))
     terms.prepare(intercept, raters, np.bincount(rater))
     return terms.group_effects

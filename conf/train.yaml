@@ -5,8 +5,8 @@ defaults:
   - model: lsld
   - human_values: default
   - llm: deepseek
-  - encoder: minilm
-  - split: items
+  - encoder: auto
+  - split: auto
   - trainer: auto
   - logger: wandb
   - experiment: null

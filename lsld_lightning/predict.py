@@ -65,7 +65,7 @@ def main(config: Config) -> None:
             answer = query.answer(batch)
             guard_formulas(answer).to_csv(output.staging / path.name, mode="a", header=not number, index=False)
             if not number:
-                first = answer.head(10)
+                first = answer.head(10).filter(regex="^(?!low_|high_)")
             bar.update(len(batch))
         output.commit()
     print_table(first, "The first predictions")

@@ -1,6 +1,6 @@
-# Your own data: CSV, TSV, Excel, JSON Lines or Parquet. See docs/data.md.
+# Your own data: CSV, TSV, Excel, JSON, JSON Lines or Parquet, also in .gz or .zip. See docs/data.md.
 name: table
-ratings_file: ???       # a row per rating
+ratings_file: ???       # a row per rating. A list, or a pattern with *, is read as one table
 items_file: null        # a row per item, if the texts are not in ratings_file
 raters_file: null       # a row per rater, if the descriptors are not in ratings_file
 encoding: utf-8
@@ -9,7 +9,10 @@ encoding: utf-8
 item: item_id           # null: items are told apart by their text
 rater: rater_id         # null: raters are anonymous
 text: [text]            # several make a conversation, and the last is the one rated. `audit` needs none
-label: label
+pair: null              # true: raters compared the two texts. null: so they may have, if there is a scale or classes
+label: label            # a list names one-hot columns
+lists: false            # true: a row per item, whose label and rater cells hold lists
+split: null             # the column that says train, dev or test
 wide: false             # true, or a list of columns: ratings_file has a row per item and a column per rater
 descriptors: []
 continuous: []          # the descriptors that are numbers
@@ -19,7 +22,9 @@ positive: []
 negative: []
 abstain: []             # answers that take neither side, such as "unsure"
 no_answer: []           # further codes for a missing answer, such as -99
-threshold: null         # on a scale, this or more is toxic
+scale: []               # ordered answers, such as [1,2,3,4,5] or [never,sometimes,often], all of which are learnt
+classes: []             # unordered answers
+threshold: null         # this number or more is toxic; with a scale, this answer or a later one
 
 # Policies
 order: file                   # file | numeric: the order of items, which folds follow

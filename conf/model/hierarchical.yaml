@@ -6,7 +6,7 @@ second_encoder: sentence-transformers/all-mpnet-base-v2  # null embeds about six
 ngrams: true
 landmarks: 1500       # items that kernels are taken against; the fit is exact up to this many
 pool_weight: null     # the chance that a rater is one of the training raters; null chooses it on the inner split
-max_iterations: 40    # of expectation propagation; a warning says when more are needed
+max_iterations: null  # of expectation propagation; null goes on for as long as the estimates noticeably change
 learning_rate: 0.005
 steps: 60
 check_every: 20

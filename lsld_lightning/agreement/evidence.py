@@ -14,8 +14,7 @@ from lsld_lightning.data.annotations import GUESS, Annotations
 from lsld_lightning.data.groups import fewer_groups, in_order
 from lsld_lightning.data.verdicts import EVERYONE, Judge, Kind, Verdicts, items_of
 from lsld_lightning.errors import InputError, listing, suggestion
-from lsld_lightning.files.parsing import category_key
-from lsld_lightning.files.tables import header_key
+from lsld_lightning.files.parsing import category_key, header_key
 
 
 @dataclass(frozen=True)

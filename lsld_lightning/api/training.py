@@ -13,9 +13,9 @@ from lsld_lightning.models.registry import ModelClass, model_settings
 from lsld_lightning.options import Config, parse
 from lsld_lightning.prediction.predictor import Predictor
 from lsld_lightning.presets import choices, command_defaults, preset
-from lsld_lightning.store.run_folder import FORMAT
+from lsld_lightning.store.run_folder import with_format
 from lsld_lightning.training.experiment import Experiment
-from lsld_lightning.training.settings import ExperimentSettings
+from lsld_lightning.training.settings import ExperimentSettings, settled
 
 _GROUPS = ("split", "encoder", "trainer", "human_values", "llm", "evaluation")
 
@@ -26,7 +26,8 @@ class CrossValidationResult:
 
     Attributes:
         metrics: As in a run's metrics.json: ``mean`` and ``std`` over the folds, and each fold's record in ``folds``.
-        predictions: ``item_id, rater_id, fold, label, probability`` for each test rating.
+        predictions: ``item_id, rater_id, fold, label, probability`` for each test rating. With a scale or classes,
+            also its ``answer`` and each answer's probability, as ``p_ANSWER``.
         distributions: For each test item and group, its ``observed`` and predicted ``rate``, and the quantiles.
         predictors: Each fold's model, by the fold's number.
     """
@@ -66,7 +67,7 @@ def cross_validate(data: Annotations, model: str | ModelClass = "lsld", **settin
         raise InputError("With fold=none there is nothing to test on. To train on everything, call fit().")
     predictors: dict[Any, Predictor] = {}
     outcome = experiment.run(lambda fold, trained: predictors.update({fold: Predictor(trained)}))
-    metrics = finite({"format": FORMAT, **outcome.metrics})
+    metrics = finite(with_format(outcome.metrics))
     return CrossValidationResult(metrics, outcome.tables["predictions"], outcome.tables["distributions"], predictors)
 
 
@@ -96,7 +97,7 @@ def _experiment(data: Annotations, model: str | ModelClass, given: Config) -> Ex
     config |= {group: _group(group, given.get(group, {}), defaults[group]) for group in _GROUPS}
     config["model"] = model_settings(model) | {key: value for key, value in given.items() if key not in config}
     config["dataset"] = {**data.settings, "name": data.name}
-    return Experiment(data, parse(ExperimentSettings, config))
+    return Experiment(data, parse(ExperimentSettings, settled(config, data.sides is not None)))
 
 
 def _group(group: str, given: str | Mapping[str, Any], defaults: Config) -> Config:

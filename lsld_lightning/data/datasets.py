@@ -4,6 +4,7 @@ import logging
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import lru_cache
+from glob import glob
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ import pandas as pd
 
 from lsld_lightning.data.annotations import Annotations
 from lsld_lightning.data.demo import DemoSpec, make_demo
+from lsld_lightning.data.exports import lewidi
 from lsld_lightning.data.reader import read_annotations
 from lsld_lightning.data.spec import TableSpec
 from lsld_lightning.errors import InputError, listing
@@ -45,7 +47,7 @@ def load_dataset(name: str = "table", *, data_dir: str | Path | None = None, **s
     """
     if not (defaults := preset("dataset", name)):
         raise InputError(f"There is no data set {name!r}. Choose from {listing(choices('dataset'), 20)}.")
-    given = {key: str(value) if isinstance(value, Path) else value for key, value in settings.items()}
+    given = {key: _plain(value) for key, value in settings.items()}
     return read_dataset(defaults | given, data_dir, needs_texts=False)
 
 
@@ -67,7 +69,7 @@ def read_dataset(
         data = make_demo(spec)
     else:
         spec = locate_files(spec, data_dir)
-        version = Path.cwd(), *file_stamps(spec.ratings_file, spec.items_file, spec.raters_file)
+        version = Path.cwd(), *file_stamps(*spec.ratings_files, spec.items_file, spec.raters_file)
         data = _read_once(spec.model_dump_json(), version) if shared else read_annotations(spec, needs_texts)
     return _finished(replace(data, settings=settings, data_dir=str(data_dir) if data_dir else None), seed)
 
@@ -78,7 +80,8 @@ def read_frames(tables: Mapping[str, pd.DataFrame | None], given: Mapping[str, A
     for frame in frames:
         if not isinstance(frame.table, pd.DataFrame):
             raise InputError(f"{frame} is a {type(frame.table).__name__}. Give a DataFrame, or use load_dataset().")
-    settings = preset("dataset", "table") | dict(given) | {f"{frame}_file": frame.name for frame in frames}
+    settings = preset("dataset", "table") | {key: _plain(value) for key, value in given.items()}
+    settings |= {f"{frame}_file": frame.name for frame in frames}
     data = read_annotations(parse(TableSpec, settings), needs_texts=False, frames=frames)
     return _finished(replace(data, settings=settings), seed=0)
 
@@ -93,8 +96,23 @@ def _finished(data: Annotations, seed: int) -> Annotations:
 
 
 def locate_files(spec: TableSpec, data_dir: str | Path | None) -> TableSpec:
-    files = spec.model_dump(include={"ratings_file", "items_file", "raters_file"}, exclude_none=True)
-    return spec.model_copy(update={key: str(locate(spec.downloads, file, data_dir)) for key, file in files.items()})
+    """With the paths of the files themselves: downloaded if need be, and with each pattern's matches in its place."""
+
+    def located(file: str) -> list[str]:
+        path = locate(spec.downloads, file, data_dir).expanduser()
+        return [str(path)] if path.exists() else sorted(glob(str(path))) or [str(path)]  # noqa: PTH207
+
+    spec = lewidi.with_files(spec) if spec.format == "lewidi" else spec
+    sides = spec.model_dump(include={"items_file", "raters_file"}, exclude_none=True)
+    paths: dict[str, Any] = {key: str(locate(spec.downloads, file, data_dir)) for key, file in sides.items()}
+    paths["ratings_file"] = tuple(dict.fromkeys(path for file in spec.ratings_files for path in located(file)))
+    return spec.model_copy(update=paths)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, list | tuple | range):
+        return [_plain(one) for one in value]
+    return str(value) if isinstance(value, Path) else value
 
 
 @lru_cache(maxsize=1)

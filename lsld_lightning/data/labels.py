@@ -1,5 +1,6 @@
 """From the cells of a label column to answers."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -7,7 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lsld_lightning.errors import InputError
+from lsld_lightning.data.label_space import LabelSpace
+from lsld_lightning.errors import InputError, listing
 from lsld_lightning.files.parsing import categories, category_key, category_keys, numbers
 
 ABSTAINED = 2.0
@@ -56,6 +58,35 @@ def read_answers(
         return (scores >= threshold).astype(float).where(scores.notna(), keys.map(meaning).astype(float))
     usual = dict.fromkeys(() if positive else _YES, 1.0) | dict.fromkeys(() if negative else _NO, 0.0)
     meaning = usual | meaning
+    return _mapped(cells, keys, meaning, path, remedy)
+
+
+def read_codes(
+    cells: pd.Series,
+    path: str | Path,
+    space: LabelSpace,
+    abstain: Sequence[str] = (),
+    no_answer: Sequence[str] = (),
+) -> pd.Series:
+    """Each cell's place on the scale or among the classes, the place after the last for an abstention, and NaN for no
+    answer. What is listed as an answer is one, even where a preset has it abstain.
+    """
+    meaning = dict.fromkeys([*_NO_ANSWER, *map(answer_key, no_answer)], np.nan)
+    meaning |= dict.fromkeys(map(answer_key, abstain), space.size)
+    meaning |= {answer_key(name): code for code, name in enumerate(space.names)}
+    setting = "scale" if space.ordered else "classes"
+    remedy = f"Add each to dataset.{setting} ({listing(space.names, 12)}), dataset.abstain or dataset.no_answer."
+    codes, values = pd.factorize(cells)
+    keys = pd.Series(pd.array([answer_key(value) for value in values], "str").take(codes), cells.index)
+    return _mapped(cells, keys, meaning, path, remedy)
+
+
+def answer_key(value: str) -> str:
+    """``category_key``, under which a number's sign may be written in any way."""
+    return re.sub(r"^\+(?=\d)", "", category_key(value.replace("\N{MINUS SIGN}", "-")))
+
+
+def _mapped(cells: pd.Series, keys: pd.Series, meaning: dict[str, float], path: str | Path, remedy: str) -> pd.Series:
     if (unknown := ~keys.isin(meaning)).any():
         counts = categories(cells[unknown]).value_counts()
         shown = ", ".join(f"{value[:40]!r} ({count:,})" for value, count in counts.head(12).items())

@@ -17,13 +17,19 @@ from lsld_lightning.options import Options
 
 
 class SplitOptions(Options):
-    name: Literal["items", "shuffled", "raters", "ratings"] = "items"
+    name: Literal["items", "shuffled", "raters", "ratings", "fixed"] = "items"
     folds: int = Field(default=5, ge=2)
     validation_share: float = Field(default=0.2, gt=0, lt=1)
+    train_on_dev: bool = False
+
+    @property
+    def tests(self) -> int:
+        """How many test sets there are."""
+        return 1 if self.name == "fixed" else self.folds
 
     def splitter(self, data: Annotations, seed: int = 0) -> "Splitter":
         kinds = {"items": ByItem, "shuffled": ByShuffledItem, "raters": ByItemAndRater, "ratings": ByRating}
-        return kinds[self.name](data, self, seed)
+        return (kinds | {"fixed": Fixed})[self.name](data, self, seed)
 
 
 class Split(NamedTuple):
@@ -50,8 +56,14 @@ class Splitter(ABC):
         """The ratings whose raters make up the population that ``held_out`` stands for."""
         return self.data.labelled
 
+    def unlabelled(self) -> np.ndarray:
+        """The test items that have no labels, and get predictions only."""
+        return np.empty(0, int)
+
     def check(self) -> None:
         """Refuse data that is too small for this many folds."""
+        if self.options.train_on_dev:
+            raise InputError("split.train_on_dev is for split=fixed. Leave it out.")
         ratings, folds = self.data.labelled, self.options.folds
         for unit, values in {"rated items": ratings["item"], **self.units(ratings)}.items():
             if (size := len(np.unique(values))) < folds:
@@ -112,6 +124,45 @@ class ByRating(Splitter):
 
     def units(self, ratings: pd.DataFrame) -> dict[str, np.ndarray]:
         return {"ratings": np.arange(len(ratings))}
+
+
+class Fixed(ByShuffledItem):
+    """The data set's own split. Settings are chosen on dev or, if there is none, on a random part of train.
+
+    A text that is on several sides stays only on the last of them, so that dev and test are whole and unseen.
+    """
+
+    def check(self) -> None:
+        sides = self.data.sides
+        if sides is None:
+            raise InputError(
+                f"{self.data.name} has no split of its own. Name the column that says train, dev or test with "
+                "dataset.split=, or choose split=items."
+            )
+        if self.options.folds != SplitOptions().folds:
+            raise InputError("split=fixed has one test set. Leave out split.folds, or choose split=shuffled.")
+        if self._of_side(0).empty:
+            raise InputError(
+                f"{self.data.name} has no labelled train item whose text is not in dev or test too. Check its split, "
+                "or choose split=shuffled."
+            )
+
+    def unlabelled(self) -> np.ndarray:
+        return np.setdiff1d(np.flatnonzero(self.data.sides == 2), self.data.labelled["item"])
+
+    def outer(self, fold: int) -> Split:
+        if not (self.data.sides == 2).any():
+            raise InputError(f"{self.data.name} has no test items. Mark some, or train on everything with fold=none.")
+        return Split(self._of_side(0, 1) if self.options.train_on_dev else self._of_side(0), self._of_side(2))
+
+    def inner(self, train: pd.DataFrame) -> Split:
+        dev = self._of_side(1)
+        return super().inner(self._of_side(0)) if dev.empty else Split(self._of_side(0), dev)
+
+    def _of_side(self, *wanted: int) -> pd.DataFrame:
+        sides, ratings = pd.Series(self.data.sides), self.data.labelled
+        kept = sides.isin(wanted) & (sides == sides.groupby(self.data.first_with_text).transform("max"))
+        return ratings[kept.to_numpy()[ratings["item"]]]
 
 
 def _split(ratings: pd.DataFrame, marks: list[np.ndarray], what: str) -> Split:

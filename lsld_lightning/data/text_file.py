@@ -83,11 +83,12 @@ class TextFile:
 
 
 def text_columns(table: pd.DataFrame, segments: Names, origin: str | Path) -> dict[str, pd.Series]:
-    """``text`` and, where there are several segments, ``last``."""
+    """``text`` and, where there are several segments, ``first`` and ``last``."""
     for name in segments:
         parsing.texts(table[name], origin)
     text = pd.Series(parsing.join_segments(table, segments), table.index, "str")
-    return {"text": text} | ({"last": table[segments[-1]].str.strip()} if len(segments) > 1 else {})
+    ends = {"first": segments[0], "last": segments[-1]} if len(segments) > 1 else {}
+    return {"text": text} | {end: table[name].str.strip() for end, name in ends.items()}
 
 
 def _hashes(item_ids: pd.Series) -> np.ndarray:

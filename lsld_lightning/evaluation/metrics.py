@@ -40,6 +40,11 @@ def log_losses(probability: Floats, label: Floats) -> Floats:
     return -np.log(np.where(label == 1, probability, 1 - probability).clip(PROBABILITY_FLOOR, 1 - PROBABILITY_FLOOR))
 
 
+def answer_log_losses(answers: Floats, codes: np.ndarray) -> Floats:
+    """The same from [ratings, answers] and the code of each given answer."""
+    return log_losses(answers[np.arange(len(codes)), codes], np.ones(len(codes)))
+
+
 def brier(probability: Floats, label: Floats) -> float:
     return float(mean_squared_error(torch.tensor(probability), torch.tensor(label)))
 

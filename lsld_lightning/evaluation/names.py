@@ -19,14 +19,24 @@ TITLES = {
     "majority_f1": "Majority F1",
     "majority_correlation": "Majority correlation",
     "unseen_rater_share": "Unseen raters",
+    "soft_cross_entropy": "Soft cross-entropy",
+    "manhattan": "Manhattan",
+    "wasserstein": "Wasserstein",
+    "error_rate": "Error rate",
+    "absolute_distance": "Absolute distance",
+    "answer_log_loss": "Log loss of answers",
+    "base_rate_answer_log_loss": "Base rate log loss of answers",
 }
+MEASURES = ("soft_cross_entropy", "manhattan", "wasserstein", "error_rate", "absolute_distance")
+"""Those of the LeWiDi shared tasks."""
 HEADLINE = ("auc", "item_correlation", "calibration_slope", "coverage_90", "crps", "log_loss")
 
 
 def over_folds(folds: Iterable[Mapping[str, Any]]) -> tuple[dict[str, float | None], dict[str, float | None]]:
     """Each metric's mean and sample standard deviation, over the folds where it is defined."""
     folds = list(folds)
-    values = {key: [fold[key] for fold in folds if fold.get(key) is not None] for key in TITLES}
+    keys = [key for key in TITLES if "answer" not in key or any(key in fold for fold in folds)]
+    values = {key: [fold[key] for fold in folds if fold.get(key) is not None] for key in keys}
     mean = {key: float(np.mean(some)) if some else None for key, some in values.items()}
     return mean, {key: float(np.std(some, ddof=1)) if len(some) > 1 else None for key, some in values.items()}
 

@@ -11,6 +11,7 @@ from lsld_lightning.data.groups import EVERYONE, in_order
 from lsld_lightning.evaluation import metrics
 from lsld_lightning.evaluation.distributions import WIDTHS
 from lsld_lightning.evaluation.majority import majority_scores
+from lsld_lightning.evaluation.names import MEASURES, TITLES
 from lsld_lightning.options import Options
 
 
@@ -46,6 +47,19 @@ def score_fold(predictions: pd.DataFrame, distributions: pd.DataFrame, base_rate
             "roc_curve": lambda: metrics.roc_curve(probability, label).round(5).tolist(),
         }
     )
+
+
+def unscored(reason: str) -> dict[str, Any]:
+    """What stands in for ``score_fold`` where there is no binary label to score."""
+    keys = [key for key in TITLES if key not in MEASURES and "answer" not in key and key != "unseen_rater_share"]
+    return dict.fromkeys([*keys, "calibration_curve", "roc_curve"]) | {"undefined": dict.fromkeys(keys, reason)}
+
+
+def merged(*scores: dict[str, Any]) -> dict[str, Any]:
+    """A later score replaces an earlier one, and its reason for being undefined."""
+    found: dict[str, Any] = {key: value for some in scores for key, value in some.items()}
+    reasons = {key: reason for some in scores for key, reason in some.get("undefined", {}).items()}
+    return found | {"undefined": {key: reason for key, reason in reasons.items() if found[key] is None}}
 
 
 def score_subgroups(

@@ -23,18 +23,34 @@ OwnQuantiles = Callable[[pd.DataFrame, str | None, Floats], Floats | None]
 
 
 class Opinions(NamedTuple):
-    """Predicted probabilities of (item, rater) pairs, each standing for a whole number of people."""
+    """Predicted probabilities of (item, rater) pairs, each standing for a whole number of people.
+
+    ``probability`` is that of a toxic label, and ``answers`` has one for each answer.
+    """
 
     item: NDArray[np.int64]
     rater: NDArray[np.int64]
     probability: Floats
     weight: Floats
+    answers: Floats
 
     @classmethod
     def of(cls, predictions: pd.DataFrame) -> "Opinions":
         """One person for each row of a table with ``item``, ``rater`` and ``probability``."""
         item, rater, probability = (predictions[name].to_numpy() for name in ("item", "rater", "probability"))
-        return cls(item, rater, probability, np.ones(len(item)))
+        return cls(item, rater, probability, np.ones(len(item)), np.column_stack([1 - probability, probability]))
+
+    def places_in(self, rows: pd.DataFrame, groups: pd.Series) -> NDArray[np.int64]:
+        """The one of ``rows`` (``item, group``) that each opinion belongs to, or -1."""
+        codes, names = pd.factorize(groups)
+        keys = pd.Index(rows["item"].to_numpy() * len(names) + names.get_indexer(rows["group"]))
+        return keys.get_indexer(self.item * len(names) + codes[self.rater])
+
+    def answer_shares(self, rows: pd.DataFrame, groups: pd.Series) -> Floats:
+        """[rows, answers]: the mean of each row's opinions."""
+        row = self.places_in(rows, groups)
+        sums = np.column_stack([np.bincount(row + 1, self.weight * one, len(rows) + 1)[1:] for one in self.answers.T])
+        return sums / sums.sum(1, keepdims=True)
 
 
 def rater_groups(names: Mapping[str, pd.Series], raters: int) -> dict[str, pd.Series]:
@@ -64,9 +80,7 @@ def describe_shares(
 
     That is ``rate``, the quantiles and their ``kind``, ``unsafe_probability`` and, against ``observed``, ``crps``.
     """
-    codes, names = pd.factorize(groups)
-    keys = pd.Index(rows["item"].to_numpy() * len(names) + names.get_indexer(rows["group"]))
-    row = keys.get_indexer(opinions.item * len(names) + codes[opinions.rater])
+    row = opinions.places_in(rows, groups)
     wanted = row >= 0
     spreads = Spreads(row[wanted], opinions.probability[wanted], opinions.weight[wanted])
     rows = rows.assign(descriptor=descriptor, rate=spreads.mean()).reset_index(drop=True)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from lsld_lightning.features.encoders import ItemEncoder
 from lsld_lightning.features.human_values import ItemValues
 
-View = Literal["text", "last", "safe", "unsafe"]
+View = Literal["text", "first", "last", "safe", "unsafe"]
 T = TypeVar("T")
 
 
@@ -24,6 +24,7 @@ class ItemFeatures:
         values: Each item's values, or None for an item that goes on without them. Empty when none are used.
         store: Whether new embeddings go into the disk cache.
         device: Where the encoder runs.
+        first: For a pair of texts, the one that ``last`` is compared with. Otherwise empty.
     """
 
     texts: list[str]
@@ -32,6 +33,7 @@ class ItemFeatures:
     store: bool = True
     device: str = "auto"
     truncated: int = 0
+    first: list[str] = field(default_factory=list)
     _derived: dict[Any, Any] = field(default_factory=dict, repr=False)
 
     def __len__(self) -> int:
@@ -48,10 +50,15 @@ class ItemFeatures:
         chosen = ItemEncoder.model_validate(encoder)
         return self.derived((view, chosen), lambda: self._embed(view, chosen))
 
+    def similarity(self, encoder: ItemEncoder) -> NDArray[np.float32]:
+        """The cosine between the two texts of each pair."""
+        first, last = self.embedding("first", encoder), self.embedding("last", encoder)
+        return (first * last).sum(1) / (np.linalg.norm(first, axis=1) * np.linalg.norm(last, axis=1)).clip(1e-12)
+
     def _embed(self, view: View, encoder: ItemEncoder) -> NDArray[np.float32]:
         encode = partial(encoder.encode, store=self.store, device=self.device)
-        if view in ("text", "last"):
-            embedded = encode(self.texts if view == "text" else self.last)
+        if view in ("text", "first", "last"):
+            embedded = encode(self.texts if view == "text" else getattr(self, view))
             self.truncated = max(self.truncated, int(embedded.truncated.sum()))
             return embedded.vectors
         phrases = [getattr(own, view) if own else (text,) for own, text in zip(self.values, self.texts, strict=True)]

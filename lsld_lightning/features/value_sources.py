@@ -25,6 +25,8 @@ def load_values(data: Annotations, options: ValueOptions, llm_model: str) -> tup
     values = choose_values(item_ids, options, sources, command, data.settings.get("encoding", "utf-8"))
     if values.lacking and options.missing == "drop":
         note = f"items dropped for having no values: {len(values.lacking):,}"
-        data = data.keep_ratings(~data.ratings["item"].isin(values.lacking), note)
+        data = data.keep_ratings(
+            ~data.ratings["item"].isin(values.lacking), note, items=~data.items.index.isin(values.lacking)
+        )
         values = ValueSet(values.n, values.writer, [own for own in values.by_item if own])
     return data, values

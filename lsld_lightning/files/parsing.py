@@ -17,6 +17,15 @@ _NO_NUMBER = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-")
 _ESCAPE = re.compile(r"""\\(u[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5}|x[0-9a-fA-F]{2}|[nrt"'/\\])""")
 
 
+def header_key(name: str) -> str:
+    """What two spellings of one heading have in common.
+
+    >>> header_key(" Item ID") == header_key("item_id")
+    True
+    """
+    return re.sub(r"[\s_-]+", "", name).casefold()
+
+
 def category_key(value: str) -> str:
     """What two spellings of one label or descriptor value have in common.
 

@@ -15,10 +15,10 @@ COVERAGE_KEY = b"lsld_lightning.coverage"
 """In the metadata of a file from ``moderate``: which chunks of which corpus it holds."""
 
 _PAGE_STYLE = b"body { font: 15px/1.5 system-ui, sans-serif; color: #1c2430;"
-_HEADERS = {
+_HEADERS: dict[str, dict[str, str | tuple[str, ...]]] = {
     "train": {"subgroups.csv": "fold,descriptor,group,items,"},
     "report": {"summary.csv": "dataset,protocol,model,label,", "differences.csv": "dataset,protocol,model,against,"},
-    "predict": {"predictions.csv": "item_id,group,rate,low,high,majority"},
+    "predict": {"predictions.csv": ("item_id,group,rate,low,high,majority", "item_id,group,seen,answer,")},
     "sample": {"batches.csv": "batch,position,item_id,text,stratum,"},
     "values": {"failed.csv": "item_id,reason\n"},
     "audit": {
@@ -47,7 +47,7 @@ MODERATOR_FILES = ("config.json", "model.safetensors", "tokenizer.json", "tokeni
 def recognised(folder: Path) -> Iterator[tuple[str, str]]:
     """Each file of ours in ``folder``, with the command that wrote it."""
     found = {
-        command: [folder / name for name, header in headers.items() if _head(folder / name).startswith(header.encode())]
+        command: [folder / name for name, header in headers.items() if _start(folder / name).startswith(header)]
         for command, headers in _HEADERS.items()
     }
     found["train"] += _run_files(folder)
@@ -118,6 +118,10 @@ def _head(path: Path) -> bytes:
         return b""
     with path.open("rb") as file:
         return file.read(2048).replace(b"\r\n", b"\n")
+
+
+def _start(path: Path) -> str:
+    return _head(path).decode(errors="replace")
 
 
 def _keys(path: Path) -> set[str]:

@@ -21,6 +21,7 @@ from lsld_lightning.store.run_folder import CONFIG, REPORT_FILES, RunFolder
 from lsld_lightning.tracking.trackers import track
 from lsld_lightning.training.experiment import Experiment, recipe_of
 from lsld_lightning.training.fitting import Attachments
+from lsld_lightning.training.settings import settled
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +32,7 @@ def run_job(config: Config, multirun: bool = False) -> RunFolder | None:
     """
     folder = RunFolder(job_folder(config, multirun))
     try:
-        return _run(parse(TrainSettings, config), folder, multirun)
+        return _run(parse(TrainSettings, settled(config)), folder, multirun)
     except Exception as error:
         check_not_stopped()
         if multirun:

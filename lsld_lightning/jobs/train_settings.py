@@ -5,7 +5,7 @@ from pathlib import Path
 from lsld_lightning.files.cache import digest
 from lsld_lightning.options import Config
 from lsld_lightning.tracking.trackers import LoggerOptions
-from lsld_lightning.training.settings import ExperimentSettings, without_added
+from lsld_lightning.training.settings import ExperimentSettings, settled, without_added
 
 _NOT_IDENTITY = ("output_dir", "logger", "dry_run", "llm")
 
@@ -22,6 +22,6 @@ def job_folder(config: Config, multirun: bool) -> Path:
     root = Path(str(config["output_dir"])).expanduser()
     if not multirun and config["output_dir"] != "outputs":
         return root
-    identity = {key: value for key, value in without_added(config).items() if key not in _NOT_IDENTITY}
+    identity = {key: value for key, value in without_added(settled(config)).items() if key not in _NOT_IDENTITY}
     name = f"{config['dataset']['name']}-{config['model']['name']}-{digest(identity, config['llm']['model'])[:8]}"
     return root / "".join(character if character.isalnum() or character in "-_" else "_" for character in name)

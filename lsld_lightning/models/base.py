@@ -11,10 +11,11 @@ from pytorch_lightning import LightningModule
 from torch import Tensor
 
 from lsld_lightning.data.annotations import Annotations
+from lsld_lightning.data.label_space import LabelSpace
 from lsld_lightning.features.encoders import ItemEncoder
 from lsld_lightning.features.item_features import ItemFeatures
 from lsld_lightning.models.batches import Cells
-from lsld_lightning.models.likelihood import Bernoulli, Likelihood
+from lsld_lightning.models.likelihood import Likelihood, likelihood_for
 from lsld_lightning.models.raters import EncodedRaters, Reads, Schema
 from lsld_lightning.options import Options
 
@@ -57,15 +58,17 @@ class Context(Options):
         raters: The training raters, and their descriptors' values.
         encoder: What turns items into vectors.
         width: The length of those vectors.
+        space: The answers that raters could give.
     """
 
     raters: Schema
     encoder: ItemEncoder
     width: int
+    space: LabelSpace = LabelSpace()
 
     @property
     def likelihood(self) -> Likelihood:
-        return Bernoulli()
+        return likelihood_for(self.space)
 
 
 OptionsT = TypeVar("OptionsT", bound=ModelOptions)
@@ -86,7 +89,8 @@ class RaterModel(LightningModule, Generic[OptionsT]):
 
     def __init__(self, options: OptionsT, context: Context) -> None:
         super().__init__()
-        self.options, self.context, self.likelihood = options, context, context.likelihood
+        self.options, self.context, self.space = options, context, context.space
+        self.likelihood = likelihood_for(context.space, len(context.raters.rater_ids) * self.has_rater_effects(options))
         # The best step and its validation loss. As a buffer it comes back from the processes of a DDP run.
         self.register_buffer("selection", torch.zeros(2))
 
@@ -95,12 +99,19 @@ class RaterModel(LightningModule, Generic[OptionsT]):
         return "profile"
 
     @classmethod
+    def has_rater_effects(cls, options: OptionsT) -> bool:
+        """Whether it learns each training rater's own leaning, and so also how each of them uses a scale."""
+        return False
+
+    @classmethod
     def check(cls, options: OptionsT, data: Annotations) -> None:
         """Refuse, before any slow work, data that the model can't learn from."""
 
     @classmethod
     def item_vectors(cls, features: ItemFeatures, encoder: ItemEncoder) -> Tensor:
-        return torch.tensor(features.embedding("text", encoder))
+        """The text's embedding and, for a pair of texts, how alike the two are."""
+        vectors = features.embedding("text", encoder)
+        return torch.tensor(np.column_stack([vectors, features.similarity(encoder)]) if features.first else vectors)
 
     @classmethod
     def embed(cls, options: OptionsT, features: ItemFeatures, encoder: ItemEncoder) -> None:
@@ -121,11 +132,14 @@ class RaterModel(LightningModule, Generic[OptionsT]):
         return [batch.gridded() for batch in cells.whole_items(self.options.batch_cells, len(cells.inputs), rng)]
 
     def forward(self, cells: Cells) -> Tensor:
-        """Each cell's score, in float32: the log-odds of a toxic label."""
+        """Each cell's scores, in float32: the log-odds of a toxic label, a place on a scale, or one for each class.
+
+        ``self.likelihood.outputs`` says how many, and ``self.likelihood.shaped`` gives a layer's outputs their shape.
+        """
         raise NotImplementedError
 
     def probability(self, cells: Cells) -> Tensor:
-        return self.likelihood.probability(self(cells))
+        return self.likelihood.probability(self(cells), rater=cells.of_member(cells.raters.rater))
 
     def losses(self, cells: Cells) -> dict[str, Tensor]:
         """The training loss as ``loss``, and any of its terms worth logging."""
@@ -133,7 +147,7 @@ class RaterModel(LightningModule, Generic[OptionsT]):
 
     def validation_loss(self, cells: Cells, probability: Tensor) -> Tensor:
         """What the step is chosen by and, without ``grid_by_crps``, the grid's candidate."""
-        return self.likelihood.loss(self.likelihood.scores(probability), cells)
+        return self.likelihood.loss_of(probability, cells)
 
     def tune(self, features: ItemFeatures, encoded: EncodedRaters, validation: pd.DataFrame) -> dict[str, Any]:
         """Choose, after training, settings that need no further training. Returns them, as applied."""
@@ -144,6 +158,8 @@ class RaterModel(LightningModule, Generic[OptionsT]):
     ) -> NDArray[np.float64] | None:
         """[rows, levels] for the share among ``n`` raters of an ``item`` with mean ``rate``, within a group of
         ``descriptor`` or among everyone. None leaves the distribution to the spread of the raters' probabilities.
+
+        The share is of toxic labels, unless the rows name another ``event`` of the label space.
         """
         return None
 
@@ -167,17 +183,23 @@ class RaterModel(LightningModule, Generic[OptionsT]):
         fused = self.options.clip_gradients is None
         return torch.optim.Adam(self.parameters(), self.options.learning_rate, fused=fused)
 
-    @torch.no_grad()
     def predict_pairs(
         self, inputs: Tensor, encoded: EncodedRaters, item: NDArray[np.int64], rater: NDArray[np.int64]
     ) -> NDArray[np.float64]:
-        """The probability for each pair of a row of ``inputs`` and a row of ``encoded``, computed in float32."""
+        """The probability of a toxic label, for each pair of a row of ``inputs`` and a row of ``encoded``."""
+        return self.space.toxic_share(self.predict_answers(inputs, encoded, item, rater))
+
+    @torch.no_grad()
+    def predict_answers(
+        self, inputs: Tensor, encoded: EncodedRaters, item: NDArray[np.int64], rater: NDArray[np.int64]
+    ) -> NDArray[np.float64]:
+        """[pairs, answers]: the probability of each answer, computed in float32."""
         if not len(item):
-            return np.empty(0)
+            return np.empty((0, self.space.size))
         self.eval()
         members, member = encoded.distinct(self.reads)
         cells, cell = Cells.collapse(inputs, members, item, member[rater], np.zeros(len(item)))
-        probability = torch.empty(len(cells.count))
+        answers = torch.empty(len(cells.count), self.space.size, dtype=torch.float64)
         for batch in self.batches(cells, None):
-            probability[batch.index] = self.probability(batch.to(self.device)).cpu()
-        return probability.double().numpy()[cell]
+            answers[batch.index] = self.likelihood.distribution(self.probability(batch.to(self.device)).cpu().double())
+        return (answers / answers.sum(1, keepdim=True)).numpy()[cell]

@@ -1,6 +1,6 @@
-"""Ratings collapsed to cells. The ratings that share an item and a kind of rater become a count and a sum."""
+"""Ratings collapsed to cells. The ratings that share an item and a kind of rater become counts of answers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
 
@@ -25,11 +25,12 @@ class Cells:
         inputs: [items, ...], what the model reads of each item.
         raters: The members: one of each kind of rater that the model can tell apart.
         count: Ratings in each cell; [cells], or [items, members] on a grid.
-        positive: How many of them are toxic.
+        positive: How many of them are toxic or, of two answers, the second.
         item: [cells], each pair's row of ``inputs``.
         member: [cells], each pair's row of ``raters``.
         index: Each pair's index in the list that this batch was taken from.
         source: [items], each item's row in the whole data set.
+        answers: With more than two answers, the count of each, on a further axis.
     """
 
     inputs: Tensor
@@ -40,6 +41,7 @@ class Cells:
     member: Tensor | None
     index: Tensor | None
     source: Tensor
+    answers: Tensor | None = None
 
     @property
     def panel(self) -> EncodedRaters:
@@ -54,12 +56,22 @@ class Cells:
         item: NDArray[np.int64],
         member: NDArray[np.int64],
         label: NDArray[np.float64],
+        answer: NDArray[np.int64] | None = None,
+        size: int = 2,
     ) -> tuple["Cells", NDArray[np.int64]]:
-        """The distinct pairs, in item order, and each rating's index among them."""
+        """The distinct pairs, in item order, and each rating's index among them.
+
+        ``answer`` has the codes of answers that are not plain labels, and ``size`` is how many there can be.
+        """
+        label = np.nan_to_num(label) if answer is None or size > 2 else answer.astype(float)
         keys, cell = np.unique(item * len(raters) + member, return_inverse=True)
         count, positive = (torch.tensor(np.bincount(cell, weight), dtype=torch.float32) for weight in (None, label))
         pairs = torch.from_numpy(keys // len(raters)), torch.from_numpy(keys % len(raters))
-        return cls(inputs, raters, count, positive, *pairs, torch.arange(len(keys)), torch.arange(len(inputs))), cell
+        cells = cls(inputs, raters, count, positive, *pairs, torch.arange(len(keys)), torch.arange(len(inputs)))
+        if answer is not None and size > 2:
+            counts = np.bincount(cell * size + answer, minlength=len(keys) * size)
+            cells.answers = torch.tensor(counts.reshape(-1, size), dtype=torch.float32)
+        return cells, cell
 
     def of_item(self, rows: Tensor) -> Tensor:
         """From [items, ...] to a value for each cell."""
@@ -70,17 +82,36 @@ class Cells:
         return rows.unsqueeze(0) if self.member is None else rows.index_select(0, self.member)
 
     def dot(self, item_rows: Tensor, member_rows: Tensor) -> Tensor:
-        """Each cell's inner product of its row of [items, k] and its row of [members, k], in float32."""
+        """Each cell's inner product of its row of [items, k] and its row of [members, k], in float32. With
+        [members, outputs, k], it has one for each output.
+        """
         if self.item is None:
-            return (item_rows @ member_rows.T).float()
-        return (self.of_item(item_rows) * self.of_member(member_rows)).sum(1).float()
+            return (item_rows @ member_rows.flatten(0, -2).T).float().unflatten(1, member_rows.shape[:-1])
+        rows = self.of_item(item_rows)
+        return ((rows if member_rows.ndim == 2 else rows.unsqueeze(1)) * self.of_member(member_rows)).sum(-1).float()
 
     def pick(self, table: Tensor, column: Tensor) -> Tensor:
         """Each cell's entry of [items, k], in the column that [members] names."""
         return table[:, column] if self.item is None else table[self.item, self.of_member(column)]
 
     def sum_by_item(self, cells: Tensor) -> Tensor:
-        return cells.sum(1) if self.item is None else cells.new_zeros(len(self.inputs)).index_add(0, self.item, cells)
+        if self.item is None:
+            return cells.sum(1)
+        return cells.new_zeros(len(self.inputs), *cells.shape[1:]).index_add(0, self.item, cells)
+
+    def each(self, values: Tensor) -> Tensor:
+        """A value for each cell, from one that ``of_item`` or ``of_member`` left to be broadcast."""
+        return values.expand(*self.count.shape, *values.shape[self.count.ndim :])
+
+    @cached_property
+    def counts(self) -> Tensor:
+        """Each cell's count of each answer, on a further axis."""
+        return torch.stack([self.count - self.positive, self.positive], -1) if self.answers is None else self.answers
+
+    @cached_property
+    def item_shares(self) -> Tensor:
+        """[items, answers], among the ratings here."""
+        return self.sum_by_item(self.counts) / self.item_count[:, None]
 
     @cached_property
     def item_count(self) -> Tensor:
@@ -96,7 +127,7 @@ class Cells:
         return self.count.sum()
 
     def to(self, device: torch.device) -> "Cells":
-        parts = (self.inputs, self.raters, self.count, self.positive, self.item, self.member, self.index, self.source)
+        parts = (getattr(self, field.name) for field in fields(self))
         moved: list[Any] = [None if part is None else part.to(device) for part in parts]
         return Cells(*moved)
 
@@ -105,7 +136,9 @@ class Cells:
         assert self.item is not None and self.member is not None
         items, item = self.item[indices].unique(return_inverse=True)
         counts = self.count[indices], self.positive[indices]
-        return Cells(self.inputs[items], self.raters, *counts, item, self.member[indices], indices, self.source[items])
+        places = item, self.member[indices], indices, self.source[items]
+        answers = None if self.answers is None else self.answers[indices]
+        return Cells(self.inputs[items], self.raters, *counts, *places, answers)
 
     def whole_items(self, most_cells: int, most_items: int, rng: np.random.Generator | None) -> list["Cells"]:
         """Batches of about equal size that never split an item; with ``rng``, of items drawn at random."""
@@ -122,6 +155,13 @@ class Cells:
         shape = len(self.inputs), len(self.raters)
         if self.item is None or len(self.item) < least_fill * shape[0] * shape[1]:
             return self
-        count, positive = torch.zeros(shape), torch.zeros(shape)
-        count[self.item, self.member], positive[self.item, self.member] = self.count, self.positive
-        return Cells(self.inputs, self.raters, count, positive, None, None, None, self.source)
+
+        def grid(values: Tensor) -> Tensor:
+            table = values.new_zeros(*shape, *values.shape[1:])
+            table[self.item, self.member] = values
+            return table
+
+        answers = None if self.answers is None else grid(self.answers)
+        return Cells(
+            self.inputs, self.raters, grid(self.count), grid(self.positive), None, None, None, self.source, answers
+        )

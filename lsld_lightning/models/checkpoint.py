@@ -19,7 +19,8 @@ from lsld_lightning.models.base import Context, RaterModel
 from lsld_lightning.models.registry import ModelClass, class_path, stored_class
 from lsld_lightning.options import Options
 
-FORMAT = 1
+FORMAT = 2
+"""Format 1 has binary labels only, which the defaults of the later fields describe."""
 
 
 class Card(Options):
@@ -28,6 +29,8 @@ class Card(Options):
     Attributes:
         thresholds: For majority labels, by descriptor and group; everyone's is under "all" and "all".
         concentration: Of the share distribution fitted on validation items, for a model that predicts a point.
+        answer_concentrations: The same for the share of each answer of a scale, or of each class.
+        pair: Whether it reads how alike an item's two texts are.
     """
 
     dataset: str
@@ -38,6 +41,8 @@ class Card(Options):
     thresholds: dict[str, dict[str, float]]
     default_threshold: float
     concentration: float
+    answer_concentrations: tuple[float, ...] = ()
+    pair: bool = False
 
 
 @dataclass(frozen=True)

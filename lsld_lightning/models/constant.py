@@ -7,6 +7,7 @@ from pydantic import Field
 from torch import Tensor
 
 from lsld_lightning.data.annotations import Annotations
+from lsld_lightning.data.label_space import codes_of
 from lsld_lightning.errors import InputError
 from lsld_lightning.features.encoders import ItemEncoder
 from lsld_lightning.features.item_features import ItemFeatures
@@ -23,7 +24,8 @@ class ConstantOptions(ModelOptions):
 
 class Constant(RaterModel[ConstantOptions]):
     """The training base rate or, with ``by_rater``, each rater's own, with ``prior_ratings`` ratings at the overall
-    rate added so that it is never 0 or 1. An unseen rater gets the overall rate.
+    rate added so that it is never 0 or 1. An unseen rater gets the overall rate. With more than two answers, each
+    has its rate.
     """
 
     options_type = ConstantOptions
@@ -31,7 +33,8 @@ class Constant(RaterModel[ConstantOptions]):
 
     def __init__(self, options: ConstantOptions, context: Context) -> None:
         super().__init__(options, context)
-        self.register_buffer("rates", torch.zeros(len(context.raters.rater_ids) + 1))  # the last is the overall rate
+        shares = torch.zeros(len(context.raters.rater_ids) + 1, context.space.size)  # the last row is everyone's
+        self.register_buffer("rates", self.likelihood.of_distribution(shares).clone())
 
     @property
     def reads(self) -> Reads:
@@ -47,15 +50,17 @@ class Constant(RaterModel[ConstantOptions]):
         return torch.empty(len(features), 0)
 
     def prepare(self, features: ItemFeatures, encoded: EncodedRaters, train: pd.DataFrame) -> None:
-        overall, prior = train["label"].mean(), self.options.prior_ratings
-        self.rates.fill_(overall)
+        size, prior = self.space.size, self.options.prior_ratings
+        cell = encoded.rater.numpy()[train["rater"]] * size + codes_of(train).to_numpy()
+        counts = np.bincount(cell, minlength=len(self.rates) * size).reshape(-1, size)
+        shares = np.tile(counts.sum(0) / len(train), (len(counts), 1))
         if self.options.by_rater:
-            rater = encoded.rater.numpy()[train["rater"]]
-            own = (np.bincount(rater, train["label"]) + prior * overall) / (np.bincount(rater) + prior)
-            self.rates[:-1] = torch.from_numpy(own)
+            shares[:-1] = (counts + prior * shares)[:-1] / (counts[:-1].sum(1, keepdims=True) + prior)
+        self.rates.copy_(self.likelihood.of_distribution(torch.from_numpy(shares)))
 
     def probability(self, cells: Cells) -> Tensor:
-        return cells.of_member(self.rates[cells.raters.rater]).expand_as(cells.count)
+        return cells.each(cells.of_member(self.rates[cells.raters.rater]))
 
     def forward(self, cells: Cells) -> Tensor:
-        return self.likelihood.scores(self.probability(cells))
+        """The log-odds at each cut. Nothing is trained, so they need be no likelihood's scores."""
+        return torch.logit(self.likelihood.at_cuts(self.probability(cells)), eps=1e-6)

@@ -12,6 +12,7 @@ from pytorch_lightning import LightningDataModule
 from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
+from lsld_lightning.data.label_space import LabelSpace
 from lsld_lightning.models.batches import Cells
 from lsld_lightning.models.raters import EncodedRaters, Reads
 
@@ -24,7 +25,20 @@ class Consumer(Protocol):
     @property
     def reads(self) -> Reads: ...
 
+    @property
+    def space(self) -> LabelSpace: ...
+
     def batches(self, cells: Cells, rng: np.random.Generator | None) -> list[Cells]: ...
+
+
+def collapsed(model: Consumer, inputs: Tensor, encoded: EncodedRaters, ratings: pd.DataFrame) -> Cells:
+    """Ratings as pairs of an item and a kind of rater that the model can tell apart."""
+    ratings = ratings[ratings["label" if model.space.plain else "answer"].notna()]
+    raters, rater = np.unique(ratings["rater"], return_inverse=True)
+    members, member = encoded[torch.from_numpy(raters)].distinct(model.reads)
+    item, label = ratings["item"].to_numpy(), ratings["label"].to_numpy()
+    answer = None if model.space.plain else ratings["answer"].to_numpy()
+    return Cells.collapse(inputs, members, item, member[rater], label, answer, model.space.size)[0]
 
 
 class RatingsDataModule(LightningDataModule):
@@ -33,7 +47,7 @@ class RatingsDataModule(LightningDataModule):
     Args:
         inputs: What the model reads of each item of the data set.
         encoded: Each rater of the data set.
-        train: ``item``, ``rater`` and ``label`` of the ratings to learn from. Abstentions are masked here.
+        train: The ratings to learn from, as in ``Annotations.labelled``. Abstentions are masked here.
         validation: The same for the ratings to choose on, if any.
     """
 
@@ -50,12 +64,7 @@ class RatingsDataModule(LightningDataModule):
         self.seed = seed
 
         def batches(ratings: pd.DataFrame) -> list[Cells]:
-            ratings = ratings[ratings["label"].notna()]
-            raters, rater = np.unique(ratings["rater"], return_inverse=True)
-            members, member = encoded[torch.from_numpy(raters)].distinct(model.reads)
-            item, label = ratings["item"].to_numpy(), ratings["label"].to_numpy()
-            cells, _ = Cells.collapse(inputs, members, item, member[rater], label)
-            return model.batches(cells, np.random.default_rng(seed))
+            return model.batches(collapsed(model, inputs, encoded, ratings), np.random.default_rng(seed))
 
         self.train_batches = batches(train)
         self.validation_batches = [] if validation is None else batches(validation)

@@ -9,6 +9,7 @@ import pandas as pd
 import torch
 from numpy.typing import NDArray
 
+from lsld_lightning.evaluation.distributions import Floats
 from lsld_lightning.evaluation.majority import Thresholds
 from lsld_lightning.evaluation.shares import Opinions, describe_shares, rater_groups
 from lsld_lightning.features.item_features import ItemFeatures
@@ -32,6 +33,12 @@ class Forecast:
         """For each row's ``item`` and ``rater``."""
         return self.model.predict_pairs(self.inputs, self.encoded, pairs["item"].to_numpy(), pairs["rater"].to_numpy())
 
+    def opinions(self, item: NDArray[np.int64], rater: NDArray[np.int64], weight: Floats | None = None) -> Opinions:
+        """Without a binary question, their ``probability`` is NaN."""
+        space, answers = self.model.space, self.model.predict_answers(self.inputs, self.encoded, item, rater)
+        probability = space.toxic_share(answers) if space.has_label else np.full(len(item), np.nan)
+        return Opinions(item, rater, probability, np.ones(len(item)) if weight is None else weight, answers)
+
     def polls(self, items: NDArray[np.int64], weights: NDArray[np.float64]) -> Iterator[Opinions]:
         """Every rater with a positive weight on every one of ``items``, a bounded number of whole items at a time."""
         asked = np.flatnonzero(weights)
@@ -39,13 +46,17 @@ class Forecast:
         kinds = np.column_stack([member, *(pd.factorize(named)[0][asked] for named in self.groups.values())])
         _, first, kind = np.unique(kinds, axis=0, return_index=True, return_inverse=True)
         raters, weight = asked[first], np.bincount(kind.reshape(-1), weights[asked])
-        step = max(1, _PAIRS_AT_ONCE // len(raters))
+        step = max(1, _PAIRS_AT_ONCE // (len(raters) * (self.model.space.size - 1)))
         for start in range(0, len(items), step):
             some = items[start : start + step]
-            item, rater = np.repeat(some, len(raters)), np.tile(raters, len(some))
-            probability = self.model.predict_pairs(self.inputs, self.encoded, item, rater)
-            yield Opinions(item, rater, probability, np.tile(weight, len(some)))
+            yield self.opinions(np.repeat(some, len(raters)), np.tile(raters, len(some)), np.tile(weight, len(some)))
 
-    def shares(self, rows: pd.DataFrame, opinions: Opinions, descriptor: str, thresholds: Thresholds) -> pd.DataFrame:
+    def shares(
+        self, rows: pd.DataFrame, opinions: Opinions, descriptor: str, thresholds: Thresholds, event: str | None = None
+    ) -> pd.DataFrame:
+        """``describe_shares`` for toxic labels, or for another ``event`` of the label space."""
+        if event:
+            rows = rows.assign(event=event)
+            opinions = opinions._replace(probability=opinions.answers @ self.model.space.events[event])
         own = partial(self.model.share_quantiles, self.features)
         return describe_shares(rows, opinions, descriptor, self.groups[descriptor], thresholds, own)

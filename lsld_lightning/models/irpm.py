@@ -14,6 +14,7 @@ from tokenizers import Tokenizer
 from torch import Tensor, nn
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 
+from lsld_lightning.data.label_space import codes_of
 from lsld_lightning.errors import InputError
 from lsld_lightning.features.encoders import ItemEncoder
 from lsld_lightning.features.item_features import ItemFeatures
@@ -21,6 +22,7 @@ from lsld_lightning.features.pretrained import loading, token_limit
 from lsld_lightning.models.base import Context, ModelOptions, RaterModel
 from lsld_lightning.models.batches import Cells
 from lsld_lightning.models.fine_tuning import fine_tuning_optimiser, length_sorted_batches
+from lsld_lightning.models.likelihood import Bernoulli
 from lsld_lightning.models.raters import EncodedRaters
 
 log = logging.getLogger(__name__)
@@ -37,8 +39,22 @@ class IRPMOptions(ModelOptions):
     weight_decay: float = Field(default=0.01, ge=0)
 
 
+class ClippedRegression(Bernoulli):
+    """The paper's treatment of two answers: the score is the predicted label itself, with a squared error."""
+
+    def probability(self, scores: Tensor, variance: Tensor | None = None, rater: Tensor | None = None) -> Tensor:
+        return scores.clamp(0, 1)
+
+    def scores(self, probability: Tensor) -> Tensor:
+        return probability
+
+    def loss(self, scores: Tensor, cells: Cells) -> Tensor:
+        return (cells.count * scores.square() + cells.positive * (1 - 2 * scores)).sum() / cells.total
+
+
 class IRPM(RaterModel[IRPMOptions]):
-    """Fine-tunes the whole encoder with squared error; predictions are clipped to [0, 1].
+    """Fine-tunes the whole encoder. A regression gives no distribution over more than two answers, so for those it
+    keeps the usual likelihood.
 
     The backbone arrives in ``prepare``, or from a checkpoint, which holds its config and tokenizer too.
     """
@@ -47,6 +63,8 @@ class IRPM(RaterModel[IRPMOptions]):
 
     def __init__(self, options: IRPMOptions, context: Context) -> None:
         super().__init__(options, context)
+        if isinstance(self.likelihood, Bernoulli):
+            self.likelihood = ClippedRegression()
         self.register_load_state_dict_pre_hook(_rebuild_from_checkpoint)
         self.parts: dict[str, Any] = {}
         self._started, self._batches_seen = 0.0, 0
@@ -65,12 +83,12 @@ class IRPM(RaterModel[IRPMOptions]):
         parts = {"config": backbone.config.to_json_string(use_diff=False), "pad": tokenizer.pad_token_id or 0}
         self.assemble(backbone, parts | {"tokenizer": tokenizer.backend_tokenizer.to_str()})
         nn.init.zeros_(self.output.weight)
-        nn.init.constant_(self.output.bias, train["label"].mean())
+        nn.init.constant_(self.output.bias, codes_of(train).mean() * isinstance(self.likelihood, ClippedRegression))
 
     def assemble(self, backbone: Any, parts: dict[str, Any]) -> None:
         backbone.pooler = None  # unused, and DDP refuses parameters that get no gradient
         self.backbone, self.parts = backbone.train(), parts
-        self.output = nn.Linear(backbone.config.hidden_size, 1)
+        self.output = nn.Linear(backbone.config.hidden_size, self.likelihood.outputs)
         self.tokenizer = Tokenizer.from_str(parts["tokenizer"])
         self.tokenizer.no_truncation()
         self.tokenizer.no_padding()
@@ -124,21 +142,12 @@ class IRPM(RaterModel[IRPMOptions]):
         return replace(cells, inputs=tokens.int(), item=torch.arange(len(rows)), source=cells.of_item(cells.source))
 
     def forward(self, cells: Cells) -> Tensor:
-        """Each cell's predicted rating, not a logit."""
         tokens = cells.inputs.long()
         mask = tokens != _PAD
         states = self.backbone(input_ids=tokens.where(mask, self.parts["pad"]), attention_mask=mask.long())[0]
         with torch.autocast(self.device.type, enabled=False):
-            return self.output((states.float() * mask.unsqueeze(2)).sum(1) / mask.sum(1, keepdim=True))[:, 0]
-
-    def probability(self, cells: Cells) -> Tensor:
-        return self(cells).clamp(0, 1)
-
-    def losses(self, cells: Cells) -> dict[str, Tensor]:
-        return {"loss": _squared_error(self(cells), cells)}
-
-    def validation_loss(self, cells: Cells, probability: Tensor) -> Tensor:
-        return _squared_error(probability, cells)
+            pooled = (states.float() * mask.unsqueeze(2)).sum(1) / mask.sum(1, keepdim=True)
+            return self.likelihood.shaped(self.output(pooled))
 
     def configure_optimizers(self) -> Any:
         options = self.options
@@ -164,11 +173,6 @@ class IRPM(RaterModel[IRPMOptions]):
                 f"{seconds / 3600:.1f} hours" if seconds > 5400 else f"{max(1, round(seconds / 60))} min",
                 " Use a GPU, or the reduced model=irpm_reduced." if seconds > 3600 else "",
             )
-
-
-def _squared_error(predicted: Tensor, cells: Cells) -> Tensor:
-    """The mean over ratings of (prediction - label)^2."""
-    return (cells.count * predicted.square() + cells.positive * (1 - 2 * predicted)).sum() / cells.total
 
 
 def _rebuild_from_checkpoint(model: IRPM, state: dict[str, Any], prefix: str, *_: Any) -> None:

@@ -81,7 +81,7 @@ class LSLD(RaterModel[LSLDOptions]):
         with torch.autocast(cells.inputs.device.type, enabled=False):
             profile_part = functional.linear(self.tables(cells.raters), profile_weight, self.hidden.bias)
             hidden = (cells.of_item(item_part) + cells.of_member(profile_part)).relu_()
-            return hidden @ self.output.weight[0] + self.output.bias
+            return hidden @ self.likelihood.shaped(self.output.weight.T) + self.output.bias
 
     def losses(self, cells: Cells) -> dict[str, Tensor]:
         return self.loss(self(cells), cells, self.tables.weight)

@@ -31,13 +31,18 @@ class MultiTask(RaterModel[MultiTaskOptions]):
     def __init__(self, options: MultiTaskOptions, context: Context) -> None:
         super().__init__(options, context)
         self.shared = nn.Linear(context.width, options.hidden)
-        self.common = nn.Parameter(torch.randn(options.hidden + 1) / options.hidden**0.5)  # the last entry is a bias
-        self.departures = nn.Parameter(torch.zeros(len(context.raters.rater_ids), options.hidden + 1))
+        head = *self.likelihood.shape, options.hidden + 1  # the last entry is a bias
+        self.common = nn.Parameter(torch.randn(head) / options.hidden**0.5)
+        self.departures = nn.Parameter(torch.zeros(len(context.raters.rater_ids), *head))
         self.ratings = 1
 
     @property
     def reads(self) -> Reads:
         return "rater"
+
+    @classmethod
+    def has_rater_effects(cls, options: MultiTaskOptions) -> bool:
+        return True
 
     @classmethod
     def check(cls, options: MultiTaskOptions, data: Annotations) -> None:
@@ -48,7 +53,7 @@ class MultiTask(RaterModel[MultiTaskOptions]):
         self.ratings = len(train)
 
     def heads(self, rater: Tensor) -> Tensor:
-        """[raters, hidden + 1]. The index -1, an unseen rater's, picks the mean that is put last."""
+        """[raters, ..., hidden + 1]. The index -1, an unseen rater's, picks the mean that is put last."""
         return self.common + torch.cat([self.departures, self.departures.mean(0, keepdim=True)])[rater]
 
     def representation(self, cells: Cells) -> Tensor:
@@ -59,9 +64,9 @@ class MultiTask(RaterModel[MultiTaskOptions]):
 
     def losses(self, cells: Cells) -> dict[str, Tensor]:
         options, fit = self.options, self.likelihood.loss(self(cells), cells)
-        squares = self.departures.square().sum(0)
+        squares = self.departures.square().flatten(0, -2).sum(0)
         prior = (squares[:-1].sum() / options.head_spread**2 + squares[-1] / options.bias_spread**2) / (
             2 * self.ratings
         )
-        ridge = options.penalty * (self.shared.weight.square().sum() + self.common[:-1].square().sum())
-        return {"loss": fit + prior + ridge, "cross_entropy": fit.detach()}
+        ridge = options.penalty * (self.shared.weight.square().sum() + self.common[..., :-1].square().sum())
+        return {"loss": fit + prior + ridge + self.likelihood.penalty() / self.ratings, "cross_entropy": fit.detach()}

@@ -25,9 +25,17 @@ class MultiTaskDemo(MultiTask):
         self.register_buffer("averaging", belongs / belongs.sum(0).clamp(min=1), persistent=False)
 
     def probability(self, cells: Cells) -> Tensor:
-        heads = (self.common + self.departures).T
-        parts = self.representation(cells).split(_ITEMS_AT_ONCE)
-        by_group = torch.cat([self.likelihood.probability(part @ heads) @ self.averaging for part in parts])
+        heads, likelihood = self.common + self.departures, self.likelihood
+        everyone = torch.arange(len(heads), device=heads.device)
+
+        def averaged(part: Tensor) -> Tensor:
+            """[items, groups, ...]"""
+            scores = (part @ heads.flatten(0, -2).T).float().unflatten(1, heads.shape[:-1])
+            return (likelihood.probability(scores, rater=everyone).movedim(1, -1) @ self.averaging).movedim(-1, 1)
+
+        by_group = torch.cat([averaged(part) for part in self.representation(cells).split(_ITEMS_AT_ONCE)])
         belongs = self.context.raters.memberships(cells.raters) * self.averaging[:, :-1].any(0)
         belongs = torch.cat([belongs, belongs.sum(1, keepdim=True) == 0], dim=1)
-        return cells.dot(by_group, belongs / belongs.sum(1, keepdim=True)).clamp(0, 1)
+        weights = belongs / belongs.sum(1, keepdim=True)
+        each = [cells.dot(one, weights) for one in by_group.reshape(*by_group.shape[:2], -1).unbind(2)]
+        return torch.stack(each, dim=-1).reshape(*cells.count.shape, *by_group.shape[2:]).clamp(0, 1)

@@ -1,9 +1,7 @@
 """The usual classifier: a text's embedding to its majority label."""
 
-import torch
 from pydantic import Field
 from torch import Tensor, nn
-from torch.nn import functional
 
 from lsld_lightning.models.base import Context, ModelOptions, RaterModel
 from lsld_lightning.models.batches import Cells
@@ -15,7 +13,7 @@ class SingleTaskOptions(ModelOptions):
 
 
 class SingleTask(RaterModel[SingleTaskOptions]):
-    """Logistic regression with a ridge penalty. An evenly split item has the target 0.5."""
+    """Logistic regression with a ridge penalty. The answers that tie for an item's majority share its target."""
 
     options_type = SingleTaskOptions
 
@@ -39,8 +37,9 @@ class SingleTask(RaterModel[SingleTaskOptions]):
         return self._majority_loss(cells)
 
     def _majority_loss(self, cells: Cells) -> Tensor:
-        majority = (torch.sign(cells.item_share - 0.5) + 1) / 2
-        return functional.binary_cross_entropy_with_logits(self._logits(cells), majority)
+        leading = (cells.item_shares == cells.item_shares.amax(1, keepdim=True)).float()
+        majority = leading / leading.sum(1, keepdim=True)
+        return -(majority * self.likelihood.log_probabilities(self._logits(cells))).sum(1).mean()
 
     def _logits(self, cells: Cells) -> Tensor:
-        return self.output(cells.inputs).float()[:, 0]
+        return self.likelihood.shaped(self.output(cells.inputs).float())

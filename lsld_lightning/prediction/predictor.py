@@ -16,7 +16,7 @@ from lsld_lightning.models.checkpoint import Trained
 from lsld_lightning.models.registry import ModelClass
 from lsld_lightning.prediction.jury import read_jury
 from lsld_lightning.prediction.new_values import NewValues
-from lsld_lightning.prediction.query import COLUMNS, Query
+from lsld_lightning.prediction.query import Query, columns_for
 
 log = logging.getLogger(__name__)
 
@@ -80,6 +80,9 @@ class Predictor:
     ) -> pd.DataFrame:
         """``item_id, group, rate, low, high, majority, threshold, seen``, as the ``predict`` command writes them.
 
+        A model of a scale or classes adds each answer's share and its interval: ``p_ANSWER``, ``low_ANSWER`` and
+        ``high_ANSWER``. It has ``rate`` to ``threshold`` only if it was trained with a binary question too.
+
         Args:
             texts: Strings, whose ids are their places, or a table with ``item_id`` and ``text``.
             by: A descriptor. Each text then gets a row for each of its groups, after the row for ``all``.
@@ -97,7 +100,7 @@ class Predictor:
         if segments[0] not in table:
             raise InputError(f"texts has no column 'text'; its columns are {listing(table)}. Rename one.")
         if table.empty:
-            return pd.DataFrame(columns=COLUMNS)
+            return pd.DataFrame(columns=columns_for(trained.model.space))
         item_ids = table["item_id"] if "item_id" in table else table.index.astype("str")
         file = str(values_file) if values_file else None
         remedy = "Pass values_file= (item_id, safe_1, safe_2, unsafe_1, unsafe_2), or generate_values=True."

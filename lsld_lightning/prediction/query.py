@@ -4,12 +4,14 @@ import numpy as np
 import pandas as pd
 
 from lsld_lightning.data.groups import EVERYONE, in_order
+from lsld_lightning.data.label_space import LabelSpace
 from lsld_lightning.errors import InputError, listing, suggestion
 from lsld_lightning.evaluation.beta_binomial import share_quantiles
 from lsld_lightning.evaluation.distributions import quantile_column
 from lsld_lightning.evaluation.majority import Thresholds
+from lsld_lightning.evaluation.shares import Opinions
 from lsld_lightning.features.item_features import ItemFeatures
-from lsld_lightning.files.tables import header_key
+from lsld_lightning.files.parsing import header_key
 from lsld_lightning.models.checkpoint import Trained
 from lsld_lightning.models.forecast import Forecast
 from lsld_lightning.models.raters import Descriptor, Schema
@@ -20,10 +22,23 @@ COLUMNS = ["item_id", "group", "rate", "low", "high", "majority", "threshold", "
 _INTERVAL = np.array([0.05, 0.95])
 
 
+def columns_for(space: LabelSpace) -> list[str]:
+    """Those of predictions.csv. A scale or classes add each answer's, and have a rate only with a binary question."""
+    if space.plain:
+        return COLUMNS
+    summary = [
+        *(COLUMNS if space.has_label else ["item_id", "group", "seen"]),
+        "answer",
+        *["mean_answer"] * space.ordered,
+    ]
+    return [*summary, *space.columns(), *space.columns("low"), *space.columns("high")]
+
+
 class Query:
     def __init__(self, trained: Trained, values: NewValues, jury: Jury | None = None, by: str | None = None) -> None:
         schema = trained.model.context.raters
         self.trained, self.model, self.card, self.values = trained, trained.model, trained.card, values
+        self.space = trained.model.space
         self.jury = jury or training_population(schema)
         self.by = None if by is None else _descriptor(schema, by)
         self.n = self.jury.size or schema.typical_raters
@@ -31,37 +46,67 @@ class Query:
         self._notes: dict[str, None] = {}
 
     def answer(self, texts: pd.DataFrame) -> pd.DataFrame:
-        """``COLUMNS`` for a table with ``item_id``, ``text`` and perhaps ``last``: ``all``, then each group."""
-        values = self.values.of(texts)
+        """``columns_for`` the model, from a table like ``text_columns`` gives: ``all``, and then each group."""
+        values, (first, last) = self.values.of(texts), self._ends(texts)
         features = ItemFeatures(
-            texts["text"].tolist(), self._last_segments(texts), values, store=False, device=str(self.model.device)
+            texts["text"].tolist(), last, values, store=False, device=str(self.model.device), first=first
         )
         forecast = Forecast(self.model, features, self.jury.raters)
-        thresholds = Thresholds(self.card.thresholds, self.card.default_threshold)
         sizes = {descriptor: self._sizes(forecast.groups[descriptor]) for descriptor in self._descriptors()}
         shares = pd.concat(
-            forecast.shares(
-                pd.DataFrame({"item": np.unique(poll.item)}).merge(groups, "cross"), poll, descriptor, thresholds
+            self._shares(
+                forecast, pd.DataFrame({"item": np.unique(poll.item)}).merge(groups, "cross"), poll, descriptor
             )
             for poll in forecast.polls(np.arange(len(texts)), self.jury.weights)
             for descriptor, groups in sizes.items()
         ).sort_values("item", kind="stable", ignore_index=True)
         self.truncated += features.truncated
         self.without_values += values.count(None)
-        low, high = self._interval(shares).T
+        if self.space.has_label:
+            shares[["low", "high"]] = self._interval(shares)
+            shares["majority"] = (shares["unsafe_probability"] > 0.5).astype(int)
+        if not self.space.plain:
+            self._notes[
+                f"p_ANSWER is the predicted share of each answer, and low_ANSWER and high_ANSWER bound "
+                f"{self._share(shares)} with 90% probability. answer is the "
+                f"{'median' if self.space.ordered else 'most likely one'}."
+            ] = None
         item_ids = texts["item_id"].array[shares["item"].to_numpy()]
-        majority = (shares["unsafe_probability"] > 0.5).astype(int)
         seen = self.trained.has_seen(features)
         self.seen += 0 if seen is None else int(seen.sum())
         marks = pd.array([None] * len(texts) if seen is None else seen.astype(int), "Int64")[shares["item"].to_numpy()]
         named_all = (shares["group"] == EVERYONE) & (shares["descriptor"] != EVERYONE)
         group = shares["group"].mask(named_all, shares["descriptor"] + ": " + shares["group"])
-        return shares.assign(item_id=item_ids, group=group, low=low, high=high, majority=majority, seen=marks)[COLUMNS]
+        return shares.assign(item_id=item_ids, group=group, seen=marks)[columns_for(self.space)]
+
+    def _shares(self, forecast: Forecast, rows: pd.DataFrame, poll: Opinions, descriptor: str) -> pd.DataFrame:
+        space, found = self.space, rows.assign(descriptor=descriptor)
+        if space.has_label:
+            found = forecast.shares(
+                rows, poll, descriptor, Thresholds(self.card.thresholds, self.card.default_threshold)
+            )
+        if space.plain:
+            return found
+        shares, columns = poll.answer_shares(rows, forecast.groups[descriptor]), {}
+        for name, event, rate, concentration in zip(
+            space.names, space.singles, shares.T, self.card.answer_concentrations, strict=True
+        ):
+            within = None if descriptor == EVERYONE else descriptor
+            own = self.model.share_quantiles(forecast.features, rows.assign(rate=rate, event=event), within, _INTERVAL)
+            low, high = (
+                share_quantiles(rate, rows["n"].to_numpy(), concentration, _INTERVAL) if own is None else own
+            ).T
+            columns |= {f"p_{name}": rate, f"low_{name}": low, f"high_{name}": high}
+        answer = np.array(space.names)[space.likeliest(shares)]
+        return found.assign(**columns, answer=answer, mean_answer=shares @ space.values)
 
     def notes(self) -> list[str]:
         """How to read the answers given so far."""
         notes = list(self._notes)
-        notes.append("majority is 1 where most of the predicted interquartile range lies above the row's threshold.")
+        if self.space.has_label:
+            notes.append(
+                "majority is 1 where most of the predicted interquartile range lies above the row's threshold."
+            )
         if self.seen:
             notes.append(f"{self.seen:,} texts were in the training data (seen), so they are no test of the model.")
         if self.card.synthetic:
@@ -85,25 +130,33 @@ class Query:
         seats = (weight / weight.sum() * self.n).round().clip(lower=1)
         return seats[in_order(seats.index)].astype(int).rename_axis("group").reset_index(name="n")
 
-    def _last_segments(self, texts: pd.DataFrame) -> list[str]:
+    def _ends(self, texts: pd.DataFrame) -> tuple[list[str], list[str]]:
+        """The first segments, for a model of pairs, and the last ones, for any model of several segments."""
         if len(self.card.segments) == 1:
-            return []
-        if "last" in texts:
-            return texts["last"].tolist()
-        self._notes[
-            f"The model was trained on the columns {listing(self.card.segments)}. With one text column, each text's "
-            "last line is taken as its final segment."
-        ] = None
-        return [text.rpartition("\n")[2].strip() for text in texts["text"]]
+            return [], []
+        if "last" not in texts:
+            parts = texts["text"].str.rpartition("\n")
+            if self.card.pair and (parts[1] == "").any():
+                raise InputError(
+                    f"This model compares two texts. Give them in the columns {listing(self.card.segments)}, or as "
+                    "two lines of one text."
+                )
+            self._notes[
+                f"The model was trained on the columns {listing(self.card.segments)}. With one text column, each "
+                "text's last line is taken as its final segment."
+            ] = None
+            texts = texts.assign(first=parts[0].str.strip(), last=parts[2].str.strip())
+        return texts["first"].tolist() if self.card.pair else [], texts["last"].tolist()
 
-    def _interval(self, shares: pd.DataFrame) -> np.ndarray:
-        bounds = shares[[quantile_column(level) for level in _INTERVAL]].to_numpy(copy=True)
+    def _share(self, shares: pd.DataFrame) -> str:
         source = "the jury's size" if self.jury.size else "the typical number in training"
-        share = f"the share among {self.n:,} raters ({source})"
         if self.by:
             sizes = shares[shares["descriptor"] != EVERYONE].drop_duplicates("group")
-            parts = ", ".join(f"{row.group} {row.n:,}" for row in sizes.itertuples())
-            share = f"the share among {self.n:,} raters ({source}; of them {parts})"
+            source += "; of them " + ", ".join(f"{row.group} {row.n:,}" for row in sizes.itertuples())
+        return f"the share among {self.n:,} raters ({source})"
+
+    def _interval(self, shares: pd.DataFrame) -> np.ndarray:
+        bounds, share = shares[[quantile_column(level) for level in _INTERVAL]].to_numpy(copy=True), self._share(shares)
         if (shares["kind"] == "model").all():
             self._notes[f"low and high bound {share} with 90% probability."] = None
             return bounds

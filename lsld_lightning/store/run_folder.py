@@ -16,7 +16,7 @@ from lsld_lightning.files.outputs import claim, is_as_written
 from lsld_lightning.files.recognition import RUN_TABLES, is_damaged, recognised
 from lsld_lightning.files.storage import write_csv, write_json, write_parquet
 
-FORMAT = 1
+FORMAT = 2
 METRICS, FAILURE, CONFIG = "metrics.json", "failed.json", "config.yaml"
 REPORT_FILES = ("report.html", "summary.csv")
 
@@ -57,7 +57,7 @@ class RunFolder:
             write_parquet(self.path / f"{name}.parquet", table)
         if tables:
             write_csv(self.path / "subgroups.csv", subgroup_table(metrics["folds"]))
-        write_json(self.path / METRICS, {"format": FORMAT, **metrics})
+        write_json(self.path / METRICS, with_format(metrics))
 
     def forget_progress(self, fingerprint: str) -> None:
         shutil.rmtree(self.resume_dir(fingerprint), ignore_errors=True)
@@ -95,5 +95,11 @@ class RunFolder:
             raise InputError(f"{file} is missing or cut off. Run the job again.") from error
 
 
+def with_format(metrics: dict[str, Any]) -> dict[str, Any]:
+    """Format 2 adds runs whose tables may lack binary labels: those with a scale, classes or a split of their own."""
+    return {"format": FORMAT if {"answers", "has_own_split"} & set(metrics) else 1, **metrics}
+
+
 def subgroup_table(folds: list[dict[str, Any]]) -> pd.DataFrame:
-    return pd.DataFrame([{"fold": fold["fold"], **group} for fold in folds for group in fold.get("subgroups", [])])
+    rows = [{"fold": fold["fold"], **group} for fold in folds for group in fold.get("subgroups", [])]
+    return pd.DataFrame(rows, columns=None if rows else ["fold", "descriptor", "group", "items", "note"])

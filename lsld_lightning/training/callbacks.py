@@ -1,7 +1,7 @@
 """Callbacks for one fit. None reads a value back from the device between checks."""
 
 import math
-from typing import Any
+from typing import Any, cast
 
 import torch
 from pytorch_lightning import Callback, LightningModule, Trainer
@@ -72,9 +72,18 @@ class ValidationMetrics(Callback):
     def on_validation_batch_end(
         self, trainer: Trainer, pl_module: LightningModule, outputs: Any, batch: Any, *_: Any, **__: Any
     ) -> None:
-        share, item = batch.positive / batch.count.clamp(min=1), batch.of_item(batch.source)
-        for metric in self.metrics.values():
-            metric.update(outputs["probability"], share, item, batch.count)
+        likelihood = cast(Any, pl_module).likelihood
+        observed = likelihood.of_distribution(batch.counts / batch.count.clamp(min=1).unsqueeze(-1))
+        # [..., cuts]. Each cut of an item counts as an item, except in the correlation, which is of the mean answer.
+        probability, share = (
+            likelihood.at_cuts(batch.each(one)).reshape(*batch.count.shape, -1)
+            for one in (outputs["probability"], observed)
+        )
+        item, count, cuts = batch.of_item(batch.source).unsqueeze(-1), batch.count.unsqueeze(-1), share.shape[-1]
+        correlation, *others = self.metrics.values()
+        correlation.update(probability, share, item, count)
+        for metric in others:
+            metric.update(probability, share, item * cuts + torch.arange(cuts, device=item.device), count)
 
     def on_validation_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         scores = {name: float(metric.compute()) for name, metric in self.metrics.items()}

@@ -9,6 +9,7 @@ import pandas as pd
 
 from lsld_lightning.data.annotations import Annotations
 from lsld_lightning.data.groups import EVERYONE
+from lsld_lightning.data.label_space import codes_of
 from lsld_lightning.errors import InputError
 from lsld_lightning.evaluation.names import over_folds
 from lsld_lightning.features.encoders import ItemEncoder
@@ -16,7 +17,8 @@ from lsld_lightning.features.human_values import NO_VALUES
 from lsld_lightning.features.value_sources import load_values
 from lsld_lightning.files.cache import digest
 from lsld_lightning.models.checkpoint import Trained
-from lsld_lightning.training.cross_validation import Assessment, CrossValidation
+from lsld_lightning.training.assessment import Assessment
+from lsld_lightning.training.cross_validation import CrossValidation
 from lsld_lightning.training.fitting import Attach, Recipe
 from lsld_lightning.training.isolation import isolated
 from lsld_lightning.training.settings import ExperimentSettings, departures
@@ -68,6 +70,8 @@ class Experiment:
             "configuration": configuration,
             "fingerprint": digest(configuration, self.folds)[:16],
         }
+        self.about |= {} if data.space.plain else {"answers": data.space.model_dump(mode="json")}
+        self.about |= {} if data.sides is None else {"has_own_split": True}
 
     def run(self, keep: Callable[[int | None, Trained], None], attach: Attach | None = None) -> Outcome:
         """Train and score each fold.
@@ -84,10 +88,12 @@ class Experiment:
             records.append(result.record)
             if fold is not None and result.test:
                 tests[fold] = result.test
-                scores = (result.record[key] for key in ("auc", "item_correlation", "log_loss"))
-                shown = ("undefined" if score is None else f"{score:.3f}" for score in scores)
-                log.info("Fold %d: AUC %s, item correlation %s, log loss %s", fold, *shown)
-        if any(test.scores["auc"] is None for test in tests.values()) and self._validation.splitter.in_order:
+                keys = ("auc" if self.data.space.has_label else "soft_cross_entropy", "item_correlation", "log_loss")
+                shown = ("undefined" if result.record[key] is None else f"{result.record[key]:.3f}" for key in keys)
+                first = "AUC" if self.data.space.has_label else "soft cross-entropy"
+                log.info("Fold %d: %s %s, item correlation %s, log loss %s", fold, first, *shown)
+        one_class = self.data.space.has_label and any(test.scores["auc"] is None for test in tests.values())
+        if one_class and self._validation.splitter.in_order:
             log.info("A test fold has one class only. If the file is sorted by label, use split=shuffled.")
         truncated = self._validation.features.truncated
         log.info("Texts that were too long for the encoder and lost their start: %s", f"{truncated:,}")
@@ -99,9 +105,14 @@ class Experiment:
 
 
 def _check_learnable(data: Annotations) -> None:
-    labels = data.labelled["label"]
+    labels = codes_of(data.labelled)
     if not any(data.texts):
         raise InputError(f"{data.name} has no texts, and a model needs texts. Name their column with text=.")
+    if labels.nunique() < 2 and not data.space.plain:
+        raise InputError(
+            f"{data.name} has one answer only: all {len(labels):,} are {data.space.names[labels.iloc[0]]!r}. Check "
+            "dataset.label."
+        )
     if labels.nunique() < 2:
         raise InputError(
             f"{data.name} has one class only: all {len(labels):,} labels are {'' if labels.any() else 'not '}toxic. "
@@ -120,12 +131,19 @@ def _tables(data: Annotations, tests: dict[int, Assessment]) -> dict[str, pd.Dat
         return table
 
     predictions = stacked({fold: test.predictions for fold, test in tests.items()})
-    rater_ids = data.raters["rater_id"].array[predictions["rater"].to_numpy()]
+    rater_ids = data.raters["rater_id"].reindex(predictions["rater"]).array  # -1 stands for all training raters
     predictions["rater_id"] = pd.Series(rater_ids).where(pd.Series(not data.anonymous, predictions.index))
+    columns, space = ["item_id", "rater_id", "fold"], data.space
+    if space.has_label:
+        columns += ["label", "probability"]
+        predictions["label"] = predictions["label"].astype("Int8" if predictions["label"].hasnans else "int8")
+    if not space.plain:
+        columns += ["answer", *space.columns()]
+        predictions["answer"] = predictions["answer"].map(dict(enumerate(space.names))).astype("str")
     distributions = stacked({fold: test.distributions for fold, test in tests.items()})
     first = ["item_id", "fold", "descriptor", "group"]
     return {
-        "predictions": predictions[["item_id", "rater_id", "fold", "label", "probability"]].astype({"label": "int8"}),
+        "predictions": predictions[columns],
         "distributions": distributions[[*first, *distributions.columns.difference(first, sort=False)]],
         "items": pd.DataFrame({"item_id": data.items["item_id"], "text": data.texts}),
     }

@@ -9,12 +9,14 @@ from itertools import product
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 import torch
 from pytorch_lightning import Callback
 from pytorch_lightning.loggers import Logger
 
 from lsld_lightning.data.annotations import Annotations
+from lsld_lightning.data.label_space import codes_of
 from lsld_lightning.data.splits import Split
 from lsld_lightning.errors import InputError
 from lsld_lightning.evaluation.torch_metrics import CRPS
@@ -116,7 +118,8 @@ class Fitter:
             raise InputError("Training diverged: the validation loss is not finite. Lower model.learning_rate.")
         tuned = best.tune(self.features, best.context.raters.encode(self.data.raters), inner.held_out)
         chosen = {"steps": int(step), **{key: getattr(best.options, key) for key in best.options.grid or {}}, **tuned}
-        model = self.fit(best.options, train, None, int(step), "refit") if best.options.refit else best
+        more_to_learn = best.options.refit and not train.index.equals(inner.train.index)
+        model = self.fit(best.options, train, None, int(step), "refit") if more_to_learn else best
         return Fitted(model, best, chosen, self._steps, self._seconds)
 
     def fit(
@@ -128,8 +131,9 @@ class Fitter:
         encoder = recipe.encoder.fit(self.features.texts, train)
         width = recipe.kind.item_vectors(self.features, encoder).shape[1]
         torch.manual_seed(recipe.seed)
-        model = recipe.kind(options, Context(raters=schema, encoder=encoder, width=width))
+        model = recipe.kind(options, Context(raters=schema, encoder=encoder, width=width, space=self.data.space))
         with self._timed():
+            model.likelihood.prepare(np.bincount(codes_of(train), minlength=self.data.space.size))
             model.prepare(self.features, encoded, train)
         if not steps:
             return model
@@ -156,9 +160,10 @@ class Fitter:
         return model.to(trainer.strategy.root_device)
 
     def _crps(self, model: RaterModel[Any], validation: pd.DataFrame) -> float:
-        probability = Forecast(model, self.features, self.data.raters).probabilities(validation)
-        columns = probability, validation["label"].to_numpy(), validation["item"].to_numpy()
-        return float(CRPS()(*map(torch.tensor, columns)))
+        item, rater, codes = validation["item"].to_numpy(), validation["rater"].to_numpy(), codes_of(validation)
+        answers = Forecast(model, self.features, self.data.raters).opinions(item, rater).answers
+        columns = ((answers @ cut, cut[codes], item) for cut in model.space.cuts.values())
+        return float(np.mean([float(CRPS()(*map(torch.tensor, one))) for one in columns]))
 
     @contextmanager
     def _timed(self) -> Iterator[None]:

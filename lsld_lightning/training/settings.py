@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from lsld_lightning.data.fixed_split import sides_by_name
 from lsld_lightning.data.splits import SplitOptions
 from lsld_lightning.errors import InputError
 from lsld_lightning.evaluation.scores import EvaluationOptions
@@ -17,7 +18,13 @@ _ADDED_SETTINGS: Config = {
     "dataset.no_answer": [],
     "dataset.escaped_texts": False,
     "human_values.encoding": None,
-    "model.max_iterations": 40,
+    "model.max_iterations": None,
+    "dataset.scale": [],
+    "dataset.classes": [],
+    "dataset.split": None,
+    "dataset.lists": False,
+    "dataset.pair": None,
+    "split.train_on_dev": False,
 }
 """Settings that the first release lacked. At these defaults they are no part of a job's identity, so that a sweep
 begun with an earlier release still finds its finished jobs."""
@@ -42,11 +49,12 @@ class ExperimentSettings(Options):
     def folds(self) -> list[int | None]:
         """None stands for training on everything."""
         if self.fold == "all":
-            return list(range(self.split.folds))
+            return list(range(self.split.tests))
         if self.fold is None or self.fold == "none":
             return [None]
-        if not 0 <= self.fold < self.split.folds:
-            raise InputError(f"There is no fold={self.fold}. Choose all, none, or 0 to {self.split.folds - 1}.")
+        if not 0 <= self.fold < self.split.tests:
+            numbers = f"0 to {self.split.tests - 1}" if self.split.tests > 1 else "0, which is the fixed split"
+            raise InputError(f"There is no fold={self.fold}. Choose all, none, or {numbers}.")
         return [self.fold]
 
     def method(self, values_n: int | None) -> Config:
@@ -57,12 +65,24 @@ class ExperimentSettings(Options):
         return method if values_n is None else method | {"human_values": {"n": values_n}}
 
 
+def settled(config: Config, has_own_split: bool = False) -> Config:
+    """With the data set's own choices where ``split`` and ``encoder`` are ``auto``."""
+    dataset, found = config["dataset"], dict(config)
+    files = dataset.get("ratings_file")
+    has_own_split |= bool(dataset.get("split") or (isinstance(files, list) and sides_by_name(files)))
+    if config["split"].get("name") == "auto":
+        found["split"] = config["split"] | {"name": "fixed" if has_own_split else "items"}
+    if config["encoder"].get("name") == "auto":
+        found["encoder"] = config["encoder"] | _usual_encoder(dataset)
+    return found
+
+
 def departures(method: Config) -> dict[str, Any]:
     """The settings that differ from the defaults of this data set and model, by dotted key. Reports show them."""
     defaults = {
-        "dataset": method["dataset"] | {"shuffle_descriptors": False} | _descriptors(method["dataset"]["name"]),
+        "dataset": method["dataset"] | {"shuffle_descriptors": False} | _preset_choices(method["dataset"]["name"]),
         "model": preset("model", method["model"]["name"]) or method["model"],
-        "encoder": preset("encoder", "minilm"),
+        "encoder": _usual_encoder(method["dataset"]),
         "split": SplitOptions().model_dump(),
         "evaluation": EvaluationOptions().model_dump(),
         "trainer": TrainerOptions().model_dump(),
@@ -70,7 +90,10 @@ def departures(method: Config) -> dict[str, Any]:
         "seed": 0,
     }
     usual = dict(flatten(defaults))
-    return {key: value for key, value in flatten(method) if usual.get(key) != value}
+    given = {f"dataset.{key}": [] for key in ("scale", "classes") if usual.get(f"dataset.{key}")} | dict(
+        flatten(method)
+    )
+    return {key: value for key, value in given.items() if usual.get(key) != value}
 
 
 def without_added(config: Config, prefix: str = "") -> Config:
@@ -81,6 +104,14 @@ def without_added(config: Config, prefix: str = "") -> Config:
     }
 
 
-def _descriptors(dataset: str) -> Config:
-    usual = {} if dataset == "table" else preset("dataset", dataset)
-    return {key: usual[key] for key in ("descriptors", "continuous") if key in usual}
+def _usual_encoder(dataset: Config) -> Config:
+    if not (found := preset("encoder", dataset.get("encoder") or "minilm")) or found["name"] == "auto":
+        raise InputError(f"dataset.encoder={dataset['encoder']} is not one of minilm, mpnet and multilingual.")
+    return found
+
+
+def _preset_choices(dataset: str) -> Config:
+    """What a built-in data set is known for. A user's own, in whatever format, has no such defaults."""
+    usual = preset("dataset", dataset)
+    keys = ("descriptors", "continuous", "scale", "classes", "parts", "pair")
+    return {key: usual[key] for key in keys if key in usual and "downloads" in usual}

@@ -30,7 +30,7 @@ def test_expectation_propagation_against_quadrature():
     rng = np.random.default_rng(0)
     item, rater = np.repeat(np.arange(600), 8), np.tile(np.arange(8), 600)
     label = 1.0 * (rng.random(len(item)) < expit(rng.normal(-0.5, 1.2, 600)[item] + rng.normal(size=8)[rater] / 2))
-    intercept, items, raters = crossed_effects(item, rater, label, max_iterations=300)
+    intercept, items, raters, _ = crossed_effects(item, rater, label, max_iterations=300)
 
     def joint(variance):
         p = expit(intercept + raters.mean[:, None] + NODES * variance**0.5)
@@ -48,7 +48,7 @@ def test_expectation_propagation_against_quadrature():
 
 def test_effects_are_not_understated_at_ten_ratings_for_each_rater():
     data = load_dataset("demo", n_items=4000, n_raters=4000, ratings_per_item=10, abstention_rate=0)
-    _, _, raters = crossed_effects(*(data.ratings[name].to_numpy() for name in ("item", "rater", "label")))
+    _, _, raters, _ = crossed_effects(*(data.ratings[name].to_numpy() for name in ("item", "rater", "label")))
     weighted = pd.DataFrame({"total": raters.unshrunk * raters.precision, "weight": raters.precision})
     by_region = weighted.groupby(data.raters["region"]).sum().eval("total / weight")
     assert by_region["South"] - by_region["North"] == pytest.approx(1.4, rel=0.1)

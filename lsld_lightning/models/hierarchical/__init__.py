@@ -13,6 +13,8 @@ how a group departs from f on a given text. It is fitted in stages, a file each:
    ``item_terms`` holds the result.
 4. ``residuals``: e and its variance, from f's out-of-fold errors.
 5. ``model``: the width of the predicted share's distribution, and then gradient steps on all effects together.
+
+The right-hand side is a ``trait``. On a scale, it is the score of a cumulative logit. Classes have a trait each.
 """
 
 from lsld_lightning.models.hierarchical.model import Hierarchical, HierarchicalOptions

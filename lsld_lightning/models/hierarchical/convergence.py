@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from scipy.optimize import minimize
@@ -14,23 +15,45 @@ TOLERANCE = 1e-9
 """An iteration stops once no estimate moves by more than this, in log-odds."""
 
 _NOTICEABLE = 1e-3  # a last step below this leaves no error that shows in a probability's second decimal
+_MOST_FURTHER = 500
 
 
-def iterate(step: Callable[[], Floats], most: int, what: str) -> None:
-    """Repeat ``step``, which returns its estimates, until they meet ``TOLERANCE`` or it has run ``most`` times."""
+def iterate(step: Callable[[bool], Floats], most: int | None, what: str, usual: int = 40) -> None:
+    """Repeat ``step``, which returns its estimates, until they meet ``TOLERANCE`` or it has run ``most`` times.
+
+    Without ``most``, it runs the ``usual`` number of times, which settles well-rated data. If that leaves a noticeable
+    change it goes on, and tells ``step`` to hurry: to take ``next_variance``'s faster update.
+    """
+    change = _repeat(partial(step, False), most or usual, TOLERANCE)
+    if most is None and not change < _NOTICEABLE:
+        change = _repeat(partial(step, True), _MOST_FURTHER, _NOTICEABLE / 100)
+    if not change < _NOTICEABLE:
+        log.warning(
+            "Warning: %s did not converge in %d iterations, as is common with few ratings an item or a rater. %s",
+            what,
+            most or usual + _MOST_FURTHER,
+            "Raise model.max_iterations, or leave it out." if most else "Set model.max_iterations to thousands.",
+        )
+
+
+def next_variance(mean: Floats, posterior_variance: Floats, variance: float, hurry: bool) -> float:
+    """The variance of random effects, from their posteriors: by an EM step, or halfway to MacKay's (1992) update. Both
+    have one fixed point, but EM crawls to it where most of each posterior is still the prior.
+    """
+    if hurry:
+        return float(np.sqrt(variance * np.mean(mean**2) / max(np.mean(1 - posterior_variance / variance), 1e-12)))
+    return float(np.mean(mean**2 + posterior_variance))
+
+
+def _repeat(step: Callable[[], Floats], most: int, tolerance: float) -> float:
+    """The last change."""
     before, change = step(), np.inf
     for _ in range(most - 1):
         after = step()
         before, change = after, float(np.abs(after - before).max())
-        if change < TOLERANCE:
-            return
-    if not change < _NOTICEABLE:
-        log.warning(
-            "Warning: %s did not converge in %d iterations, as is common with few ratings an item or a rater. "
-            "Raise model.max_iterations.",
-            what,
-            most,
-        )
+        if change < tolerance:
+            break
+    return change
 
 
 def minimise(

@@ -18,16 +18,20 @@ independent Gaussian for each effect. A rating's likelihood is replaced, for eac
 
 After each sweep, m takes over the effects' common part, and an EM step sets V = mean(posterior mean^2 + variance).
 Against quadrature at eight ratings an item, the means are within 0.04 and V is about 6% too small.
+
+On a scale, P(y_n <= r) = sigmoid(d_r - m - a_i - r_j). With F and G that probability at the cuts above and below the
+answer, step 2 has g = k (F + G - 1) and h = k^2 (F (1 - F) + G (1 - G)). Each sweep also moves the cuts d until the
+cavities predict as many answers between them as there are. Two answers have one cut, which stays at 0.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from lsld_lightning.evaluation.distributions import Floats
-from lsld_lightning.models.hierarchical.convergence import iterate
+from lsld_lightning.models.hierarchical.convergence import iterate, next_variance
 from lsld_lightning.models.likelihood import PROBIT
 
 _DAMPING = 0.6  # the share of each update that is taken; parallel updates would otherwise oscillate
@@ -48,20 +52,30 @@ class Effects(NamedTuple):
 
 
 def crossed_effects(
-    item: NDArray[np.int64], rater: NDArray[np.int64], label: Floats, max_iterations: int = 40
-) -> tuple[float, Effects, Effects]:
-    """The intercept, the items' effects [items] and the raters' [raters].
+    item: NDArray[np.int64], rater: NDArray[np.int64], rank: np.ndarray, max_iterations: int | None = None
+) -> tuple[float, Effects, Effects, Floats]:
+    """The intercept, the items' effects [items], the raters' [raters], and the cuts.
 
-    ``item``, ``rater`` and ``label`` are [ratings], and the indices run from 0 without a gap.
+    ``item``, ``rater`` and ``rank`` are [ratings]. The indices run from 0 without a gap, and ``rank`` is a binary label
+    or an answer's place on a scale.
 
     >>> item, rater = np.repeat(np.arange(40), 2), np.tile([0, 1], 40)
-    >>> _, _, raters = crossed_effects(item, rater, 1.0 * (item % 4 <= 2 * rater), max_iterations=500)
+    >>> _, _, raters, _ = crossed_effects(item, rater, 1.0 * (item % 4 <= 2 * rater))
     >>> bool(raters.mean[0] < 0 < raters.mean[1])
     True
     """
-    sites = _Sites(item, rater, label)
+    sites = _Sites(item, rater, rank.astype(int))
     iterate(sites.sweep, max_iterations, "the items' and raters' effects")
-    return float(sites.intercept), *sites.effects
+    return float(sites.intercept), *sites.effects, sites.cuts
+
+
+def slope_and_curvature(
+    cuts: Floats, score: Floats, rank: NDArray[np.int64], k: Floats | float = 1.0
+) -> tuple[Floats, Floats]:
+    """g and h of each rating's log-likelihood, in its score."""
+    edges = np.concatenate([[-np.inf], cuts, [np.inf]])
+    above, below = expit(k * (edges[rank + 1] - score)), expit(k * (edges[rank] - score))
+    return k * (above + below - 1), k**2 * (above * (1 - above) + below * (1 - below))
 
 
 class _Sites:
@@ -69,28 +83,42 @@ class _Sites:
 
     effects: tuple[Effects, Effects]
 
-    def __init__(self, item: NDArray[np.int64], rater: NDArray[np.int64], label: Floats) -> None:
-        self.indices, self.label = (item, rater), label
+    def __init__(self, item: NDArray[np.int64], rater: NDArray[np.int64], rank: NDArray[np.int64]) -> None:
+        self.indices, self.rank = (item, rater), rank
         self.intercept, self.prior_variance = 0.0, np.ones(2)
-        self.weighted_mean, self.precision = np.zeros((2, 2, len(label)))  # s and t, each [2, ratings]
+        self.weighted_mean, self.precision = np.zeros((2, 2, len(rank)))  # s and t, each [2, ratings]
+        counts = np.bincount(rank, minlength=2) + 0.5  # so that the cuts around an unused answer stay apart
+        self.below = counts.cumsum()[:-1] / counts.sum()
+        self.cuts = logit(self.below) - logit(self.below).mean()
 
-    def sweep(self) -> Floats:
+    def sweep(self, hurry: bool) -> Floats:
         """One iteration. Returns all estimates."""
         self._update_sites()
-        self.effects = self._update_side(0), self._update_side(1)
-        return np.concatenate([[self.intercept], np.sqrt(self.prior_variance), *(one.mean for one in self.effects)])
+        self.effects = self._update_side(0, hurry), self._update_side(1, hurry)
+        means = (one.mean for one in self.effects)
+        return np.concatenate([[self.intercept], self.cuts, np.sqrt(self.prior_variance), *means])
 
     def _update_sites(self) -> None:
         cavity_variance = 1 / (1 / self.prior_variance[:, None] + self._of_other_ratings(self.precision))
         cavity_mean = self._of_other_ratings(self.weighted_mean) * cavity_variance
-        attenuation = 1 / np.sqrt(1 + PROBIT * cavity_variance.sum(0))
-        p = expit(attenuation * (self.intercept + cavity_mean.sum(0)))
-        gradient, curvature = attenuation * (self.label - p), attenuation**2 * p * (1 - p)
+        score, unknown = self.intercept + cavity_mean.sum(0), cavity_variance.sum(0)
+        attenuation = 1 / np.sqrt(1 + PROBIT * unknown)
+        if len(self.cuts) > 1:
+            self._update_cuts(score, attenuation)
+        gradient, curvature = slope_and_curvature(self.cuts, score, self.rank, attenuation)
+        # No answer says more than a reading of the score with variance 2. The approximation can, for a narrow one.
+        curvature = np.minimum(curvature, 1 / (2 + unknown))
         remaining = 1 - cavity_variance * curvature
         self.weighted_mean += _DAMPING * ((gradient + curvature * cavity_mean) / remaining - self.weighted_mean)
         self.precision += _DAMPING * (curvature / remaining - self.precision)
 
-    def _update_side(self, side: int) -> Effects:
+    def _update_cuts(self, score: Floats, attenuation: Floats) -> None:
+        predicted = np.array([expit(attenuation * (cut - score)).mean() for cut in self.cuts])
+        gaps = np.diff(self.cuts) * (np.diff(logit(self.below)) / np.diff(logit(predicted))) ** _DAMPING
+        places = np.append(0, gaps.cumsum())
+        self.cuts = places - places.mean()  # where they lie together is the intercept's part
+
+    def _update_side(self, side: int, hurry: bool) -> Effects:
         weighted_mean, precision = (self._summed(one, side) for one in (self.weighted_mean, self.precision))
         posterior_variance = 1 / (precision + 1 / self.prior_variance[side])
         common = weighted_mean @ posterior_variance / (precision @ posterior_variance)
@@ -98,7 +126,8 @@ class _Sites:
         self.weighted_mean[side] -= common * self.precision[side]
         mean = (weighted_mean - common * precision) * posterior_variance
         effects = Effects(mean, precision + 1e-6, float(self.prior_variance[side]))
-        self.prior_variance[side] = np.clip(np.mean(mean**2 + posterior_variance), *_VARIANCE_RANGE)
+        variance = next_variance(mean, posterior_variance, effects.variance, hurry)
+        self.prior_variance[side] = np.clip(variance, *_VARIANCE_RANGE)
         return effects
 
     def _summed(self, sites: Floats, side: int) -> Floats:

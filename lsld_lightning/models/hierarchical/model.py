@@ -4,7 +4,6 @@ A prediction averages over whatever is not known of the item and the rater. The 
 around it (see ``evaluation.beta_binomial``).
 """
 
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,26 +11,26 @@ import pandas as pd
 import torch
 from numpy.typing import NDArray
 from pydantic import Field
-from scipy.special import expit
 from torch import Tensor, nn
 from torch.nn import functional
 
 from lsld_lightning.data.annotations import Annotations
+from lsld_lightning.data.label_space import TOXIC, codes_of
 from lsld_lightning.errors import InputError
 from lsld_lightning.evaluation import beta_binomial
-from lsld_lightning.evaluation.metrics import log_losses
+from lsld_lightning.evaluation.metrics import answer_log_losses
 from lsld_lightning.features.encoders import ItemEncoder
 from lsld_lightning.features.item_features import ItemFeatures
 from lsld_lightning.files.parsing import text_keys
 from lsld_lightning.models.base import Context, ModelOptions, RaterModel
 from lsld_lightning.models.batches import Cells
-from lsld_lightning.models.hierarchical.crossed_effects import Effects, crossed_effects
-from lsld_lightning.models.hierarchical.item_terms import ItemTerms
-from lsld_lightning.models.hierarchical.kernel import View, ngram_counts
-from lsld_lightning.models.hierarchical.rater_terms import RaterTerms
-from lsld_lightning.models.hierarchical.residuals import fit_residuals
+from lsld_lightning.models.datamodule import collapsed
+from lsld_lightning.models.hierarchical.kernel import View
+from lsld_lightning.models.hierarchical.trait import Trait
+from lsld_lightning.models.hierarchical.views import item_views
 from lsld_lightning.models.raters import EncodedRaters, Reads
 
+_MOST_CALIBRATING = 200_000  # ratings
 _POOL_WEIGHTS = (0.0, 0.25, 0.5, 0.75, 1.0)
 
 
@@ -42,25 +41,27 @@ class HierarchicalOptions(ModelOptions):
     ngrams: bool = True
     landmarks: int = Field(default=1500, ge=2, le=5000)
     pool_weight: float | None = Field(default=None, ge=0, le=1)
-    max_iterations: int = Field(default=40, ge=2)
+    max_iterations: int | None = Field(default=None, ge=2)
 
 
 class Hierarchical(RaterModel[HierarchicalOptions]):
     options_type = HierarchicalOptions
     uses_values = True
 
-    item_terms: ItemTerms
-    item_variance: Tensor  # of e for each training text, given its ratings; last, for any other text
-    concentration: Tensor  # of the share's distribution: for each descriptor's groups and, last, for everyone
+    concentration: Tensor  # of a share's distribution: [events, each descriptor's groups and, last, everyone]
 
     def __init__(self, options: HierarchicalOptions, context: Context) -> None:
         super().__init__(options, context)
-        self.rater_terms = RaterTerms(context.raters)
-        self.gain = nn.Parameter(torch.ones(()))
-        self.register_buffer("concentration", torch.ones(len(context.raters.descriptors) + 1))
-        self.register_load_state_dict_pre_hook(_size_from_checkpoint)
-        self.size_for(0)
+        self.traits: list[Trait] = [Trait(context.raters, options.interactions) for _ in self.likelihood.traits]
+        self.trait_modules = nn.ModuleList(self.traits)
+        self.events = [TOXIC, *self.space.events]
+        self.register_buffer("concentration", torch.ones(len(self.events), len(context.raters.descriptors) + 1))
+        self.register_load_state_dict_pre_hook(_from_format_1)
         self.ratings = 1
+
+    @classmethod
+    def has_rater_effects(cls, options: HierarchicalOptions) -> bool:
+        return options.rater_effects
 
     @property
     def reads(self) -> Reads:
@@ -75,101 +76,99 @@ class Hierarchical(RaterModel[HierarchicalOptions]):
     def embed(cls, options: HierarchicalOptions, features: ItemFeatures, encoder: ItemEncoder) -> None:
         _views(options, features, encoder)
 
-    def size_for(self, texts: int) -> None:
-        self.unexplained = nn.Parameter(torch.zeros(texts))
-        self.register_buffer("item_variance", torch.ones(texts + 1))
-
     def prepare(self, features: ItemFeatures, encoded: EncodedRaters, train: pd.DataFrame) -> None:
-        train = train.sort_values("item", kind="stable")
+        train, options = train.sort_values("item", kind="stable"), self.options
         text, keys = pd.factorize(_keys(features)[train["item"]])  # items with one text share their e
-        rater, label = encoded.rater.numpy()[train["rater"]], train["label"].to_numpy()
-        intercept, items, raters = crossed_effects(text, rater, label, self.options.max_iterations)
-        self.rater_terms.prepare(intercept, raters, np.bincount(rater))
-        rated = train.assign(text=text, fitted=expit(intercept + items.mean[text] + raters.mean[rater]))
-        self._fit_item_terms(features, encoded, rated, keys, items)
-        self._fit_residuals(items)
+        first_items = train["item"].to_numpy()[np.unique(text, return_index=True)[1]]
+        views = [view[first_items] for view in _views(options, features, self.context.encoder)]
+        raters = encoded[torch.tensor(train["rater"].to_numpy())]
+        for trait, ranks in zip(self.traits, self.likelihood.traits, strict=True):
+            trait.prepare(text, raters, ranks[codes_of(train)], keys, views, options.landmarks, options.max_iterations)
         self.ratings = len(train)
-        self._fit_concentration(features, encoded, train)
-
-    def _fit_item_terms(
-        self,
-        features: ItemFeatures,
-        encoded: EncodedRaters,
-        rated: pd.DataFrame,
-        keys: NDArray[np.int64],
-        items: Effects,
-    ) -> None:
-        """``rated`` has the training ratings, with the index of each one's ``text`` and its ``fitted`` probability."""
-        fitted, codes = rated["fitted"], encoded.groups.numpy()[rated["rater"]]
-        newton = pd.DataFrame(
-            {"text": rated["text"], "gradient": rated["label"] - fitted, "precision": fitted * (1 - fitted)}
-        )
-        by_group = [
-            [newton[codes[:, column] == code].groupby("text").sum() for code in range(1, groups + 1)]
-            for column, groups in enumerate(self._group_counts())
-        ]
-        first_items = rated.drop_duplicates("text")["item"].to_numpy()
-        views = [view[first_items] for view in _views(self.options, features, self.context.encoder)]
-        self.item_terms = ItemTerms.fit(keys, views, items, by_group, self.options.landmarks)
-
-    def _fit_residuals(self, items: Effects) -> None:
-        errors = items.unshrunk - self.item_terms.held_out[:, 0].numpy()
-        most = self.options.max_iterations * 5 // 4  # EM for one variance is slower to settle, and costs nothing
-        found = fit_residuals(errors, items.precision, items.variance, most)
-        self.size_for(len(errors))
-        self.unexplained.data.copy_(torch.from_numpy(found.mean))
-        self.item_variance.copy_(torch.from_numpy(np.append(found.posterior_variance, found.variance)))
-
-    def _fit_concentration(self, features: ItemFeatures, encoded: EncodedRaters, train: pd.DataFrame) -> None:
-        """From the training items, predicted out of fold and as if they were new."""
-        as_new = self.item_inputs(features).index_fill(1, torch.tensor(0), -1)
-        pairs = train.assign(
-            rate=self.predict_pairs(as_new, encoded, train["item"].to_numpy(), train["rater"].to_numpy())
-        )
-        for index, group in enumerate(functional.pad(encoded.groups, (0, 1), value=1).numpy()[train["rater"]].T):
-            cells = pairs[group > 0].groupby(["item", group[group > 0]])
-            found = cells["rate"].mean(), cells["label"].sum(), cells.size()
-            self.concentration[index] = beta_binomial.fit_concentration(*(column.to_numpy(float) for column in found))
+        # What follows is fitted to the training items as they are predicted out of fold, and as if they were new.
+        as_new = self.item_inputs(features).index_fill(2, torch.tensor(0), -1)
+        if list(self.likelihood.parameters()):
+            some = train.sample(min(len(train), _MOST_CALIBRATING), random_state=0)
+            self._fit_likelihood(collapsed(self, as_new, encoded, some))
+        self._fit_concentration(as_new, encoded, train)
         self.train()
 
+    def _fit_likelihood(self, cells: Cells) -> None:
+        """A scale's cuts, or the classes' offsets. They then stay fixed: the gradient steps know each item's e, and
+        would set the cuts for a certainty that no new text has.
+        """
+        own = list(self.likelihood.parameters())
+        start = [one.detach().clone() for one in own]
+        fitted = [*own, *(trait.gain for trait in self.traits)]
+        optimiser = torch.optim.LBFGS(fitted, max_iter=200, tolerance_grad=1e-5, line_search_fn="strong_wolfe")
+
+        def cost() -> Tensor:
+            # Faint priors hold an answer that nobody gave, and the gain where the texts predict nothing.
+            held = sum((one - first).square().sum() / 50 for one, first in zip(own, start, strict=True))
+            gains = sum(((trait.gain - 1) / 0.2).square() / 2 for trait in self.traits)
+            scores, variance = self._expected(cells)
+            logs = self.likelihood.log_probabilities(scores, variance, cells.of_member(cells.raters.rater))
+            value = (held + gains + self.likelihood.penalty() - (cells.counts * logs).sum()) / cells.total
+            for one, gradient in zip(fitted, torch.autograd.grad(value, fitted), strict=True):
+                one.grad = gradient.contiguous()
+            return value.detach()
+
+        optimiser.step(cost)
+        optimiser.zero_grad()
+        self.likelihood.requires_grad_(False)
+
+    def _fit_concentration(self, inputs: Tensor, encoded: EncodedRaters, train: pd.DataFrame) -> None:
+        item, rater, codes = train["item"].to_numpy(), train["rater"].to_numpy(), codes_of(train).to_numpy()
+        answers = self.predict_answers(inputs, encoded, item, rater)
+        happened = {name: (answers @ mask, mask[codes]) for name, mask in self.space.events.items()}
+        if self.space.has_label:
+            happened[TOXIC] = self.space.toxic_share(answers), train["label"].to_numpy()
+        for index, group in enumerate(functional.pad(encoded.groups, (0, 1), value=1).numpy()[rater].T):
+            cell = np.unique(item * (group.max() + 1) + group, return_inverse=True)[1]
+            for name, (rate, yes) in happened.items():
+                rows = (group > 0) & ~np.isnan(yes)
+                n, total, positive = (np.bincount(cell[rows], one[rows]) for one in (np.ones(len(cell)), rate, yes))
+                found = total[n > 0] / n[n > 0], positive[n > 0], n[n > 0]
+                self.concentration[self.events.index(name), index] = beta_binomial.fit_concentration(*found)
+
     def item_inputs(self, features: ItemFeatures) -> Tensor:
-        """An item's index among the training texts, or -1, and then its terms."""
-        indices = self.item_terms.indices(_keys(features))
-        terms = self.item_terms.of(indices, _views(self.options, features, self.context.encoder))
-        return torch.column_stack([torch.from_numpy(indices).float(), terms])
+        """[items, traits, what a trait reads]"""
+        indices, views = self._indices(features), _views(self.options, features, self.context.encoder)
+        known = torch.from_numpy(indices).float()
+        return torch.stack([torch.column_stack([known, one.item_terms.of(indices, views)]) for one in self.traits], 1)
 
-    def _item_part(self, cells: Cells) -> Tensor:
-        known = functional.pad(self.unexplained, (0, 1))[cells.inputs[:, 0].long()]
-        part = cells.of_item(self.gain * cells.inputs[:, 1] + known)
-        for index, by_group in enumerate(cells.inputs[:, 2:].split(self._group_counts(), dim=1)):
-            part = part + cells.pick(functional.pad(by_group, (1, 0)), cells.raters.groups[:, index])
-        return part
-
-    def _group_counts(self) -> list[int]:
-        return [len(one.levels) for one in self.context.raters.descriptors if self.options.interactions]
+    def _indices(self, features: ItemFeatures) -> NDArray[np.int64]:
+        return self.traits[0].item_terms.indices(_keys(features))
 
     def forward(self, cells: Cells) -> Tensor:
-        return self._item_part(cells) + cells.of_member(self.rater_terms(cells.raters))
+        traits = [trait(cells, cells.inputs[:, index]) for index, trait in enumerate(self.traits)]
+        return self.likelihood.of_traits(torch.stack(traits, dim=-1))[0]
+
+    def _expected(self, cells: Cells) -> tuple[Tensor, Tensor | None]:
+        pool_weight = 1.0 if self.options.pool_weight is None else self.options.pool_weight
+        found = [
+            trait.expected(cells, cells.inputs[:, index], self.options.rater_effects, pool_weight)
+            for index, trait in enumerate(self.traits)
+        ]
+        return self.likelihood.of_traits(*(torch.stack(part, dim=-1) for part in zip(*found, strict=True)))
 
     def probability(self, cells: Cells) -> Tensor:
-        pool_weight = 1.0 if self.options.pool_weight is None else self.options.pool_weight
-        effect, variance = self.rater_terms.expected(cells.raters, self.options.rater_effects, pool_weight)
-        unknown = cells.of_item(self.item_variance[cells.inputs[:, 0].long()]) + cells.of_member(variance)
-        return self.likelihood.probability(self._item_part(cells) + cells.of_member(effect), unknown)
+        return self.likelihood.probability(*self._expected(cells), cells.of_member(cells.raters.rater))
 
     def losses(self, cells: Cells) -> dict[str, Tensor]:
-        fit = self.likelihood.loss(self(cells), cells)
-        squares = self.rater_terms.prior_penalty() + self.unexplained.square().sum() / self.item_variance[-1]
+        fit, squares = self.likelihood.loss(self(cells), cells), sum(trait.prior_penalty() for trait in self.traits)
         return {"loss": fit + squares / (2 * self.ratings), "cross_entropy": fit.detach()}
 
     def tune(self, features: ItemFeatures, encoded: EncodedRaters, validation: pd.DataFrame) -> dict[str, Any]:
         if self.options.pool_weight is not None or self.options.rater_effects:
             return {}
         inputs, losses = self.item_inputs(features), {}
-        item, rater, label = (validation[name].to_numpy() for name in ("item", "rater", "label"))
+        item, rater, codes = validation["item"].to_numpy(), validation["rater"].to_numpy(), codes_of(validation)
         for weight in _POOL_WEIGHTS:
             self.options = self.options.model_copy(update={"pool_weight": weight})
-            losses[weight] = log_losses(self.predict_pairs(inputs, encoded, item, rater), label).mean()
+            losses[weight] = answer_log_losses(
+                self.predict_answers(inputs, encoded, item, rater), codes.to_numpy()
+            ).mean()
         chosen = {"pool_weight": min(losses, key=losses.__getitem__)}
         self.options = self.options.model_copy(update=chosen)
         return chosen
@@ -178,24 +177,23 @@ class Hierarchical(RaterModel[HierarchicalOptions]):
         self, features: ItemFeatures, rows: pd.DataFrame, descriptor: str | None, levels: NDArray[np.float64]
     ) -> NDArray[np.float64]:
         names = [one.name for one in self.context.raters.descriptors]
-        concentration = float(self.concentration[-1 if descriptor is None else names.index(descriptor)])
+        event = pd.Index(self.events).get_indexer(rows["event"]) if "event" in rows else 0
+        concentration = self.concentration.cpu().double().numpy()[event, names.index(descriptor) if descriptor else -1]
         # A training text's own ratings leave only part of the variance of e.
-        variance = self.item_variance.cpu().double().numpy()
-        remaining = variance[self.item_terms.indices(_keys(features)[rows["item"]])] / variance[-1]
+        variance = np.mean([trait.item_variance.cpu().double().numpy() for trait in self.traits], axis=0)
+        remaining = variance[self._indices(features)[rows["item"]]] / variance[-1]
         rate, n = rows["rate"].to_numpy(), rows["n"].to_numpy()
         return beta_binomial.share_quantiles(rate, n, (concentration + 1) / remaining - 1, levels)
 
     def recalls(self, features: ItemFeatures) -> NDArray[np.bool_]:
-        return self.item_terms.indices(_keys(features)) >= 0
+        return self._indices(features) >= 0
 
     def group_effects(self) -> pd.DataFrame | None:
-        return self.rater_terms.group_effects
-
-    def get_extra_state(self) -> dict[str, Any]:
-        return self.item_terms.state()
-
-    def set_extra_state(self, state: dict[str, Any]) -> None:
-        self.item_terms = ItemTerms.from_state(state)
+        """With classes, each one's effects against the rest, under its ``answer``."""
+        tables = [trait.rater_terms.group_effects for trait in self.traits]
+        if len(tables) == 1 or tables[0] is None:
+            return tables[0]
+        return pd.concat(dict(zip(self.space.names, tables, strict=True)), names=["answer"]).reset_index(0)
 
 
 def _keys(features: ItemFeatures) -> NDArray[np.int64]:
@@ -203,15 +201,14 @@ def _keys(features: ItemFeatures) -> NDArray[np.int64]:
 
 
 def _views(options: HierarchicalOptions, features: ItemFeatures, encoder: ItemEncoder) -> list[View]:
-    texts = {"text": features.texts} | ({"last": features.last} if features.last else {})
-    names: list[Any] = [*texts, *(("safe", "unsafe") if features.values else ())]
     encoders = dict.fromkeys(map(ItemEncoder.model_validate, filter(None, [encoder, options.second_encoder])))
-    views = [features.embedding(name, one) for one in encoders for name in names]
-    if options.ngrams:
-        views += [features.derived(("ngrams", name), partial(ngram_counts, some)) for name, some in texts.items()]
-    return views
+    return item_views(features, list(encoders), options.ngrams)
 
 
-def _size_from_checkpoint(model: Hierarchical, state: dict[str, Any], prefix: str, *_: Any) -> None:
-    if len(model.unexplained) != len(state[f"{prefix}unexplained"]):
-        model.size_for(len(state[f"{prefix}unexplained"]))
+def _from_format_1(model: Hierarchical, state: dict[str, Any], prefix: str, *_: Any) -> None:
+    """Format 1 has one trait, whose weights are the model's own, and one event."""
+    if f"{prefix}unexplained" in state:
+        for name in [key.removeprefix(prefix) for key in state if key.startswith(prefix)]:
+            if name not in ("selection", "concentration"):
+                state[f"{prefix}trait_modules.0.{name}"] = state.pop(prefix + name)
+        state[f"{prefix}concentration"] = state[f"{prefix}concentration"][None]

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lsld_lightning.evaluation.distributions import Floats
-from lsld_lightning.models.hierarchical.convergence import iterate
+from lsld_lightning.models.hierarchical.convergence import iterate, next_variance
 
 _LEAST_VARIANCE = 1e-3
 
@@ -26,16 +26,17 @@ class Residuals(NamedTuple):
     variance: float
 
 
-def fit_residuals(errors: Floats, precision: Floats, start: float, max_iterations: int) -> Residuals:
+def fit_residuals(errors: Floats, precision: Floats, start: float, max_iterations: int | None) -> Residuals:
     """From d and t, each [texts], and a first guess at V."""
     found = Residuals(errors, errors, start)
 
-    def step() -> Floats:
+    def step(hurry: bool) -> Floats:
         nonlocal found
         posterior_variance = 1 / (precision + 1 / found.variance)
         mean = errors * precision * posterior_variance
-        found = Residuals(mean, posterior_variance, max(float(np.mean(mean**2 + posterior_variance)), _LEAST_VARIANCE))
+        variance = next_variance(mean, posterior_variance, found.variance, hurry)
+        found = Residuals(mean, posterior_variance, max(variance, _LEAST_VARIANCE))
         return np.sqrt([found.variance])
 
-    iterate(step, max_iterations, "the variance of what the text doesn't predict")
+    iterate(step, max_iterations, "the variance of what the text doesn't predict", usual=50)
     return found

@@ -1,0 +1,1 @@
+name: auto  # minilm, unless a built-in data set names another for its language

@@ -1,0 +1,98 @@
+"""Stages 1 to 4 for one latent trait: how toxic a text is, how far up a scale, or how much it belongs to one class."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+from torch.nn import functional
+
+from lsld_lightning.models.batches import Cells
+from lsld_lightning.models.hierarchical.crossed_effects import Effects, crossed_effects, slope_and_curvature
+from lsld_lightning.models.hierarchical.item_terms import ItemTerms
+from lsld_lightning.models.hierarchical.kernel import View
+from lsld_lightning.models.hierarchical.rater_terms import RaterTerms
+from lsld_lightning.models.hierarchical.residuals import fit_residuals
+from lsld_lightning.models.raters import EncodedRaters, Schema
+
+
+class Trait(nn.Module):
+    """Its ``inputs`` are an item's index among the training texts, or -1, and then its ``ItemTerms``."""
+
+    item_terms: ItemTerms
+    item_variance: Tensor  # of e for each training text, given its ratings; last, for any other text
+
+    def __init__(self, schema: Schema, interactions: bool) -> None:
+        super().__init__()
+        self.group_counts = [len(one.levels) for one in schema.descriptors if interactions]
+        self.rater_terms = RaterTerms(schema)
+        self.gain = nn.Parameter(torch.ones(()))
+        self.register_load_state_dict_pre_hook(_size_from_checkpoint)
+        self.size_for(0)
+
+    def size_for(self, texts: int) -> None:
+        self.unexplained = nn.Parameter(torch.zeros(texts))
+        self.register_buffer("item_variance", torch.ones(texts + 1))
+
+    def prepare(
+        self,
+        text: NDArray[np.int64],
+        raters: EncodedRaters,
+        rank: NDArray[np.int64],
+        keys: NDArray[np.int64],
+        views: list[View],
+        landmarks: int,
+        max_iterations: int | None,
+    ) -> None:
+        """``text``, ``raters`` and ``rank`` have a row for each rating; ``keys`` and ``views``, for each text."""
+        rater = raters.rater.numpy()
+        intercept, items, strictness, cuts = crossed_effects(text, rater, rank, max_iterations)
+        self.rater_terms.prepare(intercept, strictness, np.bincount(rater))
+        slope, curvature = slope_and_curvature(cuts, intercept + items.mean[text] + strictness.mean[rater], rank)
+        newton, codes = pd.DataFrame({"text": text, "gradient": slope, "precision": curvature}), raters.groups.numpy()
+        by_group = [
+            [newton[codes[:, column] == code].groupby("text").sum() for code in range(1, groups + 1)]
+            for column, groups in enumerate(self.group_counts)
+        ]
+        self.item_terms = ItemTerms.fit(keys, views, items, by_group, landmarks)
+        self._fit_residuals(items, max_iterations)
+
+    def _fit_residuals(self, items: Effects, max_iterations: int | None) -> None:
+        errors = items.unshrunk - self.item_terms.held_out[:, 0].numpy()
+        found = fit_residuals(errors, items.precision, items.variance, max_iterations and max_iterations * 5 // 4)
+        self.size_for(len(errors))
+        self.unexplained.data.copy_(torch.from_numpy(found.mean))
+        self.item_variance.copy_(torch.from_numpy(np.append(found.posterior_variance, found.variance)))
+
+    def forward(self, cells: Cells, inputs: Tensor) -> Tensor:
+        return self._item_part(cells, inputs) + cells.of_member(self.rater_terms(cells.raters))
+
+    def expected(self, cells: Cells, inputs: Tensor, own_effects: bool, pool_weight: float) -> tuple[Tensor, Tensor]:
+        """Each cell's mean and variance, over whatever is not known of the item and the rater."""
+        effect, variance = self.rater_terms.expected(cells.raters, own_effects, pool_weight)
+        unknown = cells.of_item(self.item_variance[inputs[:, 0].long()]) + cells.of_member(variance)
+        return self._item_part(cells, inputs) + cells.of_member(effect), unknown
+
+    def prior_penalty(self) -> Tensor:
+        """Twice the negative log prior."""
+        return self.rater_terms.prior_penalty() + self.unexplained.square().sum() / self.item_variance[-1]
+
+    def _item_part(self, cells: Cells, inputs: Tensor) -> Tensor:
+        known = functional.pad(self.unexplained, (0, 1))[inputs[:, 0].long()]
+        part = cells.of_item(self.gain * inputs[:, 1] + known)
+        for index, by_group in enumerate(inputs[:, 2:].split(self.group_counts, dim=1)):
+            part = part + cells.pick(functional.pad(by_group, (1, 0)), cells.raters.groups[:, index])
+        return part
+
+    def get_extra_state(self) -> dict[str, Any]:
+        return self.item_terms.state()
+
+    def set_extra_state(self, state: dict[str, Any]) -> None:
+        self.item_terms = ItemTerms.from_state(state)
+
+
+def _size_from_checkpoint(trait: Trait, state: dict[str, Any], prefix: str, *_: Any) -> None:
+    if len(trait.unexplained) != len(state[f"{prefix}unexplained"]):
+        trait.size_for(len(state[f"{prefix}unexplained"]))
