@@ -62,8 +62,11 @@ def plan(settings: ReproduceSettings) -> tuple[list[list[str]], list[str]]:
     for name in settings.experiments or files:
         swept = OmegaConf.select(OmegaConf.load(files[name]), "hydra.sweeper.params")
         wanted = [one for one in swept.dataset.split(",") if one in settings.datasets or not settings.datasets]
-        faults |= {one: _unavailable(one, settings.data_dir) for one in wanted if one not in faults}
-        datasets, models = [one for one in wanted if not faults[one]], swept.model.split(",")
+        parts = swept.get("dataset.parts", "")
+        faults |= {
+            one + parts: _unavailable(one, parts, settings.data_dir) for one in wanted if one + parts not in faults
+        }
+        datasets, models = [one for one in wanted if not faults[one + parts]], swept.model.split(",")
         if settings.hardware == "cpu" and "irpm" in models:
             models.remove("irpm")
             reduced = True
@@ -93,10 +96,11 @@ def _run(command: list[str]) -> int:
     return status
 
 
-def _unavailable(dataset: str, data_dir: str | None) -> str:
+def _unavailable(dataset: str, parts: str, data_dir: str | None) -> str:
     """Why a preset's files can't be had; empty if they can."""
     try:
-        locate_files(parse(TableSpec, preset("dataset", dataset)), data_dir)
+        chosen = {"parts": parts.strip("[]").split(",")} if parts else {}
+        locate_files(parse(TableSpec, preset("dataset", dataset) | chosen), data_dir)
     except InputError as error:
         return str(error)
     return ""

@@ -113,3 +113,26 @@ def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         return probe.getsockname()[1]
+
+
+def scale_table(items=60, raters=24, per_item=8, shift=1.0, seed=0):
+    """Simulated ratings from 1 to 5 of the demo's remarks. Raters in the South answer ``shift`` higher, in log-odds."""
+    import numpy as np
+
+    from lsld_lightning import load_dataset
+
+    data = load_dataset("demo", n_items=items, n_raters=raters, ratings_per_item=per_item, seed=seed)
+    rows = data.ratings[["item", "rater"]].join(data.items, on="item").join(data.raters, on="rater")
+    tone = rows["safe_1"].map({"Giving credit": -3, "Plain speaking": -1.5, "Freedom to mock": 1.5}).fillna(0)
+    rng = np.random.default_rng(seed)
+    score = tone + 3 * rows["text"].str.contains("you are|like you") + shift * (rows["region"] == "South")
+    score += rng.normal(0, 0.6, items)[rows["item"]] + rng.normal(0, 0.4, raters)[rows["rater"]]
+    label = 1 + np.searchsorted([-2, -0.5, 0.7, 2.5], score + rng.logistic(size=len(rows)))
+    text = rows["text"].str.replace(r".* from \w+day", "It", regex=True) + rows["item"].map(" ({})".format)
+    return rows[["item_id", "rater_id", "region"]].assign(text=text, label=label)
+
+
+def quick(model):
+    """``QUICK`` as the Python API's settings."""
+    overrides = [one for one in QUICK[model] if one.startswith("model.")]
+    return compose_config("train", f"model={model}", *overrides)["model"]

@@ -1,7 +1,7 @@
 """Every table of an audit, each computed when first asked for."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import pandas as pd
@@ -11,6 +11,7 @@ from lsld_lightning.agreement import gaps, grasp, judges, raters, reliability, t
 from lsld_lightning.agreement.evidence import Evidence
 from lsld_lightning.agreement.group_tests import corrected, stand_out
 from lsld_lightning.data.annotations import REMOVAL, Annotations
+from lsld_lightning.data.label_space import LabelSpace
 from lsld_lightning.data.verdicts import MACHINES, Judge, Period
 from lsld_lightning.errors import InputError
 from lsld_lightning.options import Names, Options
@@ -39,6 +40,7 @@ class Audit:
 
     def __post_init__(self) -> None:
         self.verdicts, self.data = self.evidence.verdicts.with_panel(), self.evidence.data
+        self.space = self.data.space if self.data else LabelSpace()
         self.machines, self.subsets = self.verdicts.of_kind("machine"), judges.subsets(self.verdicts)
         self.groups: dict[str, list[Judge]] = {}
         """The groups under each descriptor. The first is the one that trends and examples are shown for."""
@@ -47,7 +49,7 @@ class Audit:
             self.groups.setdefault(judge.descriptor or "groups", []).append(judge)
         self.main_groups = next(iter(self.groups.values()), [])
         sets = {MACHINES: self.machines} | dict(list(self.groups.items())[:1])
-        self.sets = {name: members for name, members in sets.items() if members}
+        self.sets = {name: members for name, members in sets.items() if members and self.space.has_label}
         self.main_descriptor = next((name for name in self.groups if name in self.evidence.groups), None)
         if self.data is None and len(self.verdicts.judges) < 2:
             raise InputError("An audit needs two judges or more. Add a file to verdicts=, or ratings with dataset=.")
@@ -82,6 +84,13 @@ class Audit:
         return judges.pair_table(self.verdicts.judges, self.subsets)
 
     @cached_property
+    def confusions(self) -> pd.DataFrame:
+        """``pairs`` on the binary question alone."""
+        if self.space.plain:
+            return self.pairs
+        return judges.pair_table([replace(judge, answer=None) for judge in self.verdicts.judges], self.subsets)
+
+    @cached_property
     def flag_rates(self) -> pd.DataFrame:
         return judges.flag_rates(self.verdicts.judges, self.subsets)
 
@@ -99,6 +108,8 @@ class Audit:
     @cached_property
     def trends(self) -> pd.DataFrame:
         """Flag rates by period. A group's is its share of toxic ratings, where the ratings are known."""
+        if not self.space.has_label:
+            return pd.DataFrame()
         periods, machines = self._periods if len(self._periods) > 1 else {}, self.verdicts.of_kind("machine", "panel")
         if self.data is None or self.main_descriptor is None:
             return judges.flag_rates([*machines, *self.main_groups], periods)
@@ -121,18 +132,18 @@ class Audit:
 
     @cached_property
     def matches(self) -> pd.DataFrame:
-        return self._by_descriptor(raters.match_scores, needs_ids=True)
+        return self._by_descriptor(raters.match_scores, needs_ids=True) if self.space.has_label else pd.DataFrame()
 
     @cached_property
     def mean_matches(self) -> pd.DataFrame:
         """For the main descriptor's groups."""
-        if self.data is None or self.data.anonymous or self.main_descriptor is None:
+        if self.data is None or self.data.anonymous or self.main_descriptor is None or not self.space.has_label:
             return pd.DataFrame()
         return raters.mean_matches(self.data, self.evidence.groups[self.main_descriptor])
 
     @cached_property
     def removals(self) -> pd.DataFrame:
-        if self.data is None or REMOVAL not in self.data.ratings:
+        if self.data is None or REMOVAL not in self.data.ratings or not self.space.has_label:
             return pd.DataFrame()
         return self._by_descriptor(partial(raters.removal_rates, parts=self.subsets))
 
@@ -154,9 +165,11 @@ class Audit:
 
     def files(self) -> dict[str, pd.DataFrame]:
         """The tables to save, by name. None holds an item's text."""
-        further = {
-            "confusion": self.pairs.drop(columns=judges.AGREEMENT_COLUMNS[4:]),
+        of_verdicts = {
+            "confusion": self.confusions.drop(columns=judges.AGREEMENT_COLUMNS[4:]),
             "flag_rates": self.flag_rates.rename(columns={"part": "subset"}),
+        }
+        further = (of_verdicts if self.space.has_label else {}) | {
             "fleiss": self.joint,
             "trends": self.trends.rename(columns={"part": "period"}),
             "offense_scores": self.offense_scores,
@@ -169,7 +182,7 @@ class Audit:
             "words": self.words,
         }
         always = {
-            "gaps": self.gaps[gaps.GAP_COLUMNS],
+            "gaps": self.gaps[gaps.gap_columns(self.space)],
             "reliability": self.reliability,
             "agreement": self.pairs[judges.AGREEMENT_COLUMNS],
             "groups": self.cohesion[grasp.GROUP_COLUMNS],

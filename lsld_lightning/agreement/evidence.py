@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from lsld_lightning import limits
-from lsld_lightning.data.annotations import GUESS, Annotations
+from lsld_lightning.data.annotations import CODE, GUESS, Annotations
 from lsld_lightning.data.groups import fewer_groups, in_order
 from lsld_lightning.data.verdicts import EVERYONE, Judge, Kind, Verdicts, items_of
 from lsld_lightning.errors import InputError, listing, suggestion
@@ -26,6 +26,11 @@ class Evidence:
     groups: dict[str, pd.Series] = field(default_factory=dict)
 
     def joined(self, other: Verdicts) -> "Evidence":
+        if self.data and not self.data.space.has_label:
+            raise InputError(
+                "A verdict says toxic or not, so the ratings need that question too. Say which answers are toxic, with "
+                "dataset.threshold= on a scale, or dataset.positive=[...]."
+            )
         return replace(self, verdicts=self.verdicts.joined(other))
 
 
@@ -51,10 +56,9 @@ def verdicts_of(data: Annotations, groups: dict[str, pd.Series]) -> Verdicts:
     item, rater = (data.ratings[name].to_numpy() for name in ("item", "rater"))
 
     def majority(name: str, kind: Kind, column: str, members: np.ndarray, **more: str) -> Judge:
-        label = data.ratings[column].to_numpy()
-        voting = members[rater] & ~np.isnan(label)
-        flags, votes = (np.bincount(item[voting], weight, len(data.items)) for weight in (label[voting], None))
-        return Judge.majority(name, kind, flags, votes, **more)
+        code = data.ratings[column].to_numpy()
+        voting = members[rater] & ~np.isnan(code)
+        return Judge.of_people(name, kind, data, item[voting], code[voting].astype(int), **more)
 
     values = {descriptor: in_order(named) for descriptor, named in groups.items()}
     uses = Counter([EVERYONE, *(value for some in values.values() for value in some)])
@@ -67,12 +71,12 @@ def verdicts_of(data: Annotations, groups: dict[str, pd.Series]) -> Verdicts:
             f"{largest!r} has {len(values[largest]):,} of them. {fewer_groups(groups[largest], data.continuous)}, or "
             f"leave it out with {leave_out}."
         )
-    targets = _guessed_groups(data)
-    judges = [majority(EVERYONE, "everyone", "label", np.ones(len(data.raters), bool))]
+    targets, own_answer = _guessed_groups(data), "label" if data.space.plain else CODE
+    judges = [majority(EVERYONE, "everyone", own_answer, np.ones(len(data.raters), bool))]
     for descriptor, named in groups.items():
         names = {value: value if uses[value] == 1 else f"{descriptor}: {value}" for value in values[descriptor]}
         members = {value: (named == value).to_numpy() for value in names}
-        judges += [majority(names[own], "group", "label", members[own], descriptor=descriptor) for own in names]
+        judges += [majority(names[own], "group", own_answer, members[own], descriptor=descriptor) for own in names]
         for column, other in targets.get(descriptor, {}).items():
             target = names.get(other, other)
             judges += [

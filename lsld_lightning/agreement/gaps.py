@@ -1,6 +1,7 @@
 """How much more often a group calls a text toxic than all other raters do, on the same items.
 
 Ratings are compared, not majorities: at a true rate of 25%, one rater flags 25% of items and a majority of seven 7%.
+On a scale the gap is in the mean answer, and with classes there is one for the share of each.
 """
 
 from collections.abc import Mapping
@@ -14,6 +15,7 @@ from lsld_lightning.agreement.kappa import Floats
 from lsld_lightning.agreement.two_way import Statistics, share
 from lsld_lightning.data.annotations import Annotations
 from lsld_lightning.data.groups import in_order
+from lsld_lightning.data.label_space import LabelSpace
 
 GAP_COLUMNS = ["descriptor", "group", "raters", "ratings", "rate", "gap", "gap_low", "gap_high", "p_value"]
 
@@ -26,18 +28,35 @@ def gap_table(
     ``rate`` is over all of a group's ratings. ``gap`` is the mean of its ratings, each less the mean of the other
     raters' on that item, so an item that nobody else rated has no part in it.
     """
-    answers = data.answered[data.answered["answer"] < 2]
-    table = compare_groups(_GAP, answers, groups, data.anonymous, permutations, seed)
-    rates = {
-        name: answers["answer"].groupby(named.to_numpy()[answers["rater"]]).mean() for name, named in groups.items()
-    }
-    table["rate"] = [rates[row.descriptor][row.group] for row in table.itertuples()]
-    return corrected(table)[0]
+    space, answers = data.space, data.answered[data.answered["answer"] < data.space.size]
+    codes, tables = answers["answer"], []
+    for name, values in _measures(space).items():
+        table = compare_groups(_gap(values), answers, groups, data.anonymous, permutations, seed)
+        levels = {"rate": space.label_of(codes), "mean_answer": pd.Series(values[codes], codes.index)}
+        for column, level in ({"rate": levels["mean_answer"]} if name else levels).items():
+            means = {by: level.groupby(named.to_numpy()[answers["rater"]]).mean() for by, named in groups.items()}
+            table[column] = [means[row.descriptor][row.group] for row in table.itertuples()]
+        tables.append(table.assign(answer=name))
+    return corrected(pd.concat(tables).sort_index(kind="stable").reset_index(drop=True))[0]
+
+
+def gap_columns(space: LabelSpace) -> list[str]:
+    """Those of gaps.csv."""
+    return [*GAP_COLUMNS, *["mean_answer"] * space.ordinal, *["answer"] * ("" not in _measures(space))]
+
+
+def _measures(space: LabelSpace) -> dict[str, Floats]:
+    """What each answer counts as in a mean, under the name of the answer whose share that mean is, if it is one."""
+    if space.ordinal:
+        return {"": space.values}
+    if space.size == 2 and space.has_label:
+        return {"": np.array(space.labels, float)}
+    return {name: np.eye(space.size)[code] for code, name in enumerate(space.names) if code or space.size > 2}
 
 
 def rates_by_part(data: Annotations, groups: pd.Series, parts: Parts) -> pd.DataFrame:
     """Each group's share of toxic ratings in each part of the items, in the columns of ``judges.flag_rates``."""
-    ratings, rows = data.labelled, []
+    ratings, rows = data.decided, []
     group = groups.to_numpy()[ratings["rater"]]
     for part, some in parts.items():
         inside = ratings["item"].isin(np.arange(len(data.items))[some])
@@ -49,13 +68,14 @@ def rates_by_part(data: Annotations, groups: pd.Series, parts: Parts) -> pd.Data
     return pd.DataFrame(rows, columns=["part", "judge", "kind", "flag_rate", "low", "high", "n", "votes"])
 
 
-def _terms(inside: Floats, outside: Floats) -> Floats:
-    ours, theirs = inside[0] + inside[1], outside[0] + outside[1]
-    return np.stack([inside[1] - ours * outside[1] / np.maximum(theirs, 1), ours]) * (theirs > 0)
+def _gap(values: Floats) -> Statistics:
+    def terms(inside: Floats, outside: Floats) -> Floats:
+        ours, theirs = inside.sum(0), outside.sum(0)
+        own, others = (np.tensordot((values - values.min()).astype(one.dtype), one, 1) for one in (inside, outside))
+        return np.stack([own - ours * others / np.maximum(theirs, 1), ours]) * (theirs > 0)
+
+    return Statistics({"gap": (-np.ptp(values), np.ptp(values))}, terms, _from_sums, null=0, answers=len(values))
 
 
 def _from_sums(sums: Floats) -> Floats:
     return np.divide(sums[:1], sums[1:], out=np.full_like(sums[:1], np.nan), where=sums[1:] > 0.5)
-
-
-_GAP = Statistics({"gap": (-1, 1)}, _terms, _from_sums, null=0)

@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.stats import false_discovery_control
 
 from lsld_lightning.agreement.kappa import Floats
-from lsld_lightning.agreement.two_way import ANSWERS, Statistics, jackknife
+from lsld_lightning.agreement.two_way import Statistics, jackknife
 from lsld_lightning.data.groups import FEWEST_RATERS, in_order
 
 LEVEL = 0.05
@@ -88,16 +88,16 @@ def _p_values(
     shuffling goes on, up to ``most`` times, while some group has hardly been matched (Besag and Clifford 1991).
     """
     rater, item, answer = (answers[name].to_numpy() for name in ("rater", "item", "answer"))
-    items, groups = int(item.max()) + 1, np.arange(codes.max() + 1)
+    items, groups, size = int(item.max()) + 1, np.arange(codes.max() + 1), statistics.answers
     gave = sparse.csr_array(
-        (np.ones(len(item), np.float32), (answer * items + item, rater)), (ANSWERS * items, len(codes))
+        (np.ones(len(item), np.float32), (answer * items + item, rater)), (size * items, len(codes))
     )
-    everyone = gave.sum(1).reshape(ANSWERS, 1, items)
+    everyone = gave.sum(1).reshape(size, 1, items)
 
     def statistic(dealt: np.ndarray) -> Floats:
         """From [raters, deals] to [deals, groups]."""
         members = (dealt[:, :, None] == groups).reshape(len(dealt), -1).astype(np.float32)
-        inside = np.ascontiguousarray((gave @ members).reshape(ANSWERS, items, -1).transpose(0, 2, 1))
+        inside = np.ascontiguousarray((gave @ members).reshape(size, items, -1).transpose(0, 2, 1))
         sums = statistics.terms(inside, everyone - inside).sum(-1).astype(float)
         return statistics.from_sums(sums)[-1].reshape(dealt.shape[1], -1)
 

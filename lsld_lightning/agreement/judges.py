@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from lsld_lightning.agreement.kappa import cohen_kappa, confusion, fleiss_kappa, share_of
+from lsld_lightning.agreement.kappa import cohen_kappa, confusion, fleiss_kappa, share_of, weighted_kappa
 from lsld_lightning.data.verdicts import MISSING, Judge, Verdicts, tally
 from lsld_lightning.errors import InputError
 
@@ -34,6 +34,8 @@ def comparable(a: Judge, b: Judge) -> bool:
 def pair_table(judges: Sequence[Judge], parts: Parts) -> pd.DataFrame:
     """``AGREEMENT_COLUMNS``, each judge's flag rate on the items that both judged, its votes an item, and the
     confusion ``CELLS``. The interval resamples items, so it holds for these judges, not for their kind.
+
+    Between two judges with answers on a scale or among classes, ``n``, the kappa and the agreement are of those.
     """
     rows = []
     for subset, some in parts.items():
@@ -41,9 +43,12 @@ def pair_table(judges: Sequence[Judge], parts: Parts) -> pd.DataFrame:
         for a, b in combinations(judges, 2):
             if comparable(a, b):
                 counts = confusion(columns[a], columns[b])
-                kappa = cohen_kappa(counts)
-                neither, only_b, only_a, both = counts / (kappa.n or np.nan)
-                rates = neither + both, only_a + both, only_b + both
+                neither, only_b, only_a, both = counts / (counts.sum() or np.nan)
+                if a.answer is None or b.answer is None:
+                    kappa, agreement = cohen_kappa(counts), neither + both
+                else:
+                    kappa, agreement = weighted_kappa(a.answer[some], b.answer[some], a.ordinal)
+                rates = agreement, only_a + both, only_b + both
                 rows.append((subset, a.name, b.name, kappa.n, *kappa[:3], *rates, a.votes, b.votes, *counts))
     return pd.DataFrame(rows, columns=[*AGREEMENT_COLUMNS, "flag_rate_a", "flag_rate_b", "votes_a", "votes_b", *CELLS])
 

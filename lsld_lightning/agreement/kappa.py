@@ -50,6 +50,31 @@ def cohen_kappa(counts: NDArray[np.int64]) -> Estimate:
     return _bootstrap(kappa, counts)
 
 
+def weighted_kappa(a: NDArray[np.float32], b: NDArray[np.float32], ordinal: bool) -> tuple[Estimate, float]:
+    """Cohen's (1968) kappa of two judges' answers, where both gave one, and the share of them that are equal.
+
+    On a scale, a disagreement weighs the square of its number of steps. Between classes, all weigh the same.
+
+    >>> weighted_kappa(np.float32([0, 1, 2, 2]), np.float32([0, 1, 2, 1]), ordinal=True)[0].value
+    0.8
+    """
+    both = ~np.isnan(a + b)
+    points, codes = np.unique(np.stack([a[both], b[both]]), return_inverse=True)
+    cells, counts = np.unique(codes[0] * len(points) + codes[1], return_counts=True)
+    agreement = float((a == b).sum() / both.sum()) if both.any() else np.nan
+    if not both.any() or min(np.ptp(codes, axis=1)) == 0:
+        return Estimate(np.nan, np.nan, np.nan, int(both.sum())), agreement
+    first, second = np.divmod(cells, len(points))
+    steps, member = points[:, None] - points, np.eye(len(points))
+    weights = steps**2 if ordinal else steps != 0
+
+    def kappa(table: Floats) -> Floats:
+        chance = ((table @ member[first]) @ weights * (table @ member[second])).sum(1) / table.sum(1)
+        return 1 - table @ weights[first, second] / chance
+
+    return _bootstrap(kappa, counts), agreement
+
+
 def fleiss_kappa(verdicts: Sequence[NDArray[np.int8]]) -> Estimate:
     """Over the items with two or more verdicts, each counting once however many it has."""
     flags, votes = tally(verdicts)

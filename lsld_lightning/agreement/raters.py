@@ -6,7 +6,7 @@ import pandas as pd
 from lsld_lightning.agreement.judges import Parts
 from lsld_lightning.agreement.kappa import proportion, share_of
 from lsld_lightning.agreement.two_way import share
-from lsld_lightning.data.annotations import GUESS, REMOVAL, SKIPPED, Annotations
+from lsld_lightning.data.annotations import CODE, GUESS, REMOVAL, SKIPPED, Annotations
 from lsld_lightning.data.groups import in_order
 
 MATCHES = ["own_group", "other_groups", "everyone"]
@@ -36,7 +36,7 @@ def mean_matches(data: Annotations, groups: pd.Series) -> pd.DataFrame:
 
 def _matched(data: Annotations, groups: pd.Series) -> pd.DataFrame:
     """The ratings, with 1, 0 or NaN under each of ``MATCHES``."""
-    ratings = data.labelled.assign(group=groups.to_numpy()[data.labelled["rater"]])
+    ratings = data.decided.assign(group=groups.to_numpy()[data.decided["rater"]])
     vote = 2 * ratings["label"] - 1
     whole, own, self = (
         vote.groupby([ratings["item"], *(ratings[key] for key in keys)]).transform("sum")
@@ -77,7 +77,7 @@ def survey_answers(data: Annotations, groups: pd.Series) -> pd.DataFrame:
     """
     asked = {name: data.raters[name] for name in data.raters if name not in ("rater_id", *data.descriptors)}
     for name in data.ratings:
-        if name not in ("item", "rater", "label", REMOVAL, SKIPPED) and not name.startswith(GUESS):
+        if name not in ("item", "rater", "label", CODE, REMOVAL, SKIPPED) and not name.startswith(GUESS):
             asked[name] = data.ratings[name].set_axis(data.ratings["rater"])
     rows = []
     for question, answers in asked.items():

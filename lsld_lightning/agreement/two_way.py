@@ -17,9 +17,6 @@ from scipy.special import stdtr, stdtrit
 
 from lsld_lightning.agreement.kappa import Estimate, Floats, proportion
 
-ANSWERS = 3
-"""Not toxic, toxic, and an abstention."""
-
 
 @dataclass(frozen=True)
 class Statistics:
@@ -30,12 +27,14 @@ class Statistics:
         terms: From the group's and the others' counts of each answer, both [answers, ...], to [terms, ...].
         from_sums: From the terms summed over items, [terms, ...], to [statistics, ...], with NaN where undefined.
         null: The last statistic's value for a group that is like all other raters, if it has one.
+        answers: How many there are. By default: not toxic, toxic, and an abstention.
     """
 
     bounds: dict[str, tuple[float, float]]
     terms: Callable[[Floats, Floats], Floats]
     from_sums: Callable[[Floats], Floats]
     null: float = np.nan
+    answers: int = 3
 
 
 class _Part(NamedTuple):
@@ -60,7 +59,7 @@ def jackknife(
     shared = np.isin(item, item[inside])
     item, items = pd.factorize(item[shared])
     rater, side, answer = rater[shared], (~inside[shared]).astype(int), answer[shared]
-    shape = (2, ANSWERS, len(items))
+    shape = (2, statistics.answers, len(items))
     cell = np.ravel_multi_index((side, answer, item), shape) if len(items) else item
     counts = np.bincount(cell, minlength=np.prod(shape)).reshape(shape).astype(float)
     terms = statistics.terms(*counts)
@@ -70,19 +69,16 @@ def jackknife(
     among_raters, among_ratings = [], np.zeros(len(value))
     for own in np.unique(side) if raters else ():
         # What leaving out one answer does to the sums depends only on its side, its value and its item.
-        changes = []
-        for given in range(ANSWERS):
-            fewer = counts.copy()
-            fewer[own, given] = (fewer[own, given] - 1).clip(0)
-            changes.append(statistics.terms(*fewer) - terms)
-        change, rows = np.concatenate(changes, axis=1), side == own
-        members = pd.factorize(rater[rows])[0]
-        gave = sparse.csr_array(
-            (np.ones(len(members)), (members, cell[rows] % counts[0].size)), (members.max() + 1, counts[0].size)
-        )
+        rows = side == own
+        cells, column, repeats = np.unique(cell[rows] % counts[0].size, return_inverse=True, return_counts=True)
+        given, of_item = np.divmod(cells, len(items))
+        fewer = counts[:, :, of_item]
+        fewer[own, given, np.arange(len(cells))] -= 1
+        change, members = statistics.terms(*fewer) - terms[:, of_item], pd.factorize(rater[rows])[0]
+        gave = sparse.csr_array((np.ones(len(members)), (members, column)))
         left_out = statistics.from_sums(sums + (gave @ change.T).T)
         among_raters.append(_spread(left_out, gave @ (change != 0).any(0).astype(float)))
-        among_ratings += _spread(statistics.from_sums(sums + change), None, counts[own].ravel()).variance
+        among_ratings += _spread(statistics.from_sums(sums + change), None, repeats.astype(float)).variance
     return _intervals(statistics, value, *_combined(among_raters, among_items, among_ratings))
 
 

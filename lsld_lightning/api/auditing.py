@@ -15,6 +15,7 @@ from lsld_lightning.files.tables import Frame
 from lsld_lightning.options import parse
 from lsld_lightning.presets import command_defaults
 from lsld_lightning.reporting.audit_findings import findings
+from lsld_lightning.reporting.wording import wording_for
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -53,7 +54,7 @@ class AuditResult:
         if (drawn := drawn_gaps(self._audit)).empty:
             raise InputError("There is no gap to draw. That needs descriptors, and groups of five raters or more.")
         with styled():
-            figure = gap_chart(drawn)
+            figure = gap_chart(drawn, wording_for(self._audit.space))
         add_fallback_fonts(figure)
         return figure
 

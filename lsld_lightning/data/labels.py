@@ -83,7 +83,7 @@ def read_codes(
 
 def answer_key(value: str) -> str:
     """``category_key``, under which a number's sign may be written in any way."""
-    return re.sub(r"^\+(?=\d)", "", category_key(value.replace("\N{MINUS SIGN}", "-")))
+    return category_key(re.sub(r"^\s*\+(?=\d)", "", value.replace("\N{MINUS SIGN}", "-")))
 
 
 def _mapped(cells: pd.Series, keys: pd.Series, meaning: dict[str, float], path: str | Path, remedy: str) -> pd.Series:

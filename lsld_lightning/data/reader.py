@@ -192,8 +192,9 @@ class _Reader:
         return rows[~excluded]
 
     def _with_raters(self, rows: pd.DataFrame, items: pd.DataFrame) -> pd.DataFrame:
-        """Less the rows that only name an item. Outside the test split, that takes an empty list of ratings."""
-        may_lack = self.spec.lists or bool(self.spec.wide) or rows["item_id"].isin(items["item_id"][_is_test(items)])
+        """Less the rows that only name an item, as a test item's may, and any from a file with a row per item."""
+        by_item = self.spec.lists or bool(self.spec.wide) or self.spec.format in ("label_studio", "lewidi")
+        may_lack = by_item | rows["item_id"].isin(items["item_id"][_is_test(items)])
         rows = rows[~((rows["rater_id"] == "") & (rows[self.label].str.strip() == "") & may_lack)]
         parsing.ids(rows["rater_id"].rename(self.spec.rater), self.path)
         return rows

@@ -151,7 +151,7 @@ class Fixed(ByShuffledItem):
         return np.setdiff1d(np.flatnonzero(self.data.sides == 2), self.data.labelled["item"])
 
     def outer(self, fold: int) -> Split:
-        if not (self.data.sides == 2).any():
+        if not np.any(self.data.sides == 2):
             raise InputError(f"{self.data.name} has no test items. Mark some, or train on everything with fold=none.")
         return Split(self._of_side(0, 1) if self.options.train_on_dev else self._of_side(0), self._of_side(2))
 

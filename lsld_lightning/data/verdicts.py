@@ -29,6 +29,9 @@ class Judge:
         descriptor: What the raters were grouped by, where the verdicts come from ratings.
         votes: How many votes a majority rests on, as a mean over the items that have any. The fewer they are, the
             more of a rare verdict it gives, and the less it agrees with anyone.
+        answer: With a scale or classes, the people's answer to each item: the code of their most common class, or of
+            their median point, which may lie between two. NaN where there is none.
+        ordinal: Whether those answers are points of a scale.
     """
 
     name: str
@@ -38,14 +41,35 @@ class Judge:
     descriptor: str | None = None
     target: str | None = None
     votes: float = np.nan
+    answer: NDArray[np.float32] | None = None
+    ordinal: bool = False
 
     @classmethod
     def majority(cls, name: str, kind: Kind, flags: np.ndarray, votes: np.ndarray, **more: str | None) -> Self:
         """From each item's counts. A tie is missing."""
         verdict = np.where(2 * flags == votes, MISSING, 2 * flags > votes).astype(np.int8)
         share = np.divide(flags, votes, out=np.full(len(votes), np.nan, np.float32), where=votes > 0)
-        typical = float(votes[votes > 0].mean()) if votes.any() else np.nan
-        return cls(name, kind, verdict, share, more.get("descriptor"), more.get("target"), typical)
+        return cls(name, kind, verdict, share, more.get("descriptor"), more.get("target"), _typical(votes))
+
+    @classmethod
+    def of_people(
+        cls, name: str, kind: Kind, data: Annotations, item: np.ndarray, code: np.ndarray, **more: str | None
+    ) -> Self:
+        """From some ratings' items and the codes of their answers."""
+        space = data.space
+        counts = np.bincount(item * space.size + code, minlength=len(data.items) * space.size).reshape(-1, space.size)
+        labels = np.array(space.labels or [None] * space.size, float)
+        judge = cls.majority(name, kind, counts @ (labels == 1), counts @ ~np.isnan(labels), **more)
+        if space.plain:
+            return judge
+        votes, reached = counts.sum(1), 2 * counts.cumsum(1)
+        if space.ordinal:
+            answer = ((reached < votes[:, None]).sum(1) + (reached <= votes[:, None]).sum(1)) / 2
+        else:
+            tied = (counts == counts.max(1, keepdims=True)).sum(1) > 1
+            answer = np.where(tied, np.nan, counts.argmax(1))
+        answer = np.where(votes > 0, answer, np.nan).astype(np.float32)
+        return replace(judge, answer=answer, ordinal=space.ordinal, votes=_typical(votes))
 
     def at(self, indices: NDArray[np.int64]) -> Self:
         """The same judge on other rows; the index -1 gives a missing verdict."""
@@ -107,6 +131,10 @@ class Verdicts:
         values = periods(self.items[column], period) if column == "date" else self.items[column]
         groups = values.groupby(values).indices
         return {str(name): groups[name] for name in sorted(groups) if name != ""}
+
+
+def _typical(votes: np.ndarray) -> float:
+    return float(votes[votes > 0].mean()) if votes.any() else np.nan
 
 
 def items_of(data: Annotations) -> pd.DataFrame:

@@ -67,7 +67,7 @@ def item_measures(space: LabelSpace, ratings: pd.DataFrame, answers: Floats, ite
 
 def score_measures(measures: pd.DataFrame) -> dict[str, Any]:
     means = {key: None if measures[key].isna().all() else float(measures[key].mean()) for key in MEASURES}
-    ordered = dict.fromkeys(["wasserstein", "absolute_distance"], "classes have no order")
+    ordered = dict.fromkeys(["wasserstein", "absolute_distance"], "it needs predictions on a scale")
     return merged(means, {"undefined": dict.fromkeys(MEASURES, "no rating takes a side") | ordered})
 
 

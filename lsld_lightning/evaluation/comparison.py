@@ -1,29 +1,47 @@
 """Paired differences between two systems, with intervals from resampling items."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 
 from lsld_lightning.evaluation.distributions import Floats
 from lsld_lightning.evaluation.metrics import log_losses
+from lsld_lightning.evaluation.names import MEASURES
 
 COMPARED = ("auc", "item_correlation", "log_loss", "crps")
 RESAMPLES = 1000
 
 
-def resampled_scores(predictions: pd.DataFrame, items: pd.DataFrame, seed: int) -> Floats:
-    """[1 + resamples, ``COMPARED``] for one fold: first as observed, then with its items drawn with replacement.
+def resampled_scores(predictions: pd.DataFrame, items: pd.DataFrame, seed: int) -> pd.DataFrame:
+    """A column for each score of one fold: first as observed, then with its items drawn with replacement.
 
-    The draws depend only on the seed and the item ids, so two systems on one fold get the same ones.
+    The scores are ``COMPARED`` where there is a binary label, and the ``MEASURES`` that ``items`` has. The draws depend
+    only on the seed and the item ids, so two systems on one fold get the same ones.
     """
     items = items.sort_values("item_id")
+    measures = items.filter(MEASURES).dropna(axis=1)
+    means = [times @ measures.to_numpy(float) / len(items) for times in _draws(len(items), seed)]
+    binary = (
+        pd.DataFrame(_binary_scores(predictions, items, seed), columns=COMPARED) if "label" in predictions else None
+    )
+    return pd.concat([binary, pd.DataFrame(means, columns=measures.columns)], axis=1)
+
+
+def _draws(items: int, seed: int) -> Iterator[np.ndarray]:
+    rng = np.random.default_rng(seed)
+    yield np.ones(items)
+    yield from (np.bincount(rng.integers(items, size=items), minlength=items) for _ in range(RESAMPLES))
+
+
+def _binary_scores(predictions: pd.DataFrame, items: pd.DataFrame, seed: int) -> Floats:
     item = pd.Index(items["item_id"]).get_indexer(predictions["item_id"])
     probability, label = (predictions[name].to_numpy(float) for name in ("probability", "label"))
     rate, observed, crps, n = (items[name].to_numpy(float) for name in ("rate", "observed", "crps", "n"))
     _, rank = np.unique(probability, return_inverse=True)
     loss = np.bincount(item, log_losses(probability, label))
-    rng, scores = np.random.default_rng(seed), []
-    for number in range(1 + RESAMPLES):
-        times = np.bincount(rng.integers(len(n), size=len(n)), minlength=len(n)) if number else np.ones(len(n))
+    scores = []
+    for times in _draws(len(n), seed):
         toxic, other = (np.bincount(rank, times[item] * side) for side in (label, 1 - label))
         x, y = (values - times @ values / len(n) for values in (rate, observed))
         with np.errstate(invalid="ignore", divide="ignore"):
@@ -33,9 +51,15 @@ def resampled_scores(predictions: pd.DataFrame, items: pd.DataFrame, seed: int) 
     return np.array(scores)
 
 
-def paired_difference(first: list[Floats], second: list[Floats]) -> pd.DataFrame:
+def paired_difference(first: list[pd.DataFrame], second: list[pd.DataFrame]) -> pd.DataFrame:
     """``metric, difference, low, high``: first less second, averaged over their folds, with a 95% interval."""
-    difference = pd.DataFrame(np.mean(first, axis=0) - np.mean(second, axis=0), columns=COMPARED)
-    resampled = difference.iloc[1:]
-    found = {"difference": difference.iloc[0], "low": resampled.quantile(0.025), "high": resampled.quantile(0.975)}
+    shared = first[0].columns.intersection(second[0].columns, sort=False)
+    pairs = zip(first, second, strict=True)
+    return with_intervals([a[shared] - b[shared] for a, b in pairs]).rename(columns={"value": "difference"})
+
+
+def with_intervals(folds: list[pd.DataFrame]) -> pd.DataFrame:
+    """``metric, value, low, high``, from each fold's ``resampled_scores``."""
+    mean = pd.DataFrame(np.mean(folds, axis=0), columns=folds[0].columns)
+    found = {"value": mean.iloc[0], "low": mean.iloc[1:].quantile(0.025), "high": mean.iloc[1:].quantile(0.975)}
     return pd.DataFrame(found).rename_axis("metric").reset_index()

@@ -4,7 +4,6 @@ import csv
 import io
 import json
 import logging
-import struct
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -153,15 +152,12 @@ class Reading:
             yield from self._sheet([sheet.title for sheet in book.worksheets], values)
 
     def _old_excel(self) -> Iterator[Row]:
-        from xlrd import XLRDError, compdoc
+        from python_calamine import CalamineError
 
         try:
             with self.file.open() as stream:
-                quiet = {"logfile": io.StringIO()}
-                sheets = pd.read_excel(
-                    stream, None, header=None, dtype=object, na_filter=False, engine="xlrd", engine_kwargs=quiet
-                )
-        except (XLRDError, compdoc.CompDocError, struct.error, IndexError, TypeError) as error:
+                sheets = pd.read_excel(stream, None, header=None, dtype=object, na_filter=False, engine="calamine")
+        except CalamineError as error:
             raise InputError(f"{self.file} is cut off or is not a .xls file ({error}). Export it again.") from error
         return self._sheet(list(sheets), lambda name: sheets[name].itertuples(index=False))
 

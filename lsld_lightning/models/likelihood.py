@@ -110,11 +110,11 @@ class Bernoulli(Likelihood):
         super().__init__(LabelSpace())
 
     def log_probabilities(self, scores: Tensor, variance: Tensor | None = None, rater: Tensor | None = None) -> Tensor:
-        scores = _attenuated(scores, variance)
+        scores = attenuated(scores, variance)
         return functional.logsigmoid(torch.stack([-scores, scores], dim=-1))
 
     def probability(self, scores: Tensor, variance: Tensor | None = None, rater: Tensor | None = None) -> Tensor:
-        return torch.sigmoid(_attenuated(scores, variance))
+        return torch.sigmoid(attenuated(scores, variance))
 
     def distribution(self, probability: Tensor) -> Tensor:
         return torch.stack([1 - probability, probability], dim=-1)
@@ -162,7 +162,8 @@ class CumulativeLogit(Likelihood):
 
     def cuts(self, rater: Tensor | None = None) -> tuple[Tensor, Tensor]:
         """[..., cuts], and the gaps between them."""
-        centre, log_gaps = self.centre, self.log_gaps + 0
+        centre: Tensor = self.centre
+        log_gaps: Tensor = self.log_gaps
         if self.departures is not None and rater is not None:
             own = functional.pad(self.departures, (0, 0, 0, 1))[rater]
             centre, log_gaps = centre + own[..., :1], log_gaps + own[..., 1:2] + own[..., 2:]
@@ -172,9 +173,9 @@ class CumulativeLogit(Likelihood):
     def log_probabilities(self, scores: Tensor, variance: Tensor | None = None, rater: Tensor | None = None) -> Tensor:
         # sigmoid(b) - sigmoid(a) = sigmoid(b) sigmoid(-a) (1 - exp(a - b)), which keeps its precision in the tails.
         (cuts, gaps), unknown = self.cuts(rater), None if variance is None else variance.unsqueeze(-1)
-        margin = _attenuated(cuts - scores.unsqueeze(-1), unknown)
+        margin = attenuated(cuts - scores.unsqueeze(-1), unknown)
         at_most = functional.logsigmoid(margin)
-        between = torch.log(-torch.expm1(-_attenuated(gaps, unknown)))
+        between = torch.log(-torch.expm1(-attenuated(gaps, unknown)))
         return (
             functional.pad(at_most, (0, 1)) + functional.pad(at_most - margin, (1, 0)) + functional.pad(between, (1, 1))
         )
@@ -197,14 +198,15 @@ class Softmax(Likelihood):
 
     def of_traits(self, traits: Tensor, variance: Tensor | None = None) -> tuple[Tensor, Tensor | None]:
         """Each trait is the log-odds of one class against the rest, so its probability only needs normalising."""
-        return functional.logsigmoid(_attenuated(traits, variance)), None
+        return functional.logsigmoid(attenuated(traits, variance)), None
 
     def prepare(self, counts: NDArray[np.int64]) -> None:
         self.offsets.data.copy_(torch.tensor((counts + 0.5) / (counts + 0.5).mean()).log())
 
     def log_probabilities(self, scores: Tensor, variance: Tensor | None = None, rater: Tensor | None = None) -> Tensor:
-        return functional.log_softmax(_attenuated(scores + self.offsets, variance), dim=-1)
+        return functional.log_softmax(attenuated(scores + self.offsets, variance), dim=-1)
 
 
-def _attenuated(scores: Tensor, variance: Tensor | None) -> Tensor:
+def attenuated(scores: Tensor, variance: Tensor | None) -> Tensor:
+    """The log-odds of a probability that is averaged over Gaussian uncertainty about them."""
     return scores if variance is None else scores / (1 + PROBIT * variance).sqrt()

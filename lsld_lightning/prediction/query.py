@@ -87,7 +87,7 @@ class Query:
             )
         if space.plain:
             return found
-        shares, columns = poll.answer_shares(rows, forecast.groups[descriptor]), {}
+        shares, columns = poll.answer_shares(rows, forecast.groups[descriptor]), dict[str, np.ndarray]()
         for name, event, rate, concentration in zip(
             space.names, space.singles, shares.T, self.card.answer_concentrations, strict=True
         ):

@@ -15,6 +15,7 @@ from lsld_lightning.agreement.kappa import share_of
 from lsld_lightning.data.groups import FEWEST_RATERS
 from lsld_lightning.data.verdicts import tally
 from lsld_lightning.reporting.tables import UNDEFINED, with_interval
+from lsld_lightning.reporting.wording import gap_names, wording_for
 
 _LOPSIDED = 0.9
 
@@ -29,29 +30,31 @@ def _gaps(audit: Audit) -> Iterator[str]:
         if audit.data or audit.groups:
             yield f"Differences between groups were not tested: {reason}"
         return
-    tested = _tested(audit.gaps)
+    tested, words = _tested(audit.gaps), wording_for(audit.space)
     found = tested[tested["finding"]]
     for descriptor, rows in found.groupby("descriptor", sort=False):
-        gaps = with_interval(100 * rows["gap"], 100 * rows["gap_low"], 100 * rows["gap_high"], "+.1f")
-        named = "; ".join(f"{row.group} {gap}" for row, gap in zip(rows.itertuples(), gaps, strict=True))
-        yield (
-            f"Groups differ by {descriptor}. In percentage points of toxic ratings, against all other raters on the "
-            f"same items: {named}."
-        )
+        shown = words.factor * rows[["gap", "gap_low", "gap_high"]]
+        gaps = with_interval(shown["gap"], shown["gap_low"], shown["gap_high"], words.digits)
+        named = "; ".join(f"{name} {gap}" for name, gap in zip(gap_names(rows), gaps, strict=True))
+        yield f"Groups differ by {descriptor}. In {words.unit}, against all other raters on the same items: {named}."
     quiet = ", ".join(name for name in tested["descriptor"].unique() if name not in set(found["descriptor"]))
     if found.empty:
         yield (
-            f"No difference between groups was found in how often they call a text toxic ({len(tested)} groups by "
+            f"No difference between groups was found in {words.measured} ({_count(tested)} groups by "
             f"{quiet}; corrected p < {LEVEL}). That doesn't show that there is none: the intervals say how large a "
             "gap could have been missed."
         )
     elif quiet:
         yield f"No such difference was found by {quiet}."
-    if left_out := len(audit.gaps) - len(tested):
+    if left_out := _count(audit.gaps) - _count(tested):
         yield (
             f"Groups left out of these findings, as they have fewer than {FEWEST_RATERS} raters, or share items with "
             f"fewer than {FEWEST_RATERS} others: {left_out}."
         )
+
+
+def _count(gaps: pd.DataFrame) -> int:
+    return len(gaps.drop_duplicates(["descriptor", "group"]))
 
 
 def _why_untested(audit: Audit) -> str:
@@ -100,7 +103,8 @@ def _reliability(audit: Audit) -> Iterator[str]:
         yield "Agreement can't be measured, as the items with several ratings all got one and the same answer."
     else:
         (alpha,) = with_interval(whole["alpha"], whole["alpha_low"], whole["alpha_high"])
-        yield f"Krippendorff's alpha among all raters is {alpha}, where 1 is full agreement and 0 is chance."
+        name = wording_for(audit.space).alpha
+        yield f"{name} among all raters is {alpha}, where 1 is full agreement and 0 is chance."
 
 
 def _machines(audit: Audit) -> Iterator[str]:
@@ -142,7 +146,7 @@ def _lopsided(audit: Audit) -> Iterator[str]:
     judges = audit.verdicts.of_kind("everyone") or audit.main_groups or audit.machines
     rates = audit.flag_rates[audit.flag_rates["judge"].isin([one.name for one in judges])]
     mean = rates.groupby("part")["flag_rate"].mean()
-    if len(audit.pairs) and len(parts := mean[(mean > _LOPSIDED) | (mean < 1 - _LOPSIDED)]):
+    if audit.space.plain and len(audit.pairs) and len(parts := mean[(mean > _LOPSIDED) | (mean < 1 - _LOPSIDED)]):
         where = ", ".join(f"{part} ({rate:.0%} flagged)" for part, rate in parts.items())
         yield (
             f"Read kappa with care in {where}: it collapses when nearly every verdict is the same, even if judges "

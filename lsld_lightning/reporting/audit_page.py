@@ -13,14 +13,15 @@ from lsld_lightning.reporting.audit_findings import findings
 from lsld_lightning.reporting.page import CONTENT_WARNING, Page
 from lsld_lightning.reporting.style import styled
 from lsld_lightning.reporting.tables import intervals_joined
+from lsld_lightning.reporting.wording import wording_for
 
 _MOST_JUDGES = 24  # in one heat map
 _MOST_PANELS = 12
 _MOST_ROWS = 2000
 _MAJORITIES = (
-    "A group's verdict is its majority. The fewer the votes behind a majority, the more often it gives the rarer "
-    "verdict, and the less it agrees with anyone. So these figures describe the raters who took part, their intervals "
-    "resample only the items, and they are no evidence of a difference between groups."
+    " The fewer the votes behind it, the more often it is an unusual one, and the less it agrees with anyone. So these "
+    "figures describe the raters who took part, their intervals resample only the items, and they are no evidence of a "
+    "difference between groups."
 )
 
 
@@ -56,7 +57,7 @@ def _write_files(audit: Audit, folder: Path, name: str) -> None:
 def _pairs(page: Page, audit: Audit) -> None:
     if audit.pairs.empty:
         return
-    machines = audit.verdicts.of_kind("machine", "panel")
+    machines, words = audit.verdicts.of_kind("machine", "panel"), wording_for(audit.space)
 
     def draw(subset: str, judges: list[Judge], title: str) -> None:
         pairs, rates = (
@@ -65,7 +66,8 @@ def _pairs(page: Page, audit: Audit) -> None:
         )
         names = [judge.name for judge in judges[:_MOST_JUDGES]]
         rates = rates.set_index("judge")
-        caption = "Cohen's kappa; blank where it is undefined. Beside a machine, the share of items that it flags."
+        caption = f"{words.kappa}; blank where it is undefined."
+        caption += " Beside a machine, the share of items that it flags." * bool(machines)
         if rates["votes"][names].notna().any():
             caption += " Beside a majority, its mean number of votes an item."
         if len(judges) > len(names):
@@ -74,7 +76,7 @@ def _pairs(page: Page, audit: Audit) -> None:
             shares = rates["flag_rate"].where(~rates["kind"].isin(["group", "guess"]) | rates["votes"].isna())
             page.figure(figures.kappa_map(pairs, shares, names, title, rates["votes"]), f"kappa {title}", caption)
 
-    page.section("Agreement between verdicts", _MAJORITIES if audit.groups else "")
+    page.section("Agreement between verdicts", words.verdict + _MAJORITIES if audit.groups else "")
     first_person = [*machines, *(audit.main_groups or audit.verdicts.of_kind("everyone"))]
     draw(ALL, first_person, "All items")
     if guesses := audit.verdicts.of_kind("guess"):
@@ -90,11 +92,13 @@ def _pairs(page: Page, audit: Audit) -> None:
     table = intervals_joined(audit.pairs.head(_MOST_ROWS), "kappa", prefix="kappa_")
     columns = ["subset", "judge_a", "votes_a", "judge_b", "votes_b", "kappa", "agreement", "n"]
     page.table(table[columns], "agreement.csv has every pair.", folded="Pairs, with intervals, votes an item and n")
-    page.table(intervals_joined(audit.flag_rates.head(_MOST_ROWS), "flag_rate", ".1%"), folded="Each judge's flag rate")
+    if audit.space.has_label:
+        rates = intervals_joined(audit.flag_rates.head(_MOST_ROWS), "flag_rate", ".1%")
+        page.table(rates, folded="Each judge's flag rate")
 
 
 def _confusions(page: Page, audit: Audit) -> None:
-    overall = audit.pairs[(audit.pairs["subset"] == ALL) & (audit.pairs["n"] > 0)]
+    overall = audit.confusions[(audit.confusions["subset"] == ALL) & (audit.confusions["n"] > 0)]
     humans = audit.main_groups or audit.verdicts.of_kind("everyone")
     judges = [*(audit.verdicts.of_kind("panel") or audit.machines), *humans] if humans else audit.machines
     if len(pairs := pairs_of(overall, judges, judges).head(_MOST_PANELS)):

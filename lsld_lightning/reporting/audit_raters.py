@@ -8,6 +8,7 @@ from lsld_lightning.data.groups import FEWEST_RATERS
 from lsld_lightning.reporting import audit_figures as figures
 from lsld_lightning.reporting.page import Page
 from lsld_lightning.reporting.tables import intervals_joined
+from lsld_lightning.reporting.wording import wording_for
 
 _MOST_PANELS = 12
 _ANONYMOUS = "The raters are anonymous and can't be counted, so there are no intervals or tests."
@@ -22,21 +23,34 @@ def gaps(page: Page, audit: Audit) -> None:
         "this page. Each descriptor is taken by "
         "itself, so a gap may be due to another that goes with it."
     )
-    page.section(
-        "Gaps between groups",
-        "A gap is how much more often a group's raters call a text toxic than all other raters do on the same items. "
-        + (_ANONYMOUS if audit.data.anonymous else how),
-    )
+    words = wording_for(audit.space)
+    page.section("Gaps between groups", f"A gap is {words.gap}. " + (_ANONYMOUS if audit.data.anonymous else how))
     table, drawn = audit.gaps, drawn_gaps(audit)
     if len(drawn):
         caption = "Each group's number of raters is in brackets. Filled orange marks are findings."
         if len(drawn) < len(table):
             caption += f" Groups with, or compared with, fewer than {FEWEST_RATERS} raters are only in the table."
-        page.figure(figures.gap_chart(drawn), "gaps", _ANONYMOUS if audit.data.anonymous else caption)
-    shown = intervals_joined(table, "gap", "+.1%", "gap_").assign(rate=table["rate"].map("{:.1%}".format))
+        page.figure(figures.gap_chart(drawn, words), "gaps", _ANONYMOUS if audit.data.anonymous else caption)
+    shown = intervals_joined(table, "gap", words.digits if audit.space.ordinal else "+.1%", "gap_")
+    shown = shown.assign(rate=table["rate"].map("{:.1%}".format, na_action="ignore"))
+    by_answer = (table["answer"] != "").any()
+    levels = [*["rate"] * bool(table["rate"].notna().any()), *["mean_answer"] * audit.space.ordinal]
+    meaning = f"rate is the share of the group's ratings that {'give the answer' if by_answer else 'are toxic'}. "
     page.table(
-        shown[["descriptor", "group", "raters", "ratings", "rate", "gap", "p_value", "finding"]],
-        "rate is the share of the group's ratings that are toxic. gaps.csv has the same figures.",
+        shown[
+            [
+                "descriptor",
+                "group",
+                *["answer"] * int(by_answer),
+                "raters",
+                "ratings",
+                *levels,
+                "gap",
+                "p_value",
+                "finding",
+            ]
+        ],
+        meaning * ("rate" in levels) + "gaps.csv has the same figures.",
         folded="The gaps as numbers" if len(drawn) else "",
     )
 
@@ -51,15 +65,19 @@ def reliability(page: Page, audit: Audit) -> None:
         return
     page.section(
         "Agreement among raters",
-        "Both measures are 1 for full agreement and 0 for chance. An abstention counts as a third answer, and a blank "
-        f"as none. The interval counts raters as well as items where there are {FEWEST_RATERS} known raters or more, "
-        "and otherwise holds for these raters alone.",
+        f"Both measures are 1 for full agreement and 0 for chance. {wording_for(audit.space).abstention}, and a blank "
+        "is no answer. "
+        + "Fleiss' kappa counts only equal answers as agreeing. "
+        * audit.space.ordinal
+        + f"The interval counts raters as well as items where there are {FEWEST_RATERS} known raters or more, and "
+        "otherwise holds for these raters alone.",
     )
     page.table(intervals_joined(audit.reliability, "alpha", ".3f", "alpha_"))
     if len(pairs := audit.rater_pairs):
         names = list(dict.fromkeys([*pairs["judge_a"], *pairs["judge_b"]]))
         rates = audit.data.labelled.groupby("rater")["label"].mean().rename(audit.data.raters["rater_id"])
-        caption = "Cohen's kappa, without abstentions. Beside each rater, their share of toxic ratings."
+        caption = f"{wording_for(audit.space).kappa}, without abstentions."
+        caption += " Beside each rater, their share of toxic ratings." * audit.space.has_label
         page.figure(figures.kappa_map(pairs, rates, names, "Pairs of raters"), "rater pairs", caption)
         shown = intervals_joined(pairs, "kappa", prefix="kappa_")[["judge_a", "judge_b", "kappa", "agreement", "n"]]
         page.table(shown.rename(columns=lambda name: name.replace("judge", "rater")), folded="With intervals and n")
@@ -72,7 +90,7 @@ def cohesion(page: Page, audit: Audit) -> None:
     page.section(
         "Group cohesion",
         "Alpha is agreement within a group, XRR its agreement with everyone else, and GAI their ratio: above 1, a "
-        "group agrees with itself more than with others. An abstention counts as a third answer. "
+        f"group agrees with itself more than with others. {wording_for(audit.space).abstention}. "
         + (_ANONYMOUS if audit.data.anonymous else how),
     )
     table = audit.cohesion

@@ -7,8 +7,9 @@ import pandas as pd
 
 from lsld_lightning.data.groups import EVERYONE
 from lsld_lightning.errors import InputError, listing
+from lsld_lightning.evaluation.answers import item_measures, score_measures
 from lsld_lightning.evaluation.majority import Thresholds
-from lsld_lightning.evaluation.scores import score_fold
+from lsld_lightning.evaluation.scores import merged, score_fold
 from lsld_lightning.evaluation.shares import Opinions, describe_shares, observed_shares, rater_groups
 from lsld_lightning.files import parsing
 from lsld_lightning.files.tables import read_table
@@ -25,9 +26,14 @@ def score_external(path: Path, results: list[Result], encoding: str = "utf-8") -
     """
     given = _read(path, encoding)
     keys = [name for name in ("item_id", "rater_id", "fold") if name in given]
-    fits = []
+    fits, results = [], [result for result in results if result.space.has_label]
+    if not results:
+        raise InputError(
+            f"{path} gives probabilities of a toxic label, and no run here has one. Set dataset.threshold."
+        )
     for result in {(result.test_sets, len(result.folds)): result for result in results}.values():
-        joined = result.table("predictions").drop(columns="probability").merge(given, "left", keys)
+        tested = result.predictions()[["item_id", "rater_id", "fold", "label"]].astype({"label": "int8"})
+        joined = tested.merge(given, "left", keys)
         lacking = joined.loc[joined["probability"].isna(), keys]
         unused = len(given) - len(joined[keys].drop_duplicates())
         rank = len(lacking) / len(joined), unused, result.about["settings"]["split"]["name"] != "items"
@@ -44,6 +50,7 @@ def score_external(path: Path, results: list[Result], encoding: str = "utf-8") -
         raise InputError(f"{path} fits more than one data set here. Point runs= at the runs of the one that it is for.")
     split = {key: value for key, value in reference.about["departures"].items() if key.startswith("split.")}
     about = reference.about | {"model": "external", "departures": split, "values_n": None, "values_writer": None}
+    about["answers"] = {}
     external = Result(
         about | {"truncated_texts": 0}, reference.dataset, protocol_label(split), f"{path.stem} (external)"
     )
@@ -55,8 +62,11 @@ def score_external(path: Path, results: list[Result], encoding: str = "utf-8") -
         item, item_ids = pd.factorize(rows["item_id"])
         rows = rows.assign(item=item, rater=0)
         shares = describe_shares(observed_shares(rows, everyone), Opinions.of(rows), EVERYONE, everyone, Thresholds({}))
-        parts.append(shares.assign(item_id=item_ids[shares["item"]], fold=fold))
-        external.folds[fold] = {"fold": fold, **score_fold(rows, shares, reference.folds[fold]["base_rate"])}
+        measures = item_measures(external.space, rows, Opinions.of(rows).answers, shares)
+        measures[["wasserstein", "absolute_distance"]] *= 1 if reference.space.plain else float("nan")
+        parts.append(shares.join(measures, on="item").assign(item_id=item_ids[shares["item"]], fold=fold))
+        scores = score_fold(rows, shares, reference.folds[fold]["base_rate"])
+        external.folds[fold] = {"fold": fold, **merged(scores, score_measures(measures))}
     tables = {"predictions": joined, "distributions": pd.concat(parts), "items": reference.texts().reset_index()}
     external.sources = dict.fromkeys(external.folds, tables.__getitem__)
     return external

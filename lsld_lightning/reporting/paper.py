@@ -1,4 +1,4 @@
-"""The LSLD paper's figures (its tables 2 and 3), to stand beside ours."""
+"""Published figures to stand beside ours: the LSLD paper's (its tables 2 and 3), and those of LeWiDi 2025."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -6,10 +6,12 @@ from typing import Any
 
 import yaml
 
+from lsld_lightning.presets import preset
 from lsld_lightning.store.results import Result
 
 PAPER_METRICS = ("auc", "item_correlation", "calibration_slope", "calibration_intercept")
 _PAPER = yaml.safe_load(Path(__file__).with_suffix(".yaml").read_bytes())
+_LEWIDI = yaml.safe_load(Path(__file__).with_name("lewidi.yaml").read_bytes())
 
 
 def paper_figures(about: Mapping[str, Any]) -> dict[str, float]:
@@ -27,3 +29,12 @@ def paper_order(result: Result) -> tuple[Any, ...]:
     model, order = result.about["model"], _PAPER["order"]
     family = next((index for index, name in enumerate(order) if model.startswith(name)), len(order))
     return result.dataset, result.protocol != "split=items", result.protocol, family, model, result.label
+
+
+def lewidi_figures(result: Result) -> list[dict[str, Any]]:
+    """Each published ``system`` with its ``source`` and measures, if this result is on the same test ratings."""
+    dataset = result.about["settings"]["dataset"]
+    usual = preset("dataset", result.about["dataset"])
+    same = all(dataset.get(key) == usual.get(key) for key in ("prefix", "parts", "threshold", "exclude_raters"))
+    same &= (dataset.get("scale") or []) == usual.get("scale") and not dataset.get("classes")
+    return _LEWIDI.get(result.about["dataset"], []) if same and result.is_fixed else []

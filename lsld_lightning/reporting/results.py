@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from lsld_lightning.data.label_space import LabelSpace
 from lsld_lightning.evaluation.names import TITLES, over_folds, worse_than_base_rate
 from lsld_lightning.reporting.tables import print_table
 from lsld_lightning.store.labels import model_label
@@ -15,9 +16,20 @@ def print_results(metrics: dict[str, Any]) -> None:
     scored = folds if tested else [fold["validation"] for fold in folds]
     mean, std = over_folds(scored)
     reasons = {key: reason for fold in scored for key, reason in fold["undefined"].items()}
-    rows = [(title, mean[key], std[key], reasons.get(key, "")) for key, title in TITLES.items()]
+    space = LabelSpace.model_validate(metrics.get("answers", {}))
+    if tested and mean["log_loss"] is None:
+        print("The test items have no labels, so there are no test scores. predictions.parquet has their predictions.")
+        return print_results(metrics | {"folds": [fold | {"fold": None, "group_effects": None} for fold in folds]})
+    shown = {key for key, value in mean.items() if value is not None or space.has_label}
+    if not space.ordinal:
+        shown -= {"wasserstein", "absolute_distance"}
+    reasons = {key: reason for key, reason in reasons.items() if key in shown}
+    rows = [(title, mean[key], std[key], reasons.get(key, "")) for key, title in TITLES.items() if key in shown]
     table = pd.DataFrame(rows, columns=["Metric", "Mean", "SD", "Undefined where"])
     scope = f"{len(folds)} test fold{'s' * (len(folds) > 1)}" if tested else "validation items"
+    if tested and metrics.get("has_own_split"):
+        fixed = metrics["settings"]["split"]["name"] == "fixed"
+        scope = "its test split" if fixed else f"{scope}, which are not its official split"
     dataset = metrics["dataset"] + (" (synthetic)" if metrics["synthetic"] else "")
     title = f"{model_label(metrics['model'], metrics['departures'])} on {dataset}, {scope}"
     print_table(table if reasons else table.iloc[:, :-1], title)

@@ -8,9 +8,10 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from lsld_lightning.data.groups import EVERYONE
+from lsld_lightning.data.label_space import LabelSpace
 from lsld_lightning.evaluation.distributions import WIDTHS, quantile_column
 from lsld_lightning.evaluation.metrics import ROC_GRID
-from lsld_lightning.reporting.style import COLOURS, heat_map, look, new_figure, short_names
+from lsld_lightning.reporting.style import COLOURS, heat_map, look, new_figure, short_names, shorten
 from lsld_lightning.store.results import Result
 
 
@@ -59,7 +60,10 @@ def subgroup_bars(scores: pd.DataFrame) -> Figure:
     return figure
 
 
-def effect_intervals(effects: pd.DataFrame) -> Figure:
+def effect_intervals(effects: pd.DataFrame, space: LabelSpace) -> Figure:
+    if "answer" in effects:
+        effects = effects.assign(group=effects["group"] + ", " + effects["answer"])
+    later = "a toxic label" if space.plain else f"an answer nearer {shorten(space.names[-1], 20)}"
     figure = new_figure(8.5, 1.0 + 0.27 * len(effects))
     axes, rows = figure.subplots(), np.arange(len(effects))
     axes.axvline(0, color="grey", linestyle=":")
@@ -67,7 +71,8 @@ def effect_intervals(effects: pd.DataFrame) -> Figure:
     axes.plot(effects["effect"], rows, "o", color=COLOURS[0])
     sizes = ["" if pd.isna(raters) else f" ({raters:.0f})" for raters in effects["raters"]]
     axes.set_yticks(rows, [name + size for name, size in zip(_group_names(effects), sizes, strict=True)])
-    axes.set(xlabel="Log-odds of a toxic label, against the average rater", ylim=(len(rows) - 0.5, -0.5))
+    outcome = "that answer" if "answer" in effects else later
+    axes.set(xlabel=f"Log-odds of {outcome}, against the average rater", ylim=(len(rows) - 0.5, -0.5))
     return figure
 
 
@@ -75,6 +80,8 @@ def grid_maps(grid: pd.DataFrame, settings: tuple[str, str], best: tuple[float, 
     """``grid`` has the two ``settings`` and validation scores; ``best`` is outlined."""
     figure = new_figure(11.5, 3.4)
     titles = {"crps": "Validation CRPS (lower is better)", "log_loss": "Validation log loss", "auc": "Validation AUC"}
+    if grid["auc"].isna().all():
+        titles = dict(list(titles.items())[:2]) | {"soft_cross_entropy": "Validation soft cross-entropy"}
     for axes, (key, title) in zip(figure.subplots(1, 3), titles.items(), strict=True):
         table = grid.pivot_table(key, *settings, dropna=False)
         corner = table.columns.get_loc(best[1]) - 0.5, table.index.get_loc(best[0]) - 0.5

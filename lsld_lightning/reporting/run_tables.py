@@ -27,7 +27,7 @@ def summary(results: Sequence[Result]) -> pd.DataFrame:
                 "label": result.label,
             }
             | {"values_n": result.about["values_n"], "folds": len(result.folds)}
-            | {name: score[key] for key in TITLES for name, score in ((key, mean), (f"{key}_std", std))}
+            | {name: score.get(key) for key in TITLES for name, score in ((key, mean), (f"{key}_std", std))}
             | {f"validation_{key}": validation[key] for key in HEADLINE}
             | {f"paper_{key}": paper.get(key) for key in PAPER_METRICS}
         )
@@ -38,12 +38,15 @@ def scores(results: Sequence[Result], keys: Sequence[str]) -> pd.DataFrame:
     """Mean and deviation over folds, with the paper's figure in brackets where it has one."""
 
     def cell(result: Result, key: str) -> str:
-        mean, std = (part[key] for part in result.summary)
+        mean, std = (part.get(key) for part in result.summary)
         paper = paper_figures(result.about).get(key)
         if mean is None:
             return UNDEFINED
         return f"{mean:z.3f}" + ("" if std is None else f" ± {std:.3f}") + ("" if paper is None else f" ({paper:.2f})")
 
+    keys = [key for key in keys if key in results[0].summary[0]]
+    if not results[0].space.has_label:
+        keys = [key for key in keys if any(result.summary[0].get(key) is not None for result in results)]
     rows = [[result.label, len(result.folds), *(cell(result, key) for key in keys)] for result in results]
     return pd.DataFrame(rows, columns=["Model", "Folds", *(TITLES[key] for key in keys)])
 

@@ -10,11 +10,11 @@ from lsld_lightning.evaluation.distributions import quantile_column
 from lsld_lightning.evaluation.names import HEADLINE, TITLES, worse_than_base_rate
 from lsld_lightning.files.outputs import claim
 from lsld_lightning.files.storage import write_csv
-from lsld_lightning.reporting import run_figures, run_tables
+from lsld_lightning.reporting import answer_sections, run_figures, run_tables
 from lsld_lightning.reporting.external import score_external
 from lsld_lightning.reporting.grids import draw_grids
 from lsld_lightning.reporting.page import CONTENT_WARNING, Page
-from lsld_lightning.reporting.paper import paper_order
+from lsld_lightning.reporting.paper import paper_figures, paper_order
 from lsld_lightning.reporting.style import styled
 from lsld_lightning.reporting.tables import format_cell
 from lsld_lightning.store.results import Result, collect
@@ -69,9 +69,10 @@ def _findings(name: tuple[str, str], results: list[Result]) -> Iterator[str]:
     best = min(_main(results), key=lambda result: result.summary[0]["log_loss"] or 0)
     mean = {key: format_cell(value) for key, value in best.summary[0].items()}
     lead = f"the lowest test log loss is {best.label}'s, " if len(results) > 1 else f"{best.label} has a log loss of "
+    first = f"AUC {mean['auc']}" if best.space.has_label else f"soft cross-entropy {mean['soft_cross_entropy']}"
     yield (
-        f"{', '.join(name)}: {lead}{mean['log_loss']} (base rate {mean['base_rate_log_loss']}), with AUC {mean['auc']} "
-        f"and item correlation {mean['item_correlation']}."
+        f"{', '.join(name)}: {lead}{mean['log_loss']} (base rate {mean['base_rate_log_loss']}), with {first} and item "
+        f"correlation {mean['item_correlation']}."
     )
     main = _main(results)
     faults = [(result, fault) for result in results if (fault := worse_than_base_rate(result.summary[0]))]
@@ -93,20 +94,27 @@ def _main(results: list[Result]) -> list[Result]:
 def _benchmark(page: Page, name: str, results: list[Result]) -> pd.DataFrame:
     main = _main(results)
     page.section(name, results[0].about["data"].replace("\n  ", "; ") + ".")
-    how = (
-        "Mean ± standard deviation over test folds; in brackets, the LSLD paper's figure. Lower CRPS and log loss "
-        "are better."
-    )
+    space = results[0].space
+    answer_sections.measures(page, name, main)
+    how = "On the test split." if results[0].is_fixed else "Mean ± standard deviation over test folds."
+    how += " In brackets, the LSLD paper's figure." * any(paper_figures(result.about) for result in results)
+    how += " Lower CRPS and log loss are better."
+    if not space.has_label:
+        over = "the mean answer" if space.ordered else "each class's share"
+        how += f" The log loss is of the answers, the correlation is of {over}, and calibration is a mean over cuts."
     page.table(run_tables.scores(main, HEADLINE), how, export=name)
     if variants := [result for result in results if result not in main]:
         page.table(run_tables.scores(variants, HEADLINE), how, folded="Other settings", export=f"{name} settings")
     others = [key for key in TITLES if key not in HEADLINE]
     page.table(run_tables.scores(results, others), folded="Further metrics", export=f"{name} further")
     page.table(_provenance(results), folded="Values, truncation, and why a metric is undefined")
-    own = [result.label for result in main if (result.items()["kind"] == "model").any()]
-    kinds = "An item's distribution is the spread of its raters' predicted probabilities"
-    kinds += f", except for {', '.join(own)}, which give their own quantiles." if own else "."
-    page.figure(run_figures.curves(main), f"{name} curves", f"Bands are one standard deviation over folds. {kinds}")
+    if space.has_label:
+        own = [result.label for result in main if (result.items()["kind"] == "model").any()]
+        kinds = "An item's distribution is the spread of its raters' predicted probabilities"
+        kinds += f", except for {', '.join(own)}, which give their own quantiles." if own else "."
+        bands = "" if results[0].is_fixed else "Bands are one standard deviation over folds. "
+        page.figure(run_figures.curves(main), f"{name} curves", bands + kinds)
+    answer_sections.distributions(page, name, main)
     if len(pairs := run_tables.differences(main)):
         page.heading("Paired differences")
         table = run_tables.shown_differences(pairs)
@@ -116,7 +124,8 @@ def _benchmark(page: Page, name: str, results: list[Result]) -> pd.DataFrame:
             page.table(table, folded="All pairs")
     draw_grids(page, name, results)
     _groups(page, name, main)
-    for result in main[:2]:
+    _effects(page, name, main)
+    for result in main[:2] if space.has_label else ():
         _extremes(page, name, result)
     return pairs
 
@@ -149,6 +158,9 @@ def _groups(page: Page, name: str, results: list[Result]) -> None:
             "Not scored: " + "; ".join(f"{row.descriptor} {row.group} ({row.note})" for row in unscored.itertuples())
         )
     page.table(scores.rename(columns=TITLES), folded="Each group's scores", export=f"{name} subgroups")
+
+
+def _effects(page: Page, name: str, results: list[Result]) -> None:
     for result in results:
         if len(effects := run_tables.group_effects(result)):
             caption = (
@@ -156,7 +168,9 @@ def _groups(page: Page, name: str, results: list[Result]) -> None:
                 f"{min(result.folds)}. The 95% intervals count raters (in brackets), not ratings; expect one in twenty "
                 "to miss 0 by chance. They describe these raters, not everyone in a group."
             )
-            page.figure(run_figures.effect_intervals(effects.head(2 * _MOST_GROUPS)), f"{name} effects", caption)
+            page.figure(
+                run_figures.effect_intervals(effects.head(2 * _MOST_GROUPS), result.space), f"{name} effects", caption
+            )
             page.table(effects, folded="The effects as numbers", export=f"{name} effects")
             break
 

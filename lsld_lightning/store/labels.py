@@ -22,4 +22,6 @@ def protocol_label(departures: Mapping[str, Any]) -> str:
 
 def _word(key: str, value: Any) -> str:
     name = key.removesuffix(".name").rpartition(".")[2]
+    if isinstance(value, list) and name in ("scale", "classes", "parts"):
+        return f"{name}=[{','.join(map(str, value))}]" if value else f"no {name}"
     return name if value is True else f"{name}={value:g}" if isinstance(value, float) else f"{name}={value}"

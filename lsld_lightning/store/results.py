@@ -11,13 +11,15 @@ from typing import Any
 import pandas as pd
 
 from lsld_lightning.data.groups import EVERYONE
+from lsld_lightning.data.label_space import LabelSpace
 from lsld_lightning.evaluation.comparison import resampled_scores
-from lsld_lightning.evaluation.distributions import Floats
 from lsld_lightning.evaluation.names import over_folds
 from lsld_lightning.files.outputs import STATE
 from lsld_lightning.files.recognition import recognised
 from lsld_lightning.store.labels import model_label, protocol_label
 from lsld_lightning.store.run_folder import CONFIG, FAILURE, METRICS, RunFolder
+
+_OF_THE_DATA = ("dataset.scale", "dataset.classes", "dataset.parts")
 
 
 @dataclass(eq=False)
@@ -42,8 +44,16 @@ class Result:
         return over_folds(self.folds.values())
 
     @cached_property
-    def resampled(self) -> dict[int, Floats]:
-        predictions, items = self.table("predictions").groupby("fold"), self.items().groupby("fold")
+    def space(self) -> LabelSpace:
+        return LabelSpace.model_validate(self.about.get("answers", {}))
+
+    @property
+    def is_fixed(self) -> bool:
+        return self.about["settings"]["split"]["name"] == "fixed"
+
+    @cached_property
+    def resampled(self) -> dict[int, pd.DataFrame]:
+        predictions, items = self.predictions().groupby("fold"), self.items().groupby("fold")
         return {fold: resampled_scores(predictions.get_group(fold), items.get_group(fold), fold) for fold in self.folds}
 
     @property
@@ -51,7 +61,8 @@ class Result:
         """Equal for results whose folds hold the same test ratings."""
         settings = self.about["settings"]
         split = settings["split"]
-        return self.about["labels"], split["name"], split["folds"], split["name"] != "items" and settings["seed"]
+        seed = split["name"] not in ("items", "fixed") and settings["seed"]
+        return self.about["labels"], split["name"], split["folds"], seed
 
     def table(self, name: str) -> pd.DataFrame:
         """The rows of this result's folds, each from the run that it is counted from."""
@@ -60,9 +71,13 @@ class Result:
             tables[source][tables[source]["fold"] == fold] for fold, source in sorted(self.sources.items())
         )
 
+    def predictions(self) -> pd.DataFrame:
+        """Those of the ratings that were scored: on the binary question, if there is one."""
+        return self.table("predictions").dropna(subset="label" if self.space.has_label else "answer")
+
     def items(self) -> pd.DataFrame:
-        """Each test item's distribution over everyone."""
-        rows = self.table("distributions")
+        """The distribution over everyone of each item that those are of."""
+        rows = self.table("distributions").dropna(subset="observed" if self.space.has_label else "ratings")
         return rows[rows["descriptor"] == EVERYONE]
 
     def texts(self) -> pd.Series:
@@ -81,6 +96,10 @@ def collect(root: Path) -> tuple[list[Result], pd.DataFrame]:
             missing.append((job, "unfinished", "It is still running, or was stopped. Run it again to finish it."))
         elif (metrics := folder.metrics())["folds"][0]["fold"] is None:
             missing.append((job, "not scored", "It was trained on everything (fold=none), so it has no test fold."))
+        elif metrics["mean"]["log_loss"] is None:
+            missing.append(
+                (job, "not scored", "Its test items have no labels. predictions.parquet has its predictions.")
+            )
         else:
             changed = metrics["departures"]
             new = Result(metrics, metrics["dataset"], protocol_label(changed), model_label(metrics["model"], changed))
@@ -105,6 +124,13 @@ def _run_folders(root: Path) -> list[Path]:
 
 def _tell_apart(results: list[Result]) -> None:
     """Add a hash to names that stand for more than one data set or configuration."""
+    for result in results:
+        # Where a built-in data set's answers were changed, that says which version it is better than a hash does.
+        changed = {key: value for key, value in result.about["departures"].items() if key in _OF_THE_DATA}
+        result.dataset = model_label(result.dataset, changed)
+        result.label = model_label(
+            result.about["model"], dict(one for one in result.about["departures"].items() if one[0] not in changed)
+        )
     versions = Counter(name for name, _ in {(result.dataset, result.about["labels"]) for result in results})
     for result in results:
         result.dataset += f" #{result.about['labels'][:6]}" * (versions[result.dataset] > 1)

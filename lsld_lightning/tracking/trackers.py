@@ -12,7 +12,9 @@ import pandas as pd
 from pytorch_lightning.loggers import CSVLogger, Logger, WandbLogger
 
 from lsld_lightning.data.groups import EVERYONE
+from lsld_lightning.data.label_space import LabelSpace
 from lsld_lightning.errors import InputError
+from lsld_lightning.evaluation.answers import pooled_reliability, pooled_shares
 from lsld_lightning.evaluation.distributions import WIDTHS
 from lsld_lightning.evaluation.metrics import ROC_GRID
 from lsld_lightning.evaluation.names import TITLES, over_folds
@@ -69,15 +71,17 @@ class WandbTracker:
         scopes = {"test": metrics["mean"], "test_std": metrics["std"], "validation": validation}
         scores = {f"{scope}/{key}": value for scope, found in scopes.items() for key, value in found.items()}
         self.run.log({key: value for key, value in scores.items() if value is not None})
-        if not tables:
+        if metrics["mean"]["log_loss"] is None:
             return
+        space = LabelSpace.model_validate(metrics.get("answers", {}))
         shown = {
-            "folds": pd.DataFrame(folds)[["fold", *TITLES, "steps", "fit_seconds"]],
+            "folds": pd.DataFrame(folds).filter(["fold", *TITLES, "steps", "fit_seconds"]),
             "subgroups": subgroup_table(folds),
         }
         if self.upload_texts:
             items = tables["distributions"].query(f"descriptor == '{EVERYONE}'")
-            shown["items"] = items[["item_id", "fold", "observed", "rate"]].merge(tables["items"])
+            columns = ["item_id", "fold", "observed", "rate", *space.columns("observed"), *space.columns()]
+            shown["items"] = items.filter(columns).merge(tables["items"])
         charts = {name: wandb.Table(dataframe=table) for name, table in shown.items()}
         for name, (key, grid, x, y) in _CURVES.items():
             if curves := [fold[key] for fold in folds if fold[key]]:
@@ -87,7 +91,34 @@ class WandbTracker:
                 self.run.define_metric(f"{name}/{y}", step_metric=f"{name}/{x}", summary="none")
                 for point in points:
                     self.run.log({f"{name}/{x}": point[0], f"{name}/{y}": point[1]})
-        self.run.log(charts)
+        self.run.log(charts | ({} if space.plain else _answer_charts(space, folds, tables["distributions"])))
+
+
+def _answer_charts(space: LabelSpace, folds: list[dict[str, Any]], distributions: pd.DataFrame) -> dict[str, Any]:
+    """Predicted against observed shares of the answers, and calibration at each cut."""
+    import wandb
+
+    shares, points = pooled_shares(space, distributions), pooled_reliability(folds)
+    cuts = pd.DataFrame([{"fold": fold["fold"], **cut} for fold in folds for cut in fold["cuts"]])
+    everyone = shares[shares["descriptor"] == EVERYONE]
+    series = [everyone[name].tolist() for name in ("observed", "predicted")]
+    charts = {
+        "answers": wandb.Table(dataframe=shares),
+        "cuts": wandb.Table(dataframe=cuts.drop(columns=["calibration_curve", "reliability"])),
+        "answer_distribution": wandb.plot.line_series(
+            space.values.tolist(), series, ["observed", "predicted"], "Share of each answer", "answer"
+        ),
+    }
+    if len(points):
+        by_cut = points.groupby("cut", sort=False).agg(list)
+        charts["cut_calibration"] = wandb.plot.line_series(
+            by_cut["predicted"].tolist(),
+            by_cut["observed"].tolist(),
+            list(by_cut.index),
+            "Observed against predicted, at each cut",
+            "predicted",
+        )
+    return charts
 
 
 @contextmanager

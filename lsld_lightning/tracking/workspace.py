@@ -5,7 +5,7 @@ from typing import Any
 from omegaconf import OmegaConf
 
 from lsld_lightning.errors import InputError
-from lsld_lightning.evaluation.names import HEADLINE, TITLES
+from lsld_lightning.evaluation.names import HEADLINE, MEASURES, TITLES
 from lsld_lightning.presets import EXPERIMENTS
 
 
@@ -35,6 +35,7 @@ def build_workspace(entity: str, project: str, name: str) -> Any:
             line("ROC", "roc/false_positive_rate", "roc/true_positive_rate", **square),
         ],
         "Leaderboard": bars(HEADLINE, "series"),
+        "Scales, classes and shared tasks": bars(MEASURES, "series"),
         "Lambda grid (choose on validation scores)": [
             panels.ParallelCoordinatesPlot(
                 title="Lambdas and validation scores",

@@ -47,8 +47,8 @@ class Assessor:
         if held_out.empty:
             reason = "the test items have no labels"
             others = dict.fromkeys([*MEASURES, "unseen_rater_share"], reason)
-            scores = merged(unscored(reason), dict.fromkeys(others) | {"undefined": others})
-            return Assessment(scores, predictions, pd.DataFrame(), thresholds)
+            nothing = merged(unscored(reason), dict.fromkeys(others) | {"undefined": others})
+            return Assessment(nothing, predictions, pd.DataFrame(), thresholds)
         distributions, by_cut = self._distributions(held_out, own, groups, thresholds)
         items = distributions[distributions["descriptor"] == EVERYONE]
         measures = answers.item_measures(space, held_out, own.answers, items)
@@ -76,11 +76,9 @@ class Assessor:
         parts = []
         for poll in forecast.polls(items, weights):
             rows = pd.DataFrame({"item": np.unique(poll.item), "group": EVERYONE, "n": schema.typical_raters})
-            shares = pd.DataFrame(poll.answer_shares(rows, forecast.groups[EVERYONE])).set_axis(
-                space.columns() or [0, 1], axis=1
-            )
+            shares = dict(zip(space.columns(), poll.answer_shares(rows, forecast.groups[EVERYONE]).T, strict=False))
             rows = forecast.shares(rows, poll, EVERYONE, test.thresholds) if space.has_label else rows
-            parts.append(rows.assign(descriptor=EVERYONE).join(shares[space.columns()]))
+            parts.append(rows.assign(descriptor=EVERYONE, **shares))
         distributions = pd.concat(parts)
         named = self.data.ratings.loc[self.data.ratings["item"].isin(items), ["item", "rater"]]
         each = self._with_opinions(named, forecast.opinions(named["item"].to_numpy(), named["rater"].to_numpy()))

@@ -90,7 +90,7 @@ def departures(method: Config) -> dict[str, Any]:
         "seed": 0,
     }
     usual = dict(flatten(defaults))
-    given = {f"dataset.{key}": [] for key in ("scale", "classes") if usual.get(f"dataset.{key}")} | dict(
+    given: Config = {f"dataset.{key}": [] for key in ("scale", "classes") if usual.get(f"dataset.{key}")} | dict(
         flatten(method)
     )
     return {key: value for key, value in given.items() if usual.get(key) != value}

@@ -59,6 +59,7 @@ def test_it_stops_on_its_tolerance_and_warns_if_it_does_not_get_there(notices):
     ratings = [data.ratings[name].to_numpy() for name in ("item", "rater", "label")]
     settled, again = (crossed_effects(*ratings, max_iterations=most)[1].mean for most in (5000, 10**9))
     np.testing.assert_array_equal(settled, again)
+    np.testing.assert_allclose(crossed_effects(*ratings)[1].mean, settled, atol=0.005)
     assert "converge" not in notices.text
     assert np.abs(crossed_effects(*ratings, max_iterations=10)[1].mean - settled).max() > 0.01
     assert "did not converge in 10 iterations" in notices.text
@@ -163,3 +164,13 @@ def test_averaging_over_what_is_unknown_against_quadrature():
     np.testing.assert_allclose(
         Bernoulli().probability(torch.tensor(score), torch.tensor(variance)), expected, atol=0.012
     )
+
+
+def test_expectation_propagation_recovers_a_scale():
+    rng = np.random.default_rng(0)
+    item, rater, cuts = np.repeat(np.arange(2000), 4), rng.integers(40, size=8000), np.array([-2, -1.5, 0.5, 3])
+    score = rng.normal(0, 1.5, 2000)[item] + (strictness := rng.normal(0, 0.7, 40))[rater]
+    _, items, raters, found = crossed_effects(item, rater, np.searchsorted(cuts, score + rng.logistic(size=8000)))
+    np.testing.assert_allclose(found, cuts, atol=0.2)
+    assert items.variance == pytest.approx(1.5**2, rel=0.15)
+    np.testing.assert_allclose(raters.mean, strictness - strictness.mean(), atol=0.45)

@@ -62,11 +62,12 @@ def test_multi_task(monkeypatch, fill):
 
 def test_hierarchical(monkeypatch):
     model, _, (cells, cell) = prepared(Hierarchical, HierarchicalOptions(name="", ngrams=False), monkeypatch)
-    terms = model.rater_terms
+    (trait,) = model.traits
+    terms = trait.rater_terms
     descriptor_scales = terms.scales[2:][[0, 0, 0, 1, 1, 2]]  # three regions, two hands and age
     prior = log_prior(terms.raters, terms.scales[0]) + log_prior(terms.profiles, terms.scales[1])
     prior += log_prior(terms.effects[:-1], descriptor_scales) + log_prior(
-        model.unexplained, model.item_variance[-1].sqrt()
+        trait.unexplained, trait.item_variance[-1].sqrt()
     )
     expected = binary_cross_entropy_with_logits(model(cells)[cell], LABEL.float()) - prior / len(LABEL)
     torch.testing.assert_close(model.losses(cells)["loss"], expected)

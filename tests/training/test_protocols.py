@@ -7,6 +7,7 @@ import pytest
 from lsld_lightning import InputError, cross_validate, load_dataset
 from lsld_lightning.data.splits import SplitOptions
 from lsld_lightning.evaluation.scores import EvaluationOptions
+from lsld_lightning.training.assessment import Assessor
 from lsld_lightning.training.cross_validation import CrossValidation
 from tests.support import recipe
 
@@ -93,13 +94,13 @@ def twice_over(data):
 
 @pytest.mark.parametrize("name", SPLITS[:3])
 def test_equal_texts_share_a_fold_outer_and_inner(data, name, monkeypatch):
-    splits, original = [], CrossValidation._assess
+    splits, original = [], Assessor.assess
 
-    def watch(self, model, split, **options):
+    def watch(self, split, **options):
         splits.append(split)
-        return original(self, model, split, **options)
+        return original(self, split, **options)
 
-    monkeypatch.setattr(CrossValidation, "_assess", watch)
+    monkeypatch.setattr(Assessor, "assess", watch)
     CrossValidation(twice_over(data), recipe("constant"), split=SplitOptions(name=name)).run_fold(1)
     assert len(splits) == 2
     for train, held_out in splits:

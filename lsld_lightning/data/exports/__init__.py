@@ -74,7 +74,7 @@ def _advice(spec: TableSpec, head: pd.DataFrame) -> str:
     labels = [columns[key] for key in map(header_key, spec.label_columns) if key in columns]
     if not spec.lists and any(column.str.match(r"\s*\[").any() for column in labels):
         return "Its labels look like lists: read them with dataset.lists=true."
-    flags = head.loc[:, head.apply(lambda cells: cells.str.lower().isin(["0", "1", "true", "false"]).all())]
-    if not labels and flags.shape[1] > 1 and (flags.isin(["1", "true", "True"]).sum(axis=1) <= 1).all() and len(head):
+    flags = [name for name in head if head[name].str.lower().isin(["0", "1", "true", "false"]).all()]
+    if not labels and len(flags) > 1 and len(head):
         return f"If one answer is spread over 0/1 columns, name them all: dataset.label=[{','.join(map(str, flags))}]."
     return ""

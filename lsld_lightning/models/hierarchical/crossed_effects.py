@@ -35,6 +35,7 @@ from lsld_lightning.models.hierarchical.convergence import iterate, next_varianc
 from lsld_lightning.models.likelihood import PROBIT
 
 _DAMPING = 0.6  # the share of each update that is taken; parallel updates would otherwise oscillate
+_LATE_DAMPING = 0.35  # sparse data, which needs further sweeps, oscillates more readily
 _VARIANCE_RANGE = (0.01, 25.0)
 
 
@@ -93,12 +94,12 @@ class _Sites:
 
     def sweep(self, hurry: bool) -> Floats:
         """One iteration. Returns all estimates."""
-        self._update_sites()
+        self._update_sites(_LATE_DAMPING if hurry else _DAMPING)
         self.effects = self._update_side(0, hurry), self._update_side(1, hurry)
         means = (one.mean for one in self.effects)
         return np.concatenate([[self.intercept], self.cuts, np.sqrt(self.prior_variance), *means])
 
-    def _update_sites(self) -> None:
+    def _update_sites(self, damping: float) -> None:
         cavity_variance = 1 / (1 / self.prior_variance[:, None] + self._of_other_ratings(self.precision))
         cavity_mean = self._of_other_ratings(self.weighted_mean) * cavity_variance
         score, unknown = self.intercept + cavity_mean.sum(0), cavity_variance.sum(0)
@@ -109,8 +110,8 @@ class _Sites:
         # No answer says more than a reading of the score with variance 2. The approximation can, for a narrow one.
         curvature = np.minimum(curvature, 1 / (2 + unknown))
         remaining = 1 - cavity_variance * curvature
-        self.weighted_mean += _DAMPING * ((gradient + curvature * cavity_mean) / remaining - self.weighted_mean)
-        self.precision += _DAMPING * (curvature / remaining - self.precision)
+        self.weighted_mean += damping * ((gradient + curvature * cavity_mean) / remaining - self.weighted_mean)
+        self.precision += damping * (curvature / remaining - self.precision)
 
     def _update_cuts(self, score: Floats, attenuation: Floats) -> None:
         predicted = np.array([expit(attenuation * (cut - score)).mean() for cut in self.cuts])

@@ -27,6 +27,7 @@ from lsld_lightning.models.batches import Cells
 from lsld_lightning.models.datamodule import collapsed
 from lsld_lightning.models.hierarchical.kernel import View
 from lsld_lightning.models.hierarchical.trait import Trait
+from lsld_lightning.models.hierarchical.two_part import TwoPart, has_two_parts
 from lsld_lightning.models.hierarchical.views import item_views
 from lsld_lightning.models.raters import EncodedRaters, Reads
 
@@ -52,6 +53,8 @@ class Hierarchical(RaterModel[HierarchicalOptions]):
 
     def __init__(self, options: HierarchicalOptions, context: Context) -> None:
         super().__init__(options, context)
+        if has_two_parts(self.space):
+            self.likelihood = TwoPart(self.space, len(context.raters.rater_ids) * options.rater_effects)
         self.traits: list[Trait] = [Trait(context.raters, options.interactions) for _ in self.likelihood.traits]
         self.trait_modules = nn.ModuleList(self.traits)
         self.events = [TOXIC, *self.space.events]
@@ -128,7 +131,7 @@ class Hierarchical(RaterModel[HierarchicalOptions]):
             for name, (rate, yes) in happened.items():
                 rows = (group > 0) & ~np.isnan(yes)
                 n, total, positive = (np.bincount(cell[rows], one[rows]) for one in (np.ones(len(cell)), rate, yes))
-                found = total[n > 0] / n[n > 0], positive[n > 0], n[n > 0]
+                found = np.array([total / n.clip(1), positive, n], float)[:, n > 0]
                 self.concentration[self.events.index(name), index] = beta_binomial.fit_concentration(*found)
 
     def item_inputs(self, features: ItemFeatures) -> Tensor:
@@ -191,7 +194,7 @@ class Hierarchical(RaterModel[HierarchicalOptions]):
     def group_effects(self) -> pd.DataFrame | None:
         """With classes, each one's effects against the rest, under its ``answer``."""
         tables = [trait.rater_terms.group_effects for trait in self.traits]
-        if len(tables) == 1 or tables[0] is None:
+        if self.space.ordered or len(tables) == 1 or tables[0] is None:
             return tables[0]
         return pd.concat(dict(zip(self.space.names, tables, strict=True)), names=["answer"]).reset_index(0)
 
