@@ -1,9 +1,10 @@
 """Does the audit find differences between groups where there are none, and does it find one that is planted?
 
-python -m benchmarks.audit_null [--trials 200] [--designs dices350 crehate]
+python -m benchmarks.audit_null [--trials 200] [--designs dices350 crehate csc csc_classes]
 
 Each trial deals the raters' profiles out at random, on real ratings. DICES-350 is fully crossed. CREHate is thinned to
-nine ratings an item, with one descriptor whose groups hold 75, 15, 8 and 2% of the raters.
+nine ratings an item, with one descriptor whose groups hold 75, 15, 8 and 2% of the raters. CSC's dev and test
+files, with about five ratings an item from 1 to 6, get the same groups: as a scale, and as six classes.
 
 A contrast has a known value under that null: 0 for a gap or a group effect, and 1 for the GAI. A level, such as a
 group's alpha, has none, so it is estimated twice, on disjoint halves of both the raters and the items. If the two 95%
@@ -13,6 +14,7 @@ intervals are right, the estimates lie within the root of their summed squared m
 import argparse
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -22,14 +24,16 @@ from lsld_lightning.agreement.analysis import Audit
 from lsld_lightning.agreement.evidence import evidence_of
 from lsld_lightning.agreement.gaps import gap_table, rates_by_part
 from lsld_lightning.agreement.group_tests import large_enough
+from lsld_lightning.data.annotations import CODE
 from lsld_lightning.data.groups import FEWEST_RATERS
+from lsld_lightning.data.label_space import codes_of
 from lsld_lightning.models.hierarchical.crossed_effects import crossed_effects
 from lsld_lightning.models.hierarchical.rater_terms import RaterTerms
 from lsld_lightning.models.raters import Schema
 from lsld_lightning.reporting.tables import print_table
 
 SHARES = {"A": 0.75, "B": 0.15, "C": 0.08, "D": 0.02}
-PLANTED = (0.05, 0.1, 0.2)
+PLANTED, PLANTED_POINTS = (0.05, 0.1, 0.2), (0.25, 0.5)
 Design = Callable[[np.random.Generator], Annotations]
 Outcome = tuple[str, str, bool]
 
@@ -45,11 +49,20 @@ def thinned() -> Design:
     def draw(rng: np.random.Generator) -> Annotations:
         turn = data.labelled.sample(frac=1, random_state=rng).groupby("item").cumcount()
         few = data.keep_ratings(turn.reindex(data.ratings.index) < 9)
-        ends = np.cumsum(list(SHARES.values())) * len(few.raters)
-        group = np.array(list(SHARES))[np.searchsorted(ends, rng.permutation(len(few.raters)), side="right")]
-        return replace(few, raters=few.raters.assign(size=group), descriptors=("size",), continuous=())
+        return _in_unequal_groups(few, rng)
 
     return draw
+
+
+def sarcasm(ordered: bool) -> Design:
+    answers = {} if ordered else {"scale": [], "classes": [1, 2, 3, 4, 5, 6]}
+    return partial(_in_unequal_groups, load_dataset("csc", parts=["dev", "test"], **answers))
+
+
+def _in_unequal_groups(data: Annotations, rng: np.random.Generator) -> Annotations:
+    ends = np.cumsum(list(SHARES.values())) * len(data.raters)
+    group = np.array(list(SHARES))[np.searchsorted(ends, rng.permutation(len(data.raters)), side="right")]
+    return replace(data, raters=data.raters.assign(size=group), descriptors=("size",), continuous=())
 
 
 def contrasts(data: Annotations, seed: int) -> Iterator[Outcome]:
@@ -58,7 +71,7 @@ def contrasts(data: Annotations, seed: int) -> Iterator[Outcome]:
     for table, name, null in ((audit.gaps, "gap", 0), (audit.cohesion, "gai", 1)):
         for row in table[large_enough(table)].dropna(subset=f"{name}_low").to_dict("records"):
             yield name, row["group"], row[f"{name}_low"] <= null <= row[f"{name}_high"]
-    for row in group_effects(data).query(f"raters >= {FEWEST_RATERS}").itertuples():
+    for row in group_effects(data).query(f"raters >= {FEWEST_RATERS}").itertuples() if data.space.ordered else ():
         yield "group effect (report)", row.group, row.low <= 0 <= row.high
 
 
@@ -66,7 +79,7 @@ def group_effects(data: Annotations) -> pd.DataFrame:
     """As `hierarchical` reports them. They don't depend on the texts."""
     ratings = data.labelled
     item, rater = (np.unique(ratings[name], return_inverse=True)[1] for name in ("item", "rater"))
-    intercept, _, raters, _ = crossed_effects(item, rater, ratings["label"].to_numpy())
+    intercept, _, raters, _ = crossed_effects(item, rater, codes_of(ratings).to_numpy())
     terms = RaterTerms(Schema.fit(data, ratings))
     terms.prepare(intercept, raters, np.bincount(rater))
     return terms.group_effects
@@ -88,17 +101,19 @@ def levels(data: Annotations, rng: np.random.Generator) -> Iterator[Outcome]:
 def _levels_of(data: Annotations) -> pd.DataFrame:
     audit = Audit(evidence_of(data), permutations=0)
     cohesion, matches = audit.cohesion[large_enough(audit.cohesion)], audit.mean_matches.assign(descriptor="")
-    rates = pd.concat(
-        rates_by_part(data, named, {"": slice(None)}).assign(descriptor=name).rename(columns={"judge": "group"})
-        for name, named in audit.evidence.groups.items()
-    )
     found = {
         "alpha of all raters": (audit.reliability[:1].assign(descriptor="", group=""), "alpha", "alpha_"),
         "alpha of a group": (cohesion, "alpha", "alpha_"),
         "xrr": (cohesion, "xrr", "xrr_"),
-        "rate of a group": (rates.merge(cohesion[["descriptor", "group"]]), "flag_rate", ""),
-        "match score": (matches[(matches["with"] == "everyone") & (matches["raters"] >= FEWEST_RATERS)], "match", ""),
     }
+    if data.space.has_label:
+        rates = pd.concat(
+            rates_by_part(data, named, {"": slice(None)}).assign(descriptor=name).rename(columns={"judge": "group"})
+            for name, named in audit.evidence.groups.items()
+        )
+        matches = matches[(matches["with"] == "everyone") & (matches["raters"] >= FEWEST_RATERS)]
+        found["rate of a group"] = rates.merge(cohesion[["descriptor", "group"]]), "flag_rate", ""
+        found["match score"] = matches, "match", ""
     return pd.concat(
         table[["descriptor", "group"]].assign(
             kind=kind, value=table[value], low=table[f"{prefix}low"], high=table[f"{prefix}high"]
@@ -108,19 +123,22 @@ def _levels_of(data: Annotations) -> pd.DataFrame:
 
 
 def power(data: Annotations, rng: np.random.Generator, seed: int) -> Iterator[Outcome]:
-    """Turn enough of one random group's other ratings to toxic that its rate rises by each of ``PLANTED``."""
-    descriptor = data.descriptors[0]
+    """Raise enough of one random group's answers by a step that its mean rises by each of ``PLANTED``."""
+    descriptor, column = data.descriptors[0], "label" if data.space.plain else CODE
     group = rng.choice(data.raters[descriptor].unique())
-    label, inside = data.ratings["label"], (data.raters[descriptor] == group).to_numpy()[data.ratings["rater"]]
-    for size in PLANTED:
-        turned = inside & (label == 0) & (rng.random(len(label)) < size / (1 - label[inside].mean()))
-        planted = replace(data, ratings=data.ratings.assign(label=label.mask(turned, 1.0)))
-        gaps = Audit(evidence_of(planted), seed=seed).gaps.set_index(["descriptor", "group"])
-        yield f"power for a gap of {size:.0%}", group, bool(gaps.loc[(descriptor, group), "finding"])
+    code, inside = data.ratings[column], (data.raters[descriptor] == group).to_numpy()[data.ratings["rater"]]
+    room = code < data.space.size - 1
+    for size in PLANTED if data.space.plain else PLANTED_POINTS:
+        raised = inside & room & (rng.random(len(code)) < size / room[inside & code.notna()].mean())
+        planted = replace(data, ratings=data.ratings.assign(**{column: code + raised}))
+        gaps = Audit(evidence_of(planted), seed=seed).gaps
+        found = gaps.loc[(gaps["descriptor"] == descriptor) & (gaps["group"] == group), "finding"].any()
+        yield f"power for a gap of {size:g}", group, bool(found)
 
 
 def main() -> None:
     designs = {"dices350": crossed, "crehate": thinned}
+    designs |= {"csc": partial(sarcasm, True), "csc_classes": partial(sarcasm, False)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=200)
     parser.add_argument("--power-trials", type=int, default=60)

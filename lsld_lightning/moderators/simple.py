@@ -94,6 +94,11 @@ class CheckpointModerator(Moderator):
         from lsld_lightning.prediction.query import Query
 
         trained = Trained.load(self.checkpoint, device, self.models)
+        if not trained.model.space.has_label:
+            raise InputError(
+                f"{self.checkpoint} predicts answers, and not whether they are toxic, so it can't be a moderator. "
+                "Train it with dataset.threshold= or dataset.positive=[...]."
+            )
         remedy = "Give this moderator values_file: or generate_values: true in the panel file."
         values = NewValues(trained.card, self.values_file, self.llm, generate=self.generate_values, remedy=remedy)
         query = Query(
