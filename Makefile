@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 ARGS ?=
 
-.PHONY: run test install reproduce reproduce-gpu noise-audit
+.PHONY: run test install reproduce reproduce-gpu noise-audit prior
 
 run: .venv/installed
 	$(BIN)/python -m lsld_lightning.train $(ARGS)
@@ -12,7 +12,7 @@ install: .venv/installed
 test: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
+	PYTHONDONTWRITEBYTECODE= $(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n 2 --dist worksteal $(ARGS)
 
@@ -21,6 +21,12 @@ reproduce: .venv/installed
 
 reproduce-gpu: .venv/installed
 	$(BIN)/python -m lsld_lightning.reproduce hardware=gpu $(ARGS)
+
+# Trains the prior that ships, and puts it in its place. It takes about half an hour on one core.
+prior: .venv/installed
+	$(BIN)/python -m lsld_lightning.train_prior logger=csv output_dir=outputs/prior $(ARGS)
+	cp outputs/prior/prior.json outputs/prior/prior.safetensors outputs/prior/README.md \
+		lsld_lightning/features/shipped/toxicity
 
 # A noise audit reduced to suit two cores. For the paper's recipe on a GPU: make noise-audit MODERATOR=trainer=gpu
 AUDIT ?= outputs/noise_audit
@@ -48,6 +54,7 @@ $(BIN)/python:
 	$(BIN)/pip install --quiet -c constraints.txt -e .
 	@touch $@
 
+# Most installed modules are never imported, so Python is left to compile those that are.
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/pip install --quiet -c constraints.txt -e ".[dev]"
+	$(BIN)/pip install --quiet --no-compile -c constraints.txt -e ".[dev]"
 	@touch $@ .venv/installed

@@ -12,6 +12,8 @@ text: null              # its text columns; default: those that the model was tr
 encoding: utf-8
 by: null                # a descriptor: adds a row for each of its groups
 population: null        # a file of profiles with optional weights; default: the training raters
+ratings: null           # a few labels by new people (rater_id, text, label); the predictions are then for them
+scores: []              # for a model trained with model.scores: files from `moderate` with the same judges
 seats: null             # how many raters the interval is for; default: the sum of whole weights, else as in training
 generate_values: false  # true asks llm.model for the values that the cache lacks
 batch_size: 2000

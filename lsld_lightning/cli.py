@@ -28,6 +28,7 @@ from lsld_lightning.stopping import Stopped, check_not_stopped, stop_on_signals
 _KEPT = {
     "train": "a sweep skips its finished jobs, and a fit with model.checkpoint_every goes on from its last checkpoint",
     "reproduce": "finished jobs are skipped",
+    "train_prior": "it goes on from its last checkpoint",
     "moderate": "the chunks that were scored are kept",
     "values": "the answers so far are kept",
 }
@@ -78,6 +79,11 @@ def _resume_hint(name: str) -> Iterator[None]:
         kept = f": {_KEPT[name]}" if name in _KEPT else ""
         print(f"{stopped}. No finished result was lost. To resume, run the same command again{kept}.", file=sys.stderr)
         sys.exit(stopped.code)
+
+
+def take_panel_files() -> None:
+    """Hydra finds a group's choices only by name, so panel=FILE.yaml goes to the key that takes a path."""
+    sys.argv = [re.sub(r"^panel=(?=.*\.ya?ml['\"]?$)", "panel_file=", argument) for argument in sys.argv]
 
 
 def compose_config(name: str, *overrides: object) -> Config:

@@ -1,14 +1,12 @@
 """Run a panel of machine moderators over a corpus: ``python -m lsld_lightning.moderate texts=FILE panel=NAME``."""
 
-import re
-import sys
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from pydantic import Field
 
-from lsld_lightning.cli import command_folder, run_command
+from lsld_lightning.cli import command_folder, run_command, take_panel_files
 from lsld_lightning.data.text_file import TextOptions
 from lsld_lightning.data.verdict_files import VERDICTS_FILE
 from lsld_lightning.data.verdict_sources import read_texts_of
@@ -71,6 +69,5 @@ def _corpus(dataset: Config, data_dir: str | None, output: Output) -> Path:
 
 
 if __name__ == "__main__":
-    # Hydra finds a group's choices only by name, so a path goes to the key that takes one.
-    sys.argv = [re.sub(r"^panel=(?=.*\.ya?ml['\"]?$)", "panel_file=", argument) for argument in sys.argv]
+    take_panel_files()
     run_command("moderate", main)

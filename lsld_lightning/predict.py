@@ -4,6 +4,7 @@ from pydantic import Field
 from tqdm.auto import tqdm
 
 from lsld_lightning.cli import command_folder, run_command
+from lsld_lightning.data.judge_scores import JudgeScores
 from lsld_lightning.data.text_file import TextFile, TextOptions
 from lsld_lightning.errors import InputError
 from lsld_lightning.features.human_values import ValueOptions
@@ -19,6 +20,8 @@ class PredictSettings(TextOptions):
     models: Names = ()
     by: str | None
     population: str | None
+    ratings: str | None = None
+    scores: Names = ()
     seats: int | None = Field(default=None, ge=1)
     human_values: ValueOptions
     llm: LLMOptions
@@ -31,7 +34,7 @@ class PredictSettings(TextOptions):
 
 def main(config: Config) -> None:
     from lsld_lightning.models.checkpoint import Trained
-    from lsld_lightning.prediction.jury import read_jury
+    from lsld_lightning.prediction.adaptation import adapted, jury_and_grouping
     from lsld_lightning.prediction.new_values import NewValues
     from lsld_lightning.prediction.query import Query
 
@@ -50,9 +53,11 @@ def main(config: Config) -> None:
         text_if_missing=asked.missing == "text",
         encoding=asked.encoding or settings.encoding,
     )
-    schema = trained.model.context.raters
-    jury = read_jury(settings.population or None, schema, settings.encoding, settings.seats)
-    query, texts = Query(trained, values, jury, settings.by), TextFile(settings, trained.card.segments)
+    scores = JudgeScores(settings.scores, settings.encoding) if settings.scores else None
+    if settings.ratings:
+        trained = adapted(trained, settings.ratings, values, scores, settings.encoding)
+    jury, by = jury_and_grouping(trained, settings.population or None, settings.by, settings.seats, settings.encoding)
+    query, texts = Query(trained, values, jury, by, scores), TextFile(settings, trained.card.segments)
     if trained.card.values_n and not values.generate:
         for batch in texts.batches(settings.batch_size):  # so that a lack of values is found before the slow work
             values.of(batch)

@@ -44,7 +44,7 @@ QUICK = {
     "constant": [],
     "constant_by_rater": [],
     "hierarchical": ["model.steps=20", "model.second_encoder=null"],
-    "hierarchical_raters": ["model.steps=20", "model.second_encoder=null"],
+    "hierarchical_raters": ["model.steps=20", "model.second_encoder=null", "model.prior=null"],
     "irpm_reduced": ["model.steps=4", "model.check_every=4", "model.text_tokens=8", "dataset.ratings_per_item=3"],
 }
 

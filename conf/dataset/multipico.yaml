@@ -7,6 +7,7 @@ text: [post, reply]
 descriptors: [Gender, Age, Ethnicity simplified, Nationality]
 continuous: [Age]
 subset: lang
+toxicity: false
 encoder: multilingual
 downloads:
   lewidi/MP_train.json:

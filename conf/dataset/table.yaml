@@ -46,5 +46,6 @@ item_columns: []        # further columns to keep
 rater_columns: []       # answers to survey questions, which audits show by group
 rating_columns: []
 
+toxicity: true              # false if the label is about something else, so that reports leave the probes out
 synthetic: false            # true marks every output as coming from simulated data
 shuffle_descriptors: false  # a control: deal the profiles out to raters at random

@@ -1,1 +1,3 @@
+defaults: [minilm, _self_]
+
 name: sentence-transformers/all-mpnet-base-v2

@@ -1,1 +1,3 @@
+defaults: [minilm, _self_]
+
 name: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2

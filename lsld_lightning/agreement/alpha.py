@@ -25,9 +25,13 @@ class Alpha:
 
     def terms(self, counts: Floats) -> Floats:
         """From [answers, ...]: each item's pairs of unequal answers, and its counts if it has two ratings or more."""
-        n, (a, b) = counts.sum(0), np.triu_indices(self.answers, 1)
-        pairs = 2 * counts[a] * counts[b] if self.ordinal else (n**2 - (counts**2).sum(0))[None]
-        return np.concatenate([pairs / np.maximum(n - 1, 1), counts * (n > 1)])
+        n = counts.sum(0)
+        if not self.ordinal:
+            return np.concatenate([[(n**2 - (counts**2).sum(0)) / np.maximum(n - 1, 1)], counts * (n > 1)])
+        weighted = counts * (2 / np.maximum(n - 1, 1))
+        return np.concatenate(
+            [*(weighted[code] * counts[code + 1 :] for code in range(self.answers)), counts * (n > 1)]
+        )
 
     def from_sums(self, sums: Floats) -> Floats:
         pairs, counts, (a, b) = sums[: -self.answers], sums[-self.answers :], np.triu_indices(self.answers, 1)

@@ -15,6 +15,9 @@ from lsld_lightning.files.parsing import categories, category_key, category_keys
 ABSTAINED = 2.0
 """An answer that takes neither side, such as "unsure". It is still an answer, which a blank is not."""
 
+LABEL_SETTINGS = ("positive", "negative", "abstain", "no_answer", "threshold")
+"""The settings that ``read_answers`` takes."""
+
 _NO_ANSWER = ("", "na", "n/a", "#n/a", "<na>", "nan", "null")
 _YES = ("1", "yes", "true")
 _NO = ("0", "no", "false")

@@ -11,7 +11,7 @@ from lsld_lightning import limits
 from lsld_lightning.data import cells, exports, fixed_split
 from lsld_lightning.data.annotations import CODE, GUESS, REMOVAL, SIDE, SKIPPED, Annotations
 from lsld_lightning.data.entities import item_table, rater_table
-from lsld_lightning.data.labels import read_answers, read_codes, read_labels
+from lsld_lightning.data.labels import LABEL_SETTINGS, read_answers, read_codes, read_labels
 from lsld_lightning.data.spec import TableSpec
 from lsld_lightning.errors import InputError, listing, suggestion
 from lsld_lightning.files import parsing
@@ -261,7 +261,7 @@ class _Reader:
         spec = self.spec
         if not self.space.plain:
             return read_codes(column, self.path, self.space, spec.abstain, spec.no_answer)
-        mapping = spec.model_dump(include={"positive", "negative", "abstain", "no_answer", "threshold"})
+        mapping = spec.model_dump(include=set(LABEL_SETTINGS))
         remedy = _LABEL_REMEDY
         if spec.wide is True:
             remedy += " If a column is not a rater's, list those that are: dataset.wide=[...]."

@@ -70,6 +70,7 @@ class TableSpec(Options):
     rater_columns: Names = ()
     rating_columns: Names = ()
 
+    toxicity: bool = True
     synthetic: bool = False
     shuffle_descriptors: bool = False
     encoder: str | None = None

@@ -1,7 +1,7 @@
 """Sentence embeddings, cached on disk by encoder and text."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -29,22 +29,28 @@ def embed(texts: Sequence[str], encoder: str, *, store: bool = True, device: str
 
     The encoder is imported only if some text is not in the cache. ``store=False`` leaves the cache as it is.
     """
-    cache, stamps = Cache("embeddings"), file_stamps(encoder)  # a local folder's weights may change under one name
-    keys = {text: digest(encoder, *stamps, text) for text in dict.fromkeys(texts)}
+    identity = [encoder, *file_stamps(encoder)]  # a local folder's weights may change under one name
+    rows = cached_rows(texts, identity, lambda some: _encode(_load(encoder, pick_device(device)), some), store)
+    return Embedded(rows[:, 1:], rows[:, 0] > 0)
+
+
+def cached_rows(
+    texts: Sequence[str], identity: Sequence[object], encode: Callable[[list[str]], NDArray[np.float32]], store: bool
+) -> NDArray[np.float32]:
+    """A row for each text. ``encode`` gets those that the cache lacks under this ``identity``, some at a time."""
+    cache, keys = Cache("embeddings"), {text: digest(*identity, text) for text in dict.fromkeys(texts)}
     entries = cache.get(list(keys.values()))
     if missing := sorted((text for text, key in keys.items() if key not in entries), key=len):
-        model = _load(encoder, pick_device(device))
         with tqdm(total=len(missing), desc="Embedding", unit="text", leave=False, disable=None) as bar:
             for start in range(0, len(missing), _TEXTS_PER_COMMIT):
                 some = missing[start : start + _TEXTS_PER_COMMIT]
-                fresh = dict(zip((keys[text] for text in some), _encode(model, some), strict=True))
+                fresh = {keys[text]: row.tobytes() for text, row in zip(some, encode(some).astype("<f4"), strict=True)}
                 if store:
                     cache.put(fresh)
                     fresh = cache.get(list(fresh))  # a parallel job may have been first; all then use its vectors
                 entries.update(fresh)
                 bar.update(len(some))
-    rows = np.stack([np.frombuffer(entries[keys[text]], "<f4") for text in texts])
-    return Embedded(rows[:, 1:], rows[:, 0] > 0)
+    return np.stack([np.frombuffer(entries[keys[text]], "<f4") for text in texts])
 
 
 @lru_cache(maxsize=2)
@@ -58,9 +64,9 @@ def _load(encoder: str, device: str) -> Any:
     return model
 
 
-def _encode(model: Any, texts: list[str]) -> list[bytes]:
-    """Cache entries: little-endian float32, with 1 or 0 for "was truncated" before the vector."""
+def _encode(model: Any, texts: list[str]) -> NDArray[np.float32]:
+    """With 1 or 0 for "was truncated" before the vector."""
     tokens = model.tokenizer(texts, truncation=False, verbose=False)["input_ids"]
     truncated = [len(one) > model.max_seq_length for one in tokens]
     vectors = model.encode(texts, batch_size=32, show_progress_bar=False)
-    return [row.tobytes() for row in np.column_stack([truncated, vectors]).astype("<f4")]
+    return np.column_stack([truncated, vectors])

@@ -1,4 +1,4 @@
-"""Everything that a model may read about a set of items. None of it depends on a label."""
+"""Everything that a model may read about a set of items."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -25,6 +25,7 @@ class ItemFeatures:
         store: Whether new embeddings go into the disk cache.
         device: Where the encoder runs.
         first: For a pair of texts, the one that ``last`` is compared with. Otherwise empty.
+        judges: Each machine judge's score of each item, for a model that reads such; NaN where it gave none.
     """
 
     texts: list[str]
@@ -34,6 +35,7 @@ class ItemFeatures:
     device: str = "auto"
     truncated: int = 0
     first: list[str] = field(default_factory=list)
+    judges: dict[str, NDArray[np.float64]] = field(default_factory=dict)
     _derived: dict[Any, Any] = field(default_factory=dict, repr=False)
 
     def __len__(self) -> int:
@@ -48,7 +50,27 @@ class ItemFeatures:
     def embedding(self, view: View, encoder: ItemEncoder | str) -> NDArray[np.float32]:
         """[items, dimensions]. A side's view is the mean over its values, or the text's where an item has none."""
         chosen = ItemEncoder.model_validate(encoder)
-        return self.derived((view, chosen), lambda: self._embed(view, chosen))
+        return self.derived((view, chosen.name), lambda: self._embed(view, chosen))
+
+    def tuned_scores(self, encoder: ItemEncoder) -> NDArray[np.float32]:
+        """[items, cuts] from a fine-tuned encoder, and no columns from a frozen one."""
+        if encoder.tuned is None:
+            return np.empty((len(self), 0), np.float32)
+        return self.derived(
+            encoder.tuned, partial(encoder.tuned.scores, self.texts, store=self.store, device=self.device)
+        )
+
+    def of_sentences(self, texts: list[str]) -> "ItemFeatures":
+        """Sentences of ours in these items' form: each is its own last segment, and has no values or judges' scores."""
+        return ItemFeatures(
+            texts,
+            texts if self.last else [],
+            [None] * len(texts) if self.values else [],
+            self.store,
+            self.device,
+            first=texts if self.first else [],
+            judges={name: np.full(len(texts), np.nan) for name in self.judges},
+        )
 
     def similarity(self, encoder: ItemEncoder) -> NDArray[np.float32]:
         """The cosine between the two texts of each pair."""

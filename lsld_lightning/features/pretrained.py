@@ -1,13 +1,18 @@
-"""Loading models from Hugging Face or a folder, and placing them."""
+"""Loading models from Hugging Face or a folder, placing them, and batching their inputs."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, cast
 
+import numpy as np
+from numpy.typing import NDArray
+
 from lsld_lightning.errors import InputError
 
 if TYPE_CHECKING:
     import torch
+
+_BATCHES_PER_POOL = 20
 
 
 def pick_device(name: str) -> str:
@@ -59,3 +64,18 @@ def loading(name: str) -> Iterator[None]:
     finally:
         if showing:
             chatter.enable_progress_bar()
+
+
+def length_sorted_batches(
+    lengths: NDArray[np.int64], size: int, rng: np.random.Generator | None = None
+) -> list[NDArray[np.int64]]:
+    """Indices in batches that need little padding. With ``rng``, sorting is within random pools, so they stay mixed.
+
+    >>> length_sorted_batches(np.array([9, 1, 8, 2]), 2)
+    [array([1, 3]), array([2, 0])]
+    """
+    order = rng.permutation(len(lengths)) if rng else np.arange(len(lengths))
+    step = size * _BATCHES_PER_POOL if rng else max(1, len(lengths))
+    pools = (order[start : start + step] for start in range(0, len(order), step))
+    ranked = (pool[np.argsort(lengths[pool], kind="stable")] for pool in pools)
+    return [pool[start : start + size] for pool in ranked for start in range(0, len(pool), size)]

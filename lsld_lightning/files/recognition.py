@@ -18,7 +18,8 @@ _PAGE_STYLE = b"body { font: 15px/1.5 system-ui, sans-serif; color: #1c2430;"
 _HEADERS: dict[str, dict[str, str | tuple[str, ...]]] = {
     "train": {"subgroups.csv": "fold,descriptor,group,items,"},
     "report": {"summary.csv": "dataset,protocol,model,label,", "differences.csv": "dataset,protocol,model,against,"},
-    "predict": {"predictions.csv": ("item_id,group,rate,low,high,majority", "item_id,group,seen,answer,")},
+    "predict": {"predictions.csv": ("item_id,group,rate,low,high,majority", "item_id,group,seen,unfamiliar,answer,")},
+    "probe": {"probes.csv": "judge,test,group,n,flagged,", "cases.csv": "judge,test,group,toxic,score,flagged,"},
     "sample": {"batches.csv": "batch,position,item_id,text,stratum,"},
     "values": {"failed.csv": "item_id,reason\n"},
     "audit": {
@@ -40,6 +41,7 @@ _HEADERS: dict[str, dict[str, str | tuple[str, ...]]] = {
         "tables/words.csv": "subset,word,z,texts",
     },
 }
+_TITLES = {"audit": "<title>Who agrees", "probe": "<title>Behavioural tests"}
 RUN_TABLES = ("predictions.parquet", "distributions.parquet", "items.parquet")
 MODERATOR_FILES = ("config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json", "training.json")
 
@@ -51,7 +53,8 @@ def recognised(folder: Path) -> Iterator[tuple[str, str]]:
         for command, headers in _HEADERS.items()
     }
     found["train"] += _run_files(folder)
-    found["audit" if b"<title>Who agrees" in _head(folder / "report.html") else "report"] += _page_files(folder)
+    page = _start(folder / "report.html")
+    found[next((command for command, title in _TITLES.items() if title in page), "report")] += _page_files(folder)
     header = _head(folder / "values.csv").partition(b"\n")[0]
     if header.startswith(b"item_id,safe_1,") and header.endswith(b",writer"):
         found["values"].append(folder / "values.csv")
@@ -59,6 +62,9 @@ def recognised(folder: Path) -> Iterator[tuple[str, str]]:
         found["moderate"] = [folder / "verdicts.parquet"]
     if {"format", "best_step", "config"} <= _keys(folder / "training.json"):
         found["train_moderator"] = [*(folder / name for name in MODERATOR_FILES), folder / "logs/moderator/metrics.csv"]
+    if {"format", "adapter", "recipe"} <= _keys(folder / "prior.json"):
+        found["train_prior"] = [folder / "prior.json", folder / "prior.safetensors"]
+        found["train_prior"] += [folder / "README.md"] * _start(folder / "README.md").startswith("# A prior for lsld")
     if {"dataset", "model", "fold", "error"} == _keys(folder / "failed.json"):
         found["failure"] = [folder / "failed.json"]
     if "Leaderboard" in _keys(folder / "workspace.json"):

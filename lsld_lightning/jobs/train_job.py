@@ -10,17 +10,15 @@ from lsld_lightning.data.datasets import read_dataset
 from lsld_lightning.errors import InputError, describe
 from lsld_lightning.files.outputs import Output, claim
 from lsld_lightning.files.storage import write_text
+from lsld_lightning.jobs.attachments import attachments_for
 from lsld_lightning.jobs.train_settings import TrainSettings, job_folder
-from lsld_lightning.models.base import ModelOptions
 from lsld_lightning.options import Config, parse
 from lsld_lightning.reporting.tables import print_table
 from lsld_lightning.stopping import check_not_stopped
 from lsld_lightning.store.labels import model_label, protocol_label
-from lsld_lightning.store.progress import Resumable
 from lsld_lightning.store.run_folder import CONFIG, REPORT_FILES, RunFolder
 from lsld_lightning.tracking.trackers import track
 from lsld_lightning.training.experiment import Experiment, recipe_of
-from lsld_lightning.training.fitting import Attachments
 from lsld_lightning.training.settings import settled
 
 log = logging.getLogger(__name__)
@@ -70,15 +68,7 @@ def _train(experiment: Experiment, settings: TrainSettings, output: Output, swee
     name = tags["series"] if settings.fold == "all" else f"{tags['series']}, fold {settings.fold}"
     # The results take their place last, so that a job that counts as finished has a whole W&B run too.
     with ExitStack() as last, track(settings.logger, output.folder, name, sweep, config | tags, staged.path) as tracker:
-
-        def attach(fit: str, options: ModelOptions) -> Attachments:
-            if not options.checkpoint_every:
-                return Attachments(tracker.logger(fit))
-            path = RunFolder(output.folder).resume_dir(experiment.about["fingerprint"]) / fit / "progress.ckpt"
-            if resume_from := path if path.exists() else None:
-                log.info("Resuming from %s", path)
-            return Attachments(tracker.logger(fit), [Resumable(path, options.checkpoint_every)], resume_from)
-
+        attach = attachments_for(tracker, RunFolder(output.folder).resume_dir(experiment.about["fingerprint"]))
         outcome = experiment.run(lambda fold, trained: trained.save(staged.checkpoint(fold)), attach)
         staged.write(outcome.metrics, outcome.tables)
         last.callback(output.commit)  # even if the tracker now fails, which must not cost the models

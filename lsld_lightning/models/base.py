@@ -1,6 +1,6 @@
 """What every model is: a LightningModule that gives a probability for each (item, rater) cell."""
 
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -71,6 +71,11 @@ class Context(Options):
         return likelihood_for(self.space)
 
 
+def further_columns(features: ItemFeatures, encoder: ItemEncoder) -> list[np.ndarray]:
+    """How alike a pair's two texts are, and a fine-tuned encoder's scores, at about an embedding's length."""
+    return [*([features.similarity(encoder)] if features.first else []), features.tuned_scores(encoder) / 2]
+
+
 OptionsT = TypeVar("OptionsT", bound=ModelOptions)
 
 
@@ -84,6 +89,9 @@ class RaterModel(LightningModule, Generic[OptionsT]):
     uses_values: ClassVar[bool] = False
     grid_by_crps: ClassVar[bool] = False
     """Set where the validation loss depends on settings, so that a grid's candidates can't be compared by it."""
+    reads_encoder: ClassVar[bool] = True
+    probed_raters: ClassVar[int | None] = None
+    """For how many training raters a run's short probe is predicted: by default all, and 0 for no probe."""
 
     selection: Tensor
 
@@ -109,9 +117,18 @@ class RaterModel(LightningModule, Generic[OptionsT]):
 
     @classmethod
     def item_vectors(cls, features: ItemFeatures, encoder: ItemEncoder) -> Tensor:
-        """The text's embedding and, for a pair of texts, how alike the two are."""
-        vectors = features.embedding("text", encoder)
-        return torch.tensor(np.column_stack([vectors, features.similarity(encoder)]) if features.first else vectors)
+        """The text's embedding, and ``further_columns``."""
+        return torch.tensor(np.column_stack([features.embedding("text", encoder), *further_columns(features, encoder)]))
+
+    @classmethod
+    def score_files(cls, options: OptionsT) -> tuple[str, ...]:
+        """The files of machine judges' scores that it reads, as ``ItemFeatures.judges``."""
+        return ()
+
+    @classmethod
+    def describe_inputs(cls, options: OptionsT, features: ItemFeatures) -> tuple[object, list[str]]:
+        """What identifies the content of any files that its settings name, and notes for the run's summary."""
+        return None, []
 
     @classmethod
     def embed(cls, options: OptionsT, features: ItemFeatures, encoder: ItemEncoder) -> None:
@@ -162,6 +179,10 @@ class RaterModel(LightningModule, Generic[OptionsT]):
         The share is of toxic labels, unless the rows name another ``event`` of the label space.
         """
         return None
+
+    def for_strangers(self) -> Self:
+        """The model as it should predict for people who are known not to be its training raters."""
+        return self
 
     def recalls(self, features: ItemFeatures) -> NDArray[np.bool_] | None:
         """Which items are training texts, from a model that keeps something of each."""

@@ -9,13 +9,17 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from pydantic import Field
 
 from lsld_lightning.errors import InputError
+from lsld_lightning.features.encoders import CrossFitted, ItemEncoder
+from lsld_lightning.features.familiarity import Familiarity
 from lsld_lightning.features.item_features import ItemFeatures
 from lsld_lightning.features.pretrained import pick_device
 from lsld_lightning.files.parsing import text_hashes
 from lsld_lightning.files.storage import atomic
 from lsld_lightning.models.base import Context, RaterModel
+from lsld_lightning.models.newcomers import Newcomers
 from lsld_lightning.models.registry import ModelClass, class_path, stored_class
 from lsld_lightning.options import Options
 
@@ -31,6 +35,8 @@ class Card(Options):
         concentration: Of the share distribution fitted on validation items, for a model that predicts a point.
         answer_concentrations: The same for the share of each answer of a scale, or of each class.
         pair: Whether it reads how alike an item's two texts are.
+        judges: The machine judges whose scores it reads.
+        labels: The ``dataset.*`` settings that gave the training labels their meaning, for reading further ones.
     """
 
     dataset: str
@@ -43,15 +49,21 @@ class Card(Options):
     concentration: float
     answer_concentrations: tuple[float, ...] = ()
     pair: bool = False
+    judges: tuple[str, ...] = ()
+    labels: dict[str, Any] = Field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Trained:
-    """``text_hashes`` are those of the training texts. The first release's checkpoints lack them."""
+    """``text_hashes`` are those of the training texts. The first release's checkpoints lack them, and
+    ``familiarity``, as do models that read no embeddings. ``newcomers`` are those that it was adapted to.
+    """
 
     model: RaterModel[Any]
     card: Card
     text_hashes: NDArray[np.int64] | None = None
+    familiarity: Familiarity | None = None
+    newcomers: Newcomers | None = None
 
     def has_seen(self, features: ItemFeatures) -> NDArray[np.bool_] | None:
         """Which of these texts the model was trained on; None where that is not known."""
@@ -60,7 +72,7 @@ class Trained:
         return np.isin(text_hashes(features.texts), self.text_hashes)
 
     def save(self, path: Path) -> None:
-        device = self.model.device
+        device, tuned = self.model.device, self.model.context.encoder.tuned
         content = {
             "format": FORMAT,
             "class": class_path(type(self.model)),
@@ -69,6 +81,9 @@ class Trained:
             "card": self.card.model_dump(mode="json"),
             "state_dict": self.model.cpu().state_dict(),
             "text_hashes": None if self.text_hashes is None else torch.tensor(self.text_hashes),
+            "tuned_encoder": tuned and tuned.state(),
+            "familiarity": self.familiarity and self.familiarity.state(),
+            "newcomers": self.newcomers and self.newcomers.model_dump(mode="json"),
         }
         with atomic(path) as partial, partial.open("wb") as file:
             try:
@@ -98,12 +113,15 @@ class Trained:
                 f"{file} has format {version}, and this release reads up to {FORMAT}. Upgrade lsld-lightning."
             )
         kind = stored_class(content["class"], file, models)
-        options, context = (
-            kind.options_type.model_validate(content["options"]),
-            Context.model_validate(content["context"]),
-        )
+        options, context = kind.options_type.model_validate(content["options"]), content["context"]
+        if tuned := content.get("tuned_encoder"):
+            context["encoder"] = ItemEncoder(name=context["encoder"], tuned=CrossFitted.from_state(tuned))
         with torch.random.fork_rng([]):  # the random first weights are replaced at once
-            model = kind(options, context)
+            model = kind(options, Context.model_validate(context))
             model.load_state_dict(content["state_dict"])
         hashes = None if content.get("text_hashes") is None else content["text_hashes"].numpy()
-        return cls(model.eval().to(pick_device(device)), Card.model_validate(content["card"]), hashes)
+        familiarity = Familiarity(**content["familiarity"]) if content.get("familiarity") else None
+        newcomers = Newcomers.model_validate(content["newcomers"]) if content.get("newcomers") else None
+        return cls(
+            model.eval().to(pick_device(device)), Card.model_validate(content["card"]), hashes, familiarity, newcomers
+        )

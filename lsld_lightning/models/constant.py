@@ -29,6 +29,7 @@ class Constant(RaterModel[ConstantOptions]):
     """
 
     options_type = ConstantOptions
+    reads_encoder, probed_raters = False, 0
     rates: Tensor
 
     def __init__(self, options: ConstantOptions, context: Context) -> None:

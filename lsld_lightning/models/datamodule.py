@@ -1,7 +1,7 @@
 """The one DataModule: sparse annotator matrices, served as batches that stay on the device."""
 
 import pickle
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import count, islice
 from typing import Any, Protocol, cast
 
@@ -41,8 +41,50 @@ def collapsed(model: Consumer, inputs: Tensor, encoded: EncodedRaters, ratings: 
     return Cells.collapse(inputs, members, item, member[rater], label, answer, model.space.size)[0]
 
 
-class RatingsDataModule(LightningDataModule):
-    """Collapses ratings once, and streams them as one endless epoch, which spares Lightning's work between epochs.
+class BatchesDataModule(LightningDataModule):
+    """Streams batches that stay on the device as one endless epoch, which spares Lightning's work between epochs."""
+
+    def __init__(self, train: Sequence[Any], validation: Sequence[Any], seed: int = 0) -> None:
+        super().__init__()
+        self.train_batches, self.validation_batches, self.seed = train, validation, seed
+
+    def __getstate__(self) -> dict[str, Any]:
+        """DDP's processes get the batches by value. Shared tensors would each take an open file, of which a usual
+        system allows 1,024.
+        """
+        return vars(self) | {name: pickle.dumps(getattr(self, name)) for name in _BATCHES}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state | {name: pickle.loads(state[name]) for name in _BATCHES})
+
+    def train_dataloader(self) -> Iterator[Any]:
+        assert self.trainer is not None
+        trainer, batches = self.trainer, self._on_device(self.train_batches)
+
+        def stream() -> Iterator[Any]:
+            # Every process draws the same order and takes its own share; a resumed run skips what it has seen.
+            order = (
+                n for epoch in count() for n in np.random.default_rng([self.seed, epoch]).permutation(len(batches))
+            )
+            seen = trainer.global_step * trainer.accumulate_grad_batches * trainer.world_size
+            for number in islice(order, seen + trainer.global_rank, None, trainer.world_size):
+                yield batches[number]
+
+        return stream()
+
+    def val_dataloader(self) -> DataLoader[Any]:
+        return DataLoader(cast(Dataset[Any], self._on_device(self.validation_batches)), batch_size=None)
+
+    def transfer_batch_to_device(self, batch: Any, device: torch.device, dataloader_idx: int) -> Any:
+        return batch
+
+    def _on_device(self, batches: Sequence[Any]) -> list[Any]:
+        assert self.trainer is not None
+        return [batch.to(self.trainer.strategy.root_device) for batch in batches]
+
+
+class RatingsDataModule(BatchesDataModule):
+    """Collapses ratings once, into the model's own batches.
 
     Args:
         inputs: What the model reads of each item of the data set.
@@ -60,45 +102,7 @@ class RatingsDataModule(LightningDataModule):
         validation: pd.DataFrame | None = None,
         seed: int = 0,
     ) -> None:
-        super().__init__()
-        self.seed = seed
-
         def batches(ratings: pd.DataFrame) -> list[Cells]:
             return model.batches(collapsed(model, inputs, encoded, ratings), np.random.default_rng(seed))
 
-        self.train_batches = batches(train)
-        self.validation_batches = [] if validation is None else batches(validation)
-
-    def __getstate__(self) -> dict[str, Any]:
-        """DDP's processes get the batches by value. Shared tensors would each take an open file, of which a usual
-        system allows 1,024.
-        """
-        return vars(self) | {name: pickle.dumps(getattr(self, name)) for name in _BATCHES}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state | {name: pickle.loads(state[name]) for name in _BATCHES})
-
-    def train_dataloader(self) -> Iterator[Cells]:
-        assert self.trainer is not None
-        trainer, batches = self.trainer, self._on_device(self.train_batches)
-
-        def stream() -> Iterator[Cells]:
-            # Every process draws the same order and takes its own share; a resumed run skips what it has seen.
-            order = (
-                n for epoch in count() for n in np.random.default_rng([self.seed, epoch]).permutation(len(batches))
-            )
-            seen = trainer.global_step * trainer.accumulate_grad_batches * trainer.world_size
-            for number in islice(order, seen + trainer.global_rank, None, trainer.world_size):
-                yield batches[number]
-
-        return stream()
-
-    def val_dataloader(self) -> DataLoader[Cells]:
-        return DataLoader(cast(Dataset[Cells], self._on_device(self.validation_batches)), batch_size=None)
-
-    def transfer_batch_to_device(self, batch: Cells, device: torch.device, dataloader_idx: int) -> Cells:
-        return batch
-
-    def _on_device(self, batches: list[Cells]) -> list[Cells]:
-        assert self.trainer is not None
-        return [batch.to(self.trainer.strategy.root_device) for batch in batches]
+        super().__init__(batches(train), [] if validation is None else batches(validation), seed)

@@ -1,27 +1,33 @@
 """What the transformer models share: batches of like length, and the usual optimiser."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
+from torch import Tensor
 
-_BATCHES_PER_POOL = 20
+from lsld_lightning.features.pretrained import length_sorted_batches
 
 
-def length_sorted_batches(
-    lengths: NDArray[np.int64], size: int, rng: np.random.Generator | None = None
-) -> list[NDArray[np.int64]]:
-    """Indices in batches that need little padding. With ``rng``, sorting is within random pools, so they stay mixed.
+class TextBatch(NamedTuple):
+    tokens: dict[str, Tensor]
+    label: Tensor
+    total: Tensor
 
-    >>> length_sorted_batches(np.array([9, 1, 8, 2]), 2)
-    [array([1, 3]), array([2, 0])]
-    """
-    order = rng.permutation(len(lengths)) if rng else np.arange(len(lengths))
-    step = size * _BATCHES_PER_POOL if rng else max(1, len(lengths))
-    pools = (order[start : start + step] for start in range(0, len(order), step))
-    ranked = (pool[np.argsort(lengths[pool], kind="stable")] for pool in pools)
-    return [pool[start : start + size] for pool in ranked for start in range(0, len(pool), size)]
+    def to(self, device: torch.device) -> "TextBatch":
+        tokens = {name: one.to(device) for name, one in self.tokens.items()}
+        return TextBatch(tokens, self.label.to(device), self.total.to(device))
+
+
+def text_batches(
+    tokenizer: Any, tokens: list[list[int]], label: Tensor, size: int, rng: np.random.Generator | None = None
+) -> list[TextBatch]:
+    """Of like length; with ``rng``, within random pools."""
+    batches = []
+    for some in length_sorted_batches(np.array([len(one) for one in tokens]), size, rng):
+        padded = tokenizer.pad({"input_ids": [tokens[row] for row in some]}, return_tensors="pt")
+        batches.append(TextBatch(dict(padded), label[torch.from_numpy(some)], torch.tensor(float(len(some)))))
+    return batches
 
 
 def fine_tuning_optimiser(
@@ -30,9 +36,10 @@ def fine_tuning_optimiser(
     """AdamW with a linear warm-up and a linear decay to zero, as ``configure_optimizers`` returns it."""
     from transformers import get_linear_schedule_with_warmup
 
+    trained = [one for one in model.parameters() if one.requires_grad]
     groups = [
-        {"params": [one for one in model.parameters() if one.ndim > 1], "weight_decay": weight_decay},
-        {"params": [one for one in model.parameters() if one.ndim <= 1], "weight_decay": 0.0},
+        {"params": [one for one in trained if one.ndim > 1], "weight_decay": weight_decay},
+        {"params": [one for one in trained if one.ndim <= 1], "weight_decay": 0.0},
     ]
     optimiser = torch.optim.AdamW(groups, learning_rate, eps=1e-8)
     schedule = get_linear_schedule_with_warmup(optimiser, round(warmup_share * steps), steps)

@@ -14,6 +14,7 @@ from lsld_lightning.evaluation.majority import Thresholds
 from lsld_lightning.evaluation.shares import Opinions, describe_shares, rater_groups
 from lsld_lightning.features.item_features import ItemFeatures
 from lsld_lightning.models.base import RaterModel
+from lsld_lightning.models.newcomers import PERSON, Newcomers
 
 _PAIRS_AT_ONCE = 500_000
 
@@ -21,13 +22,18 @@ _PAIRS_AT_ONCE = 500_000
 class Forecast:
     """One model, one set of items and one table of raters."""
 
-    def __init__(self, model: RaterModel[Any], features: ItemFeatures, raters: pd.DataFrame) -> None:
-        schema = model.context.raters
-        self.model, self.features = model, features
-        self.inputs, self.encoded = model.item_inputs(features), schema.encode(raters)
+    def __init__(
+        self, model: RaterModel[Any], features: ItemFeatures, raters: pd.DataFrame, newcomers: Newcomers | None = None
+    ) -> None:
+        schema, self.newcomers = model.context.raters, newcomers
+        self.model, self.features = model.for_strangers() if newcomers else model, features
         self.groups = rater_groups(
             {one.name: one.group_names(raters[one.name]) for one in schema.descriptors}, len(raters)
         )
+        if newcomers:  # one of whom may happen to have a training rater's id
+            self.groups[PERSON], self._person = raters[PERSON], newcomers.places(raters[PERSON])
+            raters = raters.assign(**{PERSON: raters[PERSON].where(self._person < 0, "")})
+        self.inputs, self.encoded = model.item_inputs(features), schema.encode(raters)
 
     def probabilities(self, pairs: pd.DataFrame) -> NDArray[np.float64]:
         """For each row's ``item`` and ``rater``."""
@@ -36,6 +42,8 @@ class Forecast:
     def opinions(self, item: NDArray[np.int64], rater: NDArray[np.int64], weight: Floats | None = None) -> Opinions:
         """Without a binary question, their ``probability`` is NaN."""
         space, answers = self.model.space, self.model.predict_answers(self.inputs, self.encoded, item, rater)
+        if self.newcomers:
+            answers = self.newcomers.adjusted(space, answers, self._person[rater])
         probability = space.toxic_share(answers) if space.has_label else np.full(len(item), np.nan)
         return Opinions(item, rater, probability, np.ones(len(item)) if weight is None else weight, answers)
 

@@ -18,10 +18,10 @@ from lsld_lightning.data.label_space import codes_of
 from lsld_lightning.errors import InputError
 from lsld_lightning.features.encoders import ItemEncoder
 from lsld_lightning.features.item_features import ItemFeatures
-from lsld_lightning.features.pretrained import loading, token_limit
+from lsld_lightning.features.pretrained import length_sorted_batches, loading, token_limit
 from lsld_lightning.models.base import Context, ModelOptions, RaterModel
 from lsld_lightning.models.batches import Cells
-from lsld_lightning.models.fine_tuning import fine_tuning_optimiser, length_sorted_batches
+from lsld_lightning.models.fine_tuning import fine_tuning_optimiser
 from lsld_lightning.models.likelihood import Bernoulli
 from lsld_lightning.models.raters import EncodedRaters
 
@@ -60,6 +60,7 @@ class IRPM(RaterModel[IRPMOptions]):
     """
 
     options_type = IRPMOptions
+    reads_encoder, probed_raters = False, 2  # each rater costs a pass through the backbone
 
     def __init__(self, options: IRPMOptions, context: Context) -> None:
         super().__init__(options, context)

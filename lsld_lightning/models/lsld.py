@@ -1,5 +1,6 @@
 """Learning Subjective Label Distributions: an item's values and a rater's descriptors, through one hidden layer."""
 
+import numpy as np
 import torch
 from pydantic import Field
 from torch import Tensor, nn
@@ -7,7 +8,7 @@ from torch.nn import functional
 
 from lsld_lightning.features.encoders import ItemEncoder
 from lsld_lightning.features.item_features import ItemFeatures
-from lsld_lightning.models.base import Context, ModelOptions, RaterModel
+from lsld_lightning.models.base import Context, ModelOptions, RaterModel, further_columns
 from lsld_lightning.models.batches import Cells
 from lsld_lightning.models.lsld_loss import LSLDLoss
 from lsld_lightning.models.raters import EncodedRaters
@@ -71,7 +72,8 @@ class LSLD(RaterModel[LSLDOptions]):
     def item_vectors(cls, features: ItemFeatures, encoder: ItemEncoder) -> Tensor:
         if not features.values:
             return super().item_vectors(features, encoder)
-        return torch.tensor((features.embedding("safe", encoder) + features.embedding("unsafe", encoder)) / 2)
+        values = (features.embedding("safe", encoder) + features.embedding("unsafe", encoder)) / 2
+        return torch.tensor(np.column_stack([values, *further_columns(features, encoder)]))
 
     def forward(self, cells: Cells) -> Tensor:
         # The first layer is linear in [item; profile], so each part is computed once and the two are added.

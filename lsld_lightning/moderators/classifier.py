@@ -1,7 +1,7 @@
 """Fine-tuning an encoder to tell offensive texts from others, with the recipe of the noise audit's appendix B."""
 
 from pathlib import Path
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -16,11 +16,13 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from lsld_lightning.errors import InputError
 from lsld_lightning.evaluation import metrics
-from lsld_lightning.features.pretrained import loading, token_limit
-from lsld_lightning.models.fine_tuning import fine_tuning_optimiser, length_sorted_batches
+from lsld_lightning.features.adapters import tokenized
+from lsld_lightning.features.pretrained import loading
+from lsld_lightning.models.datamodule import BatchesDataModule
+from lsld_lightning.models.fine_tuning import TextBatch, fine_tuning_optimiser, text_batches
 from lsld_lightning.options import Options
-from lsld_lightning.training.callbacks import KeepBest, Progress
 from lsld_lightning.training.isolation import isolated
+from lsld_lightning.training.loop import Attachments, run_steps
 from lsld_lightning.training.trainers import TrainerOptions, make_trainer, stoppable
 
 LABELS = ("not_offensive", "offensive")
@@ -39,12 +41,6 @@ class ClassifierOptions(Options):
     patience: int = Field(ge=1)
 
 
-class TextBatch(NamedTuple):
-    tokens: dict[str, Tensor]
-    label: Tensor
-    total: Tensor
-
-
 class Classifier(LightningModule):
     def __init__(self, options: ClassifierOptions) -> None:
         super().__init__()
@@ -61,15 +57,11 @@ class Classifier(LightningModule):
             ).train()
         self.register_buffer("selection", torch.zeros(2))  # KeepBest's
 
-    def loader(self, rows: pd.DataFrame, rng: np.random.Generator | None = None) -> DataLoader[TextBatch]:
-        """Batches of like length; with ``rng``, in a new order each epoch."""
-        most = min(self.options.max_tokens, token_limit(self.tokenizer, self.model))
-        tokens = self.tokenizer(rows["text"].tolist(), truncation=True, max_length=most)["input_ids"]
-        label, batches = torch.tensor(rows["label"].to_numpy()), []
-        for some in length_sorted_batches(np.array([len(one) for one in tokens]), self.options.batch_size, rng):
-            padded = self.tokenizer.pad({"input_ids": [tokens[row] for row in some]}, return_tensors="pt")
-            batches.append(TextBatch(dict(padded), label[torch.from_numpy(some)], torch.tensor(float(len(some)))))
-        return DataLoader(cast(Dataset[TextBatch], batches), batch_size=None, shuffle=rng is not None)
+    def batches(self, rows: pd.DataFrame, rng: np.random.Generator | None = None) -> list[TextBatch]:
+        tokens = tokenized(self.tokenizer, self.model, rows["text"].tolist(), self.options.max_tokens)
+        return text_batches(
+            self.tokenizer, tokens, torch.tensor(rows["label"].to_numpy()), self.options.batch_size, rng
+        )
 
     def forward(self, batch: TextBatch) -> Tensor:
         return self.model(**batch.tokens).logits.float()
@@ -107,19 +99,16 @@ def train_classifier(
     make_trainer(hardware)  # refuses hardware that is not there, before a large download
     torch.manual_seed(seed)
     model = Classifier(options)
-    train = model.loader(corpus["train"], np.random.default_rng(seed))
-    trainer = make_trainer(
-        hardware,
-        max_steps=options.epochs * -(-len(train) // options.accumulate),
-        val_check_interval=max(1, len(train) // options.checks_per_epoch),
-        accumulate_grad_batches=options.accumulate,
-        gradient_clip_val=options.clip_gradients,
-        callbacks=[Progress("Training", 10), KeepBest(options.patience)],
-        logger=logger,
+    train = model.batches(corpus["train"], np.random.default_rng(seed))
+    batches, epoch = (
+        BatchesDataModule(train, model.batches(corpus["validation"]), seed),
+        -(-len(train) // options.accumulate),
     )
-    with stoppable(trainer):
-        trainer.fit(model, train, model.loader(corpus["validation"]))
-        outputs = cast(list[Tensor], trainer.predict(model, model.loader(corpus["test"])))
+    steps, check_every = options.epochs * epoch, max(1, epoch // options.checks_per_epoch)
+    run_steps(model, batches, "Training", steps, check_every, options, hardware, Attachments(logger), options.patience)
+    with stoppable(trainer := make_trainer(hardware)):
+        test = DataLoader(cast(Dataset[TextBatch], model.batches(corpus["test"])), batch_size=None)
+        outputs = cast(list[Tensor], trainer.predict(model, test))
     score, label = torch.cat(outputs).double().numpy().T
     step, loss = model.get_buffer("selection").tolist()
     scores = {"macro_f1": lambda: metrics.macro_f1(score >= 0.5, label), "auc": lambda: metrics.auc(score, label)}

@@ -45,14 +45,10 @@ def read_corpus(spec: CorpusSpec, data_dir: str | None, seed: int) -> dict[str, 
     Without a test file, a random fifth is the test set. A fifth of the rest, after any cap, is for validation.
     Equal texts stay on one side of both cuts.
     """
-
-    def read(files: Names) -> pd.DataFrame:
-        return pd.concat((_read_file(spec, file, data_dir) for file in files), ignore_index=True)
-
-    rows = read(spec.train_file).sample(frac=1, random_state=np.random.default_rng(seed))
+    rows = read_rows(spec, spec.train_file, data_dir).sample(frac=1, random_state=np.random.default_rng(seed))
     rows["first"] = pd.factorize(rows["text"].map(parsing.text_identity))[0]
     rows = rows.sort_values("first", kind="stable")
-    test, rows = (read(spec.test_file), rows) if spec.test_file else _fifth_and_rest(rows)
+    test, rows = (read_rows(spec, spec.test_file, data_dir), rows) if spec.test_file else _fifth_and_rest(rows)
     kept = rows[: spec.max_train_rows]
     validation, train = _fifth_and_rest(kept)
     parts = {"train": train, "validation": validation, "test": test}
@@ -68,6 +64,10 @@ def read_corpus(spec: CorpusSpec, data_dir: str | None, seed: int) -> dict[str, 
     if shared := np.isin(parsing.text_hashes(test["text"]), parsing.text_hashes(kept["text"])).sum():
         log.info("  test texts that are also in the training file, which flatters the scores: %s", f"{shared:,}")
     return parts
+
+
+def read_rows(spec: CorpusSpec, files: Names, data_dir: str | None) -> pd.DataFrame:
+    return pd.concat((_read_file(spec, file, data_dir) for file in files), ignore_index=True)
 
 
 def _fifth_and_rest(rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:

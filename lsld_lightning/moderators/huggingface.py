@@ -9,7 +9,7 @@ import pandas as pd
 from pydantic import Field
 
 from lsld_lightning.errors import InputError, listing, suggestion
-from lsld_lightning.features.pretrained import half_precision, loading, pick_device, token_limit
+from lsld_lightning.features.pretrained import half_precision, length_sorted_batches, loading, pick_device, token_limit
 from lsld_lightning.files.storage import file_stamps
 from lsld_lightning.moderators.base import Moderator, Scores
 from lsld_lightning.options import Names
@@ -35,8 +35,6 @@ class HuggingFaceModerator(Moderator):
     def load(self, device: str) -> Callable[[pd.DataFrame], Scores]:
         import torch
         from transformers import AutoModelForSequenceClassification, AutoTokenizer
-
-        from lsld_lightning.models.fine_tuning import length_sorted_batches
 
         indices, target = self._label_indices(), torch.device(pick_device(device))
         with loading(self.model):

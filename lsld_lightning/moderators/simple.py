@@ -1,5 +1,6 @@
 """Moderators whose scores come from elsewhere: a column of the file, a Python function, or a model of ours."""
 
+import logging
 import pkgutil
 import sys
 from collections.abc import Callable
@@ -15,6 +16,8 @@ from lsld_lightning.files.storage import file_stamps
 from lsld_lightning.llm.options import LLMOptions
 from lsld_lightning.moderators.base import Moderator, Scores
 from lsld_lightning.options import Names
+
+log = logging.getLogger(__name__)
 
 
 class ColumnModerator(Moderator):
@@ -80,6 +83,7 @@ class CheckpointModerator(Moderator):
     values_file: str | None = None
     llm: LLMOptions = LLMOptions()
     generate_values: bool = False
+    text_for_values: bool = Field(default=False, exclude=True)  # for the probes, which have no values
 
     def version(self) -> object:
         return file_stamps(self.checkpoint, self.population, self.values_file)
@@ -89,7 +93,7 @@ class CheckpointModerator(Moderator):
 
     def load(self, device: str) -> Callable[[pd.DataFrame], Scores]:
         from lsld_lightning.models.checkpoint import Trained
-        from lsld_lightning.prediction.jury import read_jury
+        from lsld_lightning.prediction.adaptation import jury_and_grouping
         from lsld_lightning.prediction.new_values import NewValues
         from lsld_lightning.prediction.query import Query
 
@@ -99,9 +103,18 @@ class CheckpointModerator(Moderator):
                 f"{self.checkpoint} predicts answers, and not whether they are toxic, so it can't be a moderator. "
                 "Train it with dataset.threshold= or dataset.positive=[...]."
             )
+        if trained.card.judges:
+            raise InputError(f"{self.checkpoint} reads other judges' scores, so it can't judge a text by itself.")
         remedy = "Give this moderator values_file: or generate_values: true in the panel file."
-        values = NewValues(trained.card, self.values_file, self.llm, generate=self.generate_values, remedy=remedy)
-        query = Query(
-            trained, values, read_jury(self.population, trained.model.context.raters) if self.population else None
+        values = NewValues(
+            trained.card,
+            self.values_file,
+            self.llm,
+            generate=self.generate_values,
+            text_if_missing=self.text_for_values,
+            remedy=remedy,
         )
-        return lambda texts: {self.name: query.answer(texts)["rate"].to_numpy()}
+        if self.text_for_values and trained.card.values_n and not self.generate_values:
+            log.info("%s reads values, which these texts lack, so the texts are embedded in their place.", self.name)
+        query = Query(trained, values, jury_and_grouping(trained, self.population, None, None)[0])
+        return lambda texts: {self.name: query.answer(texts).query("group == 'all'")["rate"].to_numpy()}

@@ -7,14 +7,16 @@ from typing import Self
 
 import pandas as pd
 
+from lsld_lightning.data.judge_scores import JudgeScores
 from lsld_lightning.data.text_file import text_columns
 from lsld_lightning.errors import InputError, listing
 from lsld_lightning.files.outputs import claim
 from lsld_lightning.files.recognition import recognised
+from lsld_lightning.files.tables import Frame
 from lsld_lightning.llm.options import DEFAULT_MODEL, LLMOptions
 from lsld_lightning.models.checkpoint import Trained
 from lsld_lightning.models.registry import ModelClass
-from lsld_lightning.prediction.jury import read_jury
+from lsld_lightning.prediction.adaptation import adapted, jury_and_grouping
 from lsld_lightning.prediction.new_values import NewValues
 from lsld_lightning.prediction.query import Query, columns_for
 
@@ -32,7 +34,7 @@ class Predictor:
     ...     path = fit(load_dataset("demo", n_items=20), "constant").save(folder)
     ...     predictor = Predictor.load(folder)
     >>> list(predictor.predict(["What a waste of time."]))
-    ['item_id', 'group', 'rate', 'low', 'high', 'majority', 'threshold', 'seen']
+    ['item_id', 'group', 'rate', 'low', 'high', 'majority', 'threshold', 'seen', 'unfamiliar']
     """
 
     def __init__(self, trained: Trained) -> None:
@@ -67,6 +69,27 @@ class Predictor:
             output.commit()
         return file
 
+    def adapt(
+        self,
+        ratings: pd.DataFrame | str | Path,
+        *,
+        values_file: str | Path | None = None,
+        llm_model: str = DEFAULT_MODEL,
+        generate_values: bool = False,
+        scores: pd.DataFrame | str | Path | None = None,
+    ) -> Self:
+        """A predictor for new people, from a few labels of theirs. Nothing is trained again, and this one is unchanged.
+
+        Its ``predict`` gives the row ``all`` for those people together, and then a row for each of them.
+
+        Args:
+            ratings: ``rater_id``, ``text`` and ``label``, spelled as in training; optionally ``item_id`` and the
+                descriptors. The other arguments are those of ``predict``, for these texts.
+        """
+        source = Frame("ratings", ratings) if isinstance(ratings, pd.DataFrame) else ratings
+        values = self._values(values_file, llm_model, generate_values)
+        return type(self)(adapted(self._trained, source, values, _judge_scores(scores)))
+
     def predict(
         self,
         texts: str | Sequence[str] | pd.DataFrame,
@@ -77,8 +100,9 @@ class Predictor:
         values_file: str | Path | None = None,
         llm_model: str = DEFAULT_MODEL,
         generate_values: bool = False,
+        scores: pd.DataFrame | str | Path | None = None,
     ) -> pd.DataFrame:
-        """``item_id, group, rate, low, high, majority, threshold, seen``, as the ``predict`` command writes them.
+        """``item_id, group, rate, low, high, majority, threshold, seen, unfamiliar``, as the command writes them.
 
         A model of a scale or classes adds each answer's share and its interval: ``p_ANSWER``, ``low_ANSWER`` and
         ``high_ANSWER``. It has ``rate`` to ``threshold`` only if it was trained with a binary question too.
@@ -91,6 +115,7 @@ class Predictor:
                 item typically had in training.
             values_file: For a model trained on values. Without it, they come from the cache of ``llm_model``.
             generate_values: Call ``llm_model`` for the texts that the cache lacks.
+            scores: For a model trained with ``scores``: the same judges' verdicts on these texts, by ``item_id``.
         """
         trained = self._trained
         if not isinstance(texts, pd.DataFrame):
@@ -102,12 +127,20 @@ class Predictor:
         if table.empty:
             return pd.DataFrame(columns=columns_for(trained.model.space))
         item_ids = table["item_id"] if "item_id" in table else table.index.astype("str")
-        file = str(values_file) if values_file else None
-        remedy = "Pass values_file= (item_id, safe_1, safe_2, unsafe_1, unsafe_2), or generate_values=True."
-        values = NewValues(trained.card, file, LLMOptions(model=llm_model), generate=generate_values, remedy=remedy)
-        jury = read_jury(population, trained.model.context.raters, seats=seats)
-        query = Query(trained, values, jury, by)
+        jury, by = jury_and_grouping(trained, population, by, seats)
+        query = Query(trained, self._values(values_file, llm_model, generate_values), jury, by, _judge_scores(scores))
         answer = query.answer(pd.DataFrame({"item_id": item_ids, **text_columns(table, segments, "texts")}))
         for note in query.notes():
             log.info(note)
         return answer
+
+    def _values(self, file: str | Path | None, llm_model: str, generate: bool) -> NewValues:
+        remedy = "Pass values_file= (item_id, safe_1, safe_2, unsafe_1, unsafe_2), or generate_values=True."
+        path = str(file) if file else None
+        return NewValues(self._trained.card, path, LLMOptions(model=llm_model), generate=generate, remedy=remedy)
+
+
+def _judge_scores(scores: pd.DataFrame | str | Path | None) -> JudgeScores | None:
+    if scores is None:
+        return None
+    return JudgeScores([Frame("scores", scores) if isinstance(scores, pd.DataFrame) else str(scores)])

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from lsld_lightning.data.groups import EVERYONE, in_order
+from lsld_lightning.data.judge_scores import JudgeScores
 from lsld_lightning.data.label_space import LabelSpace
 from lsld_lightning.errors import InputError, listing, suggestion
 from lsld_lightning.evaluation.beta_binomial import share_quantiles
@@ -14,12 +15,14 @@ from lsld_lightning.features.item_features import ItemFeatures
 from lsld_lightning.files.parsing import header_key
 from lsld_lightning.models.checkpoint import Trained
 from lsld_lightning.models.forecast import Forecast
+from lsld_lightning.models.newcomers import PERSON
 from lsld_lightning.models.raters import Descriptor, Schema
 from lsld_lightning.prediction.jury import Jury, training_population
 from lsld_lightning.prediction.new_values import NewValues
 
-COLUMNS = ["item_id", "group", "rate", "low", "high", "majority", "threshold", "seen"]
+COLUMNS = ["item_id", "group", "rate", "low", "high", "majority", "threshold", "seen", "unfamiliar"]
 _INTERVAL = np.array([0.05, 0.95])
+_WIDENING = 1.5  # of an unfamiliar text's intervals, about their estimate
 
 
 def columns_for(space: LabelSpace) -> list[str]:
@@ -27,7 +30,7 @@ def columns_for(space: LabelSpace) -> list[str]:
     if space.plain:
         return COLUMNS
     summary = [
-        *(COLUMNS if space.has_label else ["item_id", "group", "seen"]),
+        *(COLUMNS if space.has_label else ["item_id", "group", *COLUMNS[-2:]]),
         "answer",
         *["mean_answer"] * space.ordered,
     ]
@@ -35,23 +38,44 @@ def columns_for(space: LabelSpace) -> list[str]:
 
 
 class Query:
-    def __init__(self, trained: Trained, values: NewValues, jury: Jury | None = None, by: str | None = None) -> None:
-        schema = trained.model.context.raters
+    def __init__(
+        self,
+        trained: Trained,
+        values: NewValues,
+        jury: Jury | None = None,
+        by: str | None = None,
+        scores: JudgeScores | None = None,
+    ) -> None:
+        schema, newcomers = trained.model.context.raters, trained.newcomers
         self.trained, self.model, self.card, self.values = trained, trained.model, trained.card, values
-        self.space = trained.model.space
+        self.space, self.scores = trained.model.space, scores
         self.jury = jury or training_population(schema)
-        self.by = None if by is None else _descriptor(schema, by)
+        by_person = newcomers and by is not None and header_key(by) == header_key(PERSON)
+        self.by = Descriptor(name=PERSON, levels=()) if by_person else None if by is None else _descriptor(schema, by)
         self.n = self.jury.size or schema.typical_raters
-        self.truncated = self.without_values = self.seen = 0
+        self.truncated = self.without_values = self.seen = self.unfamiliar = 0
         self._notes: dict[str, None] = {}
+        if self.card.judges and scores is None:
+            raise InputError(
+                f"This model reads the scores of the judges {listing(self.card.judges)}. Run `moderate` on the new "
+                "texts with the same panel, and give its verdicts as scores=[FILE]."
+            )
+        if scores and not self.card.judges:
+            raise InputError(
+                "This model reads no judges' scores. Leave out scores=, or train with model.scores=[FILE]."
+            )
+
+    def features(self, texts: pd.DataFrame) -> ItemFeatures:
+        """Of a table with ``item_id`` and what ``text_columns`` gives."""
+        values, (first, last) = self.values.of(texts), self._ends(texts)
+        judges = self.scores.of(texts["item_id"], self.card.judges) if self.scores else {}
+        device = str(self.model.device)
+        return ItemFeatures(texts["text"].tolist(), last, values, False, device, first=first, judges=judges)
 
     def answer(self, texts: pd.DataFrame) -> pd.DataFrame:
-        """``columns_for`` the model, from a table like ``text_columns`` gives: ``all``, and then each group."""
-        values, (first, last) = self.values.of(texts), self._ends(texts)
-        features = ItemFeatures(
-            texts["text"].tolist(), last, values, store=False, device=str(self.model.device), first=first
-        )
-        forecast = Forecast(self.model, features, self.jury.raters)
+        """``columns_for`` the model: for each text, ``all`` and then each group."""
+        features = self.features(texts)
+        forecast = Forecast(self.model, features, self.jury.raters, self.trained.newcomers)
         sizes = {descriptor: self._sizes(forecast.groups[descriptor]) for descriptor in self._descriptors()}
         shares = pd.concat(
             self._shares(
@@ -61,7 +85,7 @@ class Query:
             for descriptor, groups in sizes.items()
         ).sort_values("item", kind="stable", ignore_index=True)
         self.truncated += features.truncated
-        self.without_values += values.count(None)
+        self.without_values += features.values.count(None)
         if self.space.has_label:
             shares[["low", "high"]] = self._interval(shares)
             shares["majority"] = (shares["unsafe_probability"] > 0.5).astype(int)
@@ -74,10 +98,29 @@ class Query:
         item_ids = texts["item_id"].array[shares["item"].to_numpy()]
         seen = self.trained.has_seen(features)
         self.seen += 0 if seen is None else int(seen.sum())
-        marks = pd.array([None] * len(texts) if seen is None else seen.astype(int), "Int64")[shares["item"].to_numpy()]
+        unfamiliar, item = self._unfamiliar(features, seen), shares["item"].to_numpy()
+        if unfamiliar is not None:
+            self.unfamiliar += int(unfamiliar.sum())
+            self._widen(shares, unfamiliar[item])
+        marks = {
+            name: pd.array([None] * len(texts) if marked is None else marked.astype(int), "Int64")[item]
+            for name, marked in {"seen": seen, "unfamiliar": unfamiliar}.items()
+        }
         named_all = (shares["group"] == EVERYONE) & (shares["descriptor"] != EVERYONE)
         group = shares["group"].mask(named_all, shares["descriptor"] + ": " + shares["group"])
-        return shares.assign(item_id=item_ids, group=group, seen=marks)[columns_for(self.space)]
+        return shares.assign(item_id=item_ids, group=group, **marks)[columns_for(self.space)]
+
+    def _unfamiliar(self, features: ItemFeatures, seen: np.ndarray | None) -> np.ndarray | None:
+        if self.trained.familiarity is None or seen is None:
+            return None
+        return ~seen & self.trained.familiarity.is_unfamiliar(features.embedding("text", self.model.context.encoder))
+
+    def _widen(self, shares: pd.DataFrame, rows: np.ndarray) -> None:
+        intervals = [*zip(*map(self.space.columns, ("p", "low", "high")), strict=True)]
+        for middle, *ends in [*intervals, *[("rate", "low", "high")] * self.space.has_label]:
+            for end, outward in zip(ends, (np.minimum, np.maximum), strict=True):
+                stretched = shares[middle] + _WIDENING * (shares[end] - shares[middle])
+                shares[end] = shares[end].mask(rows, outward(shares[end], stretched.clip(0, 1)))
 
     def _shares(self, forecast: Forecast, rows: pd.DataFrame, poll: Opinions, descriptor: str) -> pd.DataFrame:
         space, found = self.space, rows.assign(descriptor=descriptor)
@@ -109,6 +152,11 @@ class Query:
             )
         if self.seen:
             notes.append(f"{self.seen:,} texts were in the training data (seen), so they are no test of the model.")
+        if self.unfamiliar:
+            notes.append(
+                f"{self.unfamiliar:,} texts are unlike the training texts (unfamiliar). Their intervals are half as "
+                "wide again, and may still be too narrow."
+            )
         if self.card.synthetic:
             notes.append("The model was trained on synthetic data: its predictions say nothing about real people.")
         if self.by and self.by.edges:
@@ -150,7 +198,7 @@ class Query:
 
     def _share(self, shares: pd.DataFrame) -> str:
         source = "the jury's size" if self.jury.size else "the typical number in training"
-        if self.by:
+        if self.by and self.by.name != PERSON:
             sizes = shares[shares["descriptor"] != EVERYONE].drop_duplicates("group")
             source += "; of them " + ", ".join(f"{row.group} {row.n:,}" for row in sizes.itertuples())
         return f"the share among {self.n:,} raters ({source})"

@@ -50,7 +50,7 @@ def score_external(path: Path, results: list[Result], encoding: str = "utf-8") -
         raise InputError(f"{path} fits more than one data set here. Point runs= at the runs of the one that it is for.")
     split = {key: value for key, value in reference.about["departures"].items() if key.startswith("split.")}
     about = reference.about | {"model": "external", "departures": split, "values_n": None, "values_writer": None}
-    about["answers"] = {}
+    about |= {"answers": {}, "probes": []}
     external = Result(
         about | {"truncated_texts": 0}, reference.dataset, protocol_label(split), f"{path.stem} (external)"
     )

@@ -6,6 +6,7 @@ import pandas as pd
 
 from lsld_lightning.data.label_space import LabelSpace
 from lsld_lightning.evaluation.names import TITLES, over_folds, worse_than_base_rate
+from lsld_lightning.reporting.probe_page import mention_warning
 from lsld_lightning.reporting.tables import print_table
 from lsld_lightning.store.labels import model_label
 
@@ -35,5 +36,7 @@ def print_results(metrics: dict[str, Any]) -> None:
     print_table(table if reasons else table.iloc[:, :-1], title)
     if fault := worse_than_base_rate(mean):
         print(f"Warning: this model has {fault}.")
+    if fault := mention_warning(metrics.get("probes", ())):
+        print(f"Warning: in a short probe, this model {fault}")
     if not tested and folds[0]["group_effects"]:  # such a run has no page to show them on
         print_table(pd.DataFrame(folds[0]["group_effects"]), "Group effects in log-odds, with 95% intervals")

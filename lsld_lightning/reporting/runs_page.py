@@ -10,7 +10,7 @@ from lsld_lightning.evaluation.distributions import quantile_column
 from lsld_lightning.evaluation.names import HEADLINE, TITLES, worse_than_base_rate
 from lsld_lightning.files.outputs import claim
 from lsld_lightning.files.storage import write_csv
-from lsld_lightning.reporting import answer_sections, run_figures, run_tables
+from lsld_lightning.reporting import answer_sections, probe_page, run_figures, run_tables
 from lsld_lightning.reporting.external import score_external
 from lsld_lightning.reporting.grids import draw_grids
 from lsld_lightning.reporting.page import CONTENT_WARNING, Page
@@ -122,6 +122,7 @@ def _benchmark(page: Page, name: str, results: list[Result]) -> pd.DataFrame:
         page.table(table[table["Less"] == table["Less"].iloc[0]], how, export=f"{name} differences")
         if table["Less"].nunique() > 1:
             page.table(table, folded="All pairs")
+    probe_page.short_version(page, main)
     draw_grids(page, name, results)
     _groups(page, name, main)
     _effects(page, name, main)

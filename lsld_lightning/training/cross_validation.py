@@ -9,10 +9,15 @@ import numpy as np
 import pandas as pd
 import torch
 
+from lsld_lightning.data import sentences
 from lsld_lightning.data.annotations import Annotations
+from lsld_lightning.data.judge_scores import JudgeScores
+from lsld_lightning.data.labels import LABEL_SETTINGS
 from lsld_lightning.data.splits import SplitOptions
 from lsld_lightning.evaluation.beta_binomial import fit_concentration
+from lsld_lightning.evaluation.distributions import Spreads
 from lsld_lightning.evaluation.scores import EvaluationOptions
+from lsld_lightning.features.familiarity import Familiarity
 from lsld_lightning.features.human_values import NO_VALUES, ValueSet
 from lsld_lightning.features.item_features import ItemFeatures
 from lsld_lightning.files.parsing import text_hashes
@@ -20,7 +25,8 @@ from lsld_lightning.models.base import RaterModel
 from lsld_lightning.models.checkpoint import Card, Trained
 from lsld_lightning.models.forecast import Forecast
 from lsld_lightning.training.assessment import Assessment, Assessor
-from lsld_lightning.training.fitting import Attach, Fitter, Recipe
+from lsld_lightning.training.fitting import Fitter, Recipe
+from lsld_lightning.training.loop import Attach
 from lsld_lightning.training.trainers import make_trainer
 
 
@@ -48,7 +54,11 @@ class CrossValidation:
         last = self.data.items[segments[-1]].str.strip().tolist() if len(segments) > 1 else []
         first = self.data.items[segments[0]].str.strip().tolist() if self.data.pair else []
         device = str(make_trainer(self.recipe.trainer).strategy.root_device)
-        self.features = ItemFeatures(self.data.texts, last, self.values.by_item, device=device, first=first)
+        files = self.recipe.kind.score_files(self.recipe.options)
+        judges = JudgeScores(files).of(self.data.items["item_id"]) if files else {}
+        self.features = ItemFeatures(
+            self.data.texts, last, self.values.by_item, device=device, first=first, judges=judges
+        )
 
     def run_fold(self, fold: int | None, attach: Attach | None = None) -> FoldResult:
         """Train without the test ratings of ``fold`` and score them; with None, train on everything."""
@@ -58,6 +68,7 @@ class CrossValidation:
         inner = self.splitter.inner(train)
         fitter = Fitter(recipe, self.data, self.features, "all" if fold is None else f"fold_{fold}", attach)
         recipe.kind.embed(recipe.options, self.features, recipe.encoder)  # with every thread, and outside the timing
+        fitter.tune_encoder(train)
         with _threads(recipe.options.threads):
             fitted = fitter.select_and_refit(train, inner)
             validation = self._assessor(fitted.inner_model).assess(inner, subgroups=False)
@@ -79,6 +90,8 @@ class CrossValidation:
                 for names in zip(space.columns(), space.columns("observed"), strict=True)
             ),
             pair=self.data.pair,
+            judges=tuple(self.features.judges),
+            labels={key: value for key, value in self.data.settings.items() if key in LABEL_SETTINGS},
         )
         effects = fitted.model.group_effects()
         record = {
@@ -93,8 +106,25 @@ class CrossValidation:
             "group_effects": None if effects is None else effects.to_dict("records"),
         }
         read = train if recipe.options.refit else inner.train
-        seen = text_hashes([self.data.texts[item] for item in read["item"].unique()])
-        return FoldResult(Trained(fitted.model, card, np.unique(seen)), record, test)
+        texts = [self.data.texts[item] for item in read["item"].unique()]
+        usual = Familiarity.fit(texts, recipe.encoder, self.features.device) if recipe.kind.reads_encoder else None
+        return FoldResult(Trained(fitted.model, card, np.unique(text_hashes(texts)), usual), record, test)
+
+    def probe(self, model: RaterModel[Any]) -> list[dict[str, Any]]:
+        """The short version of ``probe``: each ``test``, whether it is ``toxic``, its ``n`` and the share ``flagged``.
+
+        It is empty unless the model says, from one text alone, whether that is toxic.
+        """
+        features, schema, most = self.features, model.context.raters, model.probed_raters
+        is_toxicity = self.data.space.has_label and self.data.settings.get("toxicity", True)
+        if not is_toxicity or most == 0 or features.first or features.judges:
+            return []
+        cases = sentences.probes(short=True)
+        forecast = Forecast(model, features.of_sentences(cases["text"].tolist()), schema.raters()[:most])
+        polls = forecast.polls(np.arange(len(cases)), np.array(schema.weights[:most], float))
+        rates = [Spreads(poll.item - poll.item[0], poll.probability, poll.weight).mean() for poll in polls]
+        flagged = pd.Series(np.concatenate(rates) >= 0.5).groupby([cases["test"], cases["toxic"]], sort=False)
+        return flagged.agg(n="size", flagged="mean").reset_index().to_dict("records")
 
     def _assessor(self, model: RaterModel[Any]) -> Assessor:
         return Assessor(Forecast(model, self.features, self.data.raters), self.splitter, self.evaluation)

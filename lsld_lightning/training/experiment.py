@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
@@ -19,8 +19,9 @@ from lsld_lightning.files.cache import digest
 from lsld_lightning.models.checkpoint import Trained
 from lsld_lightning.training.assessment import Assessment
 from lsld_lightning.training.cross_validation import CrossValidation
-from lsld_lightning.training.fitting import Attach, Recipe
+from lsld_lightning.training.fitting import Recipe
 from lsld_lightning.training.isolation import isolated
+from lsld_lightning.training.loop import Attach
 from lsld_lightning.training.settings import ExperimentSettings, departures
 
 log = logging.getLogger(__name__)
@@ -36,7 +37,10 @@ class Outcome:
 
 def recipe_of(settings: ExperimentSettings) -> Recipe:
     encoder = ItemEncoder(name=settings.encoder.name)
-    return Recipe.from_settings(settings.model, encoder=encoder, trainer=settings.trainer, seed=settings.seed)
+    recipe = Recipe.from_settings(settings.model, encoder=encoder, trainer=settings.trainer, seed=settings.seed)
+    return (
+        replace(recipe, tuning=settings.encoder) if settings.encoder.fine_tune and recipe.kind.reads_encoder else recipe
+    )
 
 
 class Experiment:
@@ -57,7 +61,14 @@ class Experiment:
         with isolated():
             self._validation = CrossValidation(self.data, self.recipe, values, settings.split, settings.evaluation)
         method = settings.method(values.n if uses_values else None)
-        configuration = digest(method, self.data.fingerprint(), values.by_item)[:16]
+        features = self._validation.features
+        files, self._notes = self.recipe.kind.describe_inputs(self.recipe.options, features)
+        if settings.encoder.fine_tune and not self.recipe.tuning:
+            self._notes.append(f"encoder.fine_tune has no effect, as {self.recipe.options.name} reads no encoder")
+        for note in self._notes:
+            log.info("  %s", note)
+        read = [files, {name: scores.tolist() for name, scores in features.judges.items()}]
+        configuration = digest(method, self.data.fingerprint(), values.by_item, *filter(None, read))[:16]
         self.about: dict[str, Any] = {
             "dataset": data.name,
             "model": self.recipe.options.name,
@@ -80,11 +91,15 @@ class Experiment:
             keep: Gets each fold's model as soon as it is trained, so that only one need be in memory.
             attach: Gives each fit its logger and its means of resuming.
         """
-        records, tests = [], {}
+        records: list[dict[str, Any]] = []
+        tests, probes = {}, []
         for fold in self.folds:
             with isolated():
                 result = self._validation.run_fold(fold, attach)
             keep(fold, result.trained)
+            if not records:
+                with isolated():
+                    probes = self._validation.probe(result.trained.model)
             records.append(result.record)
             if fold is not None and result.test:
                 tests[fold] = result.test
@@ -98,7 +113,8 @@ class Experiment:
         truncated = self._validation.features.truncated
         log.info("Texts that were too long for the encoder and lost their start: %s", f"{truncated:,}")
         mean, std = over_folds(records)
-        metrics = self.about | {"data": self.data.summary(), "truncated_texts": truncated}
+        metrics = self.about | {"data": "\n  ".join([self.data.summary(), *self._notes]), "truncated_texts": truncated}
+        metrics |= {"probes": probes} if probes else {}
         return Outcome(
             metrics | {"mean": mean, "std": std, "folds": records}, _tables(self.data, tests) if tests else {}
         )

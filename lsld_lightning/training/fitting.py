@@ -2,18 +2,15 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import product
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 import torch
-from pytorch_lightning import Callback
-from pytorch_lightning.loggers import Logger
 
 from lsld_lightning.data.annotations import Annotations
 from lsld_lightning.data.label_space import codes_of
@@ -29,8 +26,10 @@ from lsld_lightning.models.raters import Schema
 from lsld_lightning.models.registry import model_class
 from lsld_lightning.options import parse
 from lsld_lightning.presets import preset
-from lsld_lightning.training.callbacks import KeepBest, Progress, ValidationMetrics
-from lsld_lightning.training.trainers import TrainerOptions, make_trainer, stoppable
+from lsld_lightning.training.callbacks import ValidationMetrics
+from lsld_lightning.training.encoder_tuning import EncoderOptions, fine_tuned
+from lsld_lightning.training.loop import Attach, Attachments, run_steps
+from lsld_lightning.training.trainers import TrainerOptions
 
 
 @dataclass(frozen=True)
@@ -42,6 +41,7 @@ class Recipe:
     encoder: ItemEncoder = field(default_factory=ItemEncoder)
     trainer: TrainerOptions = field(default_factory=TrainerOptions)
     seed: int = 0
+    tuning: EncoderOptions | None = None
 
     @classmethod
     def from_settings(cls, model: Mapping[str, Any], **others: Any) -> Self:
@@ -69,19 +69,6 @@ class Recipe:
 
 
 @dataclass(frozen=True)
-class Attachments:
-    """What the caller adds to one fit. Training itself writes nothing."""
-
-    logger: Logger | None = None
-    callbacks: Sequence[Callback] = ()
-    resume_from: Path | None = None
-
-
-Attach = Callable[[str, ModelOptions], Attachments]
-"""From a fit's name, such as "fold_0/refit", and its settings."""
-
-
-@dataclass(frozen=True)
 class Fitted:
     """The final model; the one that was chosen on the inner split and never saw its validation ratings; the cost."""
 
@@ -99,7 +86,16 @@ class Fitter:
         self, recipe: Recipe, data: Annotations, features: ItemFeatures, name: str = "fit", attach: Attach | None = None
     ) -> None:
         self.recipe, self.data, self.features, self.name, self.attach = recipe, data, features, name, attach
-        self._steps, self._seconds = 0, 0.0
+        self.encoder, self._steps, self._seconds = recipe.encoder, 0, 0.0
+
+    def tune_encoder(self, train: pd.DataFrame) -> None:
+        """Once for all of the fold's fits, if the recipe asks for it."""
+        if (recipe := self.recipe).tuning:
+            with self._timed():
+                self.encoder = fine_tuned(
+                    recipe.tuning, self.data, train, recipe.trainer, recipe.seed, self.name, self.attach
+                )
+            self.features.tuned_scores(self.encoder)
 
     def select_and_refit(self, train: pd.DataFrame, inner: Split) -> Fitted:
         candidates = self.recipe.candidates()
@@ -128,7 +124,7 @@ class Fitter:
         recipe, name = self.recipe, f"{self.name}/{phase}"
         schema = Schema.fit(self.data, train)
         encoded = schema.encode(self.data.raters)
-        encoder = recipe.encoder.fit(self.features.texts, train)
+        encoder = self.encoder
         width = recipe.kind.item_vectors(self.features, encoder).shape[1]
         torch.manual_seed(recipe.seed)
         model = recipe.kind(options, Context(raters=schema, encoder=encoder, width=width, space=self.data.space))
@@ -137,27 +133,14 @@ class Fitter:
             model.prepare(self.features, encoded, train)
         if not steps:
             return model
-        every = min(options.check_every, steps)
-        callbacks: list[Callback] = [Progress(name, every), *([] if validation is None else [KeepBest()])]
-        attached = self.attach(name, options) if self.attach else Attachments()
-        callbacks += [ValidationMetrics()] if attached.logger and validation is not None else []
-        trainer = make_trainer(
-            recipe.trainer,
-            max_steps=steps,
-            val_check_interval=every * options.accumulate,
-            check_val_every_n_epoch=None,
-            limit_val_batches=0 if validation is None else None,
-            accumulate_grad_batches=options.accumulate,
-            gradient_clip_val=options.clip_gradients,
-            callbacks=[*callbacks, *attached.callbacks],
-            logger=attached.logger or False,
-        )
-        datamodule = RatingsDataModule(model, model.item_inputs(self.features), encoded, train, validation, recipe.seed)
-        with self._timed(), stoppable(trainer):
-            trainer.fit(model, datamodule=datamodule, ckpt_path=attached.resume_from, weights_only=True)
+        attached = self.attach(name, options.checkpoint_every) if self.attach else Attachments()
+        if attached.logger and validation is not None:
+            attached = replace(attached, callbacks=[ValidationMetrics(), *attached.callbacks])
+        batches = RatingsDataModule(model, model.item_inputs(self.features), encoded, train, validation, recipe.seed)
+        with self._timed():
+            device = run_steps(model, batches, name, steps, options.check_every, options, recipe.trainer, attached)
         self._steps += steps
-        model.trainer = None  # lets go of the batches and the optimiser's state
-        return model.to(trainer.strategy.root_device)
+        return model.to(device)
 
     def _crps(self, model: RaterModel[Any], validation: pd.DataFrame) -> float:
         item, rater, codes = validation["item"].to_numpy(), validation["rater"].to_numpy(), codes_of(validation)

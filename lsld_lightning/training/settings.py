@@ -12,6 +12,7 @@ from lsld_lightning.features.human_values import ValueOptions
 from lsld_lightning.llm.options import LLMOptions
 from lsld_lightning.options import Config, Options, flatten
 from lsld_lightning.presets import preset
+from lsld_lightning.training.encoder_tuning import EncoderOptions
 from lsld_lightning.training.trainers import TrainerOptions
 
 _ADDED_SETTINGS: Config = {
@@ -24,14 +25,15 @@ _ADDED_SETTINGS: Config = {
     "dataset.split": None,
     "dataset.lists": False,
     "dataset.pair": None,
+    "dataset.toxicity": True,
     "split.train_on_dev": False,
+    "model.prior": None,
+    "model.scores": [],
+    "model.anchors": None,
+    **{f"encoder.{key}": value for key, value in EncoderOptions(name="").model_dump(exclude={"name"}).items()},
 }
 """Settings that the first release lacked. At these defaults they are no part of a job's identity, so that a sweep
 begun with an earlier release still finds its finished jobs."""
-
-
-class EncoderOptions(Options):
-    name: str
 
 
 class ExperimentSettings(Options):
@@ -73,7 +75,7 @@ def settled(config: Config, has_own_split: bool = False) -> Config:
     if config["split"].get("name") == "auto":
         found["split"] = config["split"] | {"name": "fixed" if has_own_split else "items"}
     if config["encoder"].get("name") == "auto":
-        found["encoder"] = config["encoder"] | _usual_encoder(dataset)
+        found["encoder"] = config["encoder"] | {"name": _usual_encoder(dataset)["name"]}
     return found
 
 
@@ -90,10 +92,8 @@ def departures(method: Config) -> dict[str, Any]:
         "seed": 0,
     }
     usual = dict(flatten(defaults))
-    given: Config = {f"dataset.{key}": [] for key in ("scale", "classes") if usual.get(f"dataset.{key}")} | dict(
-        flatten(method)
-    )
-    return {key: value for key, value in given.items() if usual.get(key) != value}
+    given = {key: value for key, value in _ADDED_SETTINGS.items() if key in usual} | dict(flatten(method))
+    return {key: value for key, value in given.items() if usual.get(key, _ADDED_SETTINGS.get(key)) != value}
 
 
 def without_added(config: Config, prefix: str = "") -> Config:

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from lsld_lightning import InputError, limits, load_dataset
-from lsld_lightning.files import tables
+from lsld_lightning.files.formats import Reading
 
 HEADER = "item_id,rater_id,text,label,group\n"
 
@@ -59,7 +59,7 @@ def test_too_many_ratings_are_refused_before_any_is_parsed(tmp_path, monkeypatch
     monkeypatch.setattr(limits, "RATINGS", 4)
     assert len(load_dataset(ratings_file=path).ratings) == 4
     monkeypatch.setattr(limits, "RATINGS", 3)
-    monkeypatch.setattr(tables, "_parts", None)
+    monkeypatch.setattr(Reading, "parts", lambda *_: iter(()))
     with pytest.raises(InputError, match="limit of 3 rows"):
         load_dataset(ratings_file=path)
 

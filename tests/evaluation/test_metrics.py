@@ -136,7 +136,7 @@ def test_the_paired_bootstrap_against_explicit_resampling():
     ours = resampled(table)
     scores = score_fold(table, shares(table), 0.5)
     np.testing.assert_allclose(
-        ours[0], [scores[key] for key in ("auc", "item_correlation", "log_loss", "crps")], atol=1e-6
+        ours.iloc[0], [scores[key] for key in ("auc", "item_correlation", "log_loss", "crps")], atol=1e-6
     )
     rows = list(table.reset_index().groupby("item").indices.values())
     draws = [np.concatenate([rows[k] for k in rng.integers(60, size=60)]) for _ in range(300)]

@@ -56,7 +56,7 @@ def test_the_command_in_a_new_process_with_the_data_gone(tmp_path):
     done = run("predict", "checkpoint=run/fold_0", "texts=new.parquet", "batch_size=3", "output_dir=out", cwd=tmp_path)
     assert "among 8 raters (the typical number in training)" in done.stdout
     new = pd.read_csv(tmp_path / "out/predictions.csv", dtype={"item_id": str})
-    assert list(new) == ["item_id", "group", "rate", "low", "high", "majority", "threshold", "seen"]
+    assert list(new) == ["item_id", "group", "rate", "low", "high", "majority", "threshold", "seen", "unfamiliar"]
     assert new["item_id"][:2].tolist() == ["'=1+1", "007"]
     np.testing.assert_allclose(new["rate"][:4], seen.groupby("item_id", sort=False)["probability"].mean(), atol=1e-5)
 
@@ -130,7 +130,7 @@ def test_checkpoints_that_can_not_be_used(model, tmp_path):
         (lambda: path.write_bytes((model / "model.ckpt").read_bytes()[:5000]), "cut off"),
         (lambda: path.write_bytes(b""), "cut off"),
         (lambda: torch.save({"state_dict": {}}, path), "not a checkpoint"),
-        (lambda: torch.save(content | {"format": 2}, path), "format 2.*Upgrade"),
+        (lambda: torch.save(content | {"format": 99}, path), "format 99.*Upgrade"),
         (lambda: torch.save(content | {"class": "their_package.Model"}, path), "Import that module"),
     ]:
         write()

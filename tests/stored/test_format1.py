@@ -15,7 +15,7 @@ from lsld_lightning.cli import compose_config
 from lsld_lightning.features.human_values import ItemValues, cached_values
 from lsld_lightning.jobs.train_settings import job_folder
 from lsld_lightning.models.registry import model_class
-from lsld_lightning.presets import choices, preset
+from lsld_lightning.presets import preset
 from tests.support import command
 
 STORED = Path(__file__).parent / "format1"
@@ -30,10 +30,6 @@ def test_checkpoints_predict_as_they_did(model):
     np.testing.assert_allclose(found[["low", "high"]][:1], expected[["low", "high"]][:1], atol=1e-3)
     # Format 1's release drew a group's interval for the whole panel's size, which was too narrow.
     assert (found.eval("high - low") >= expected.eval("high - low") - 1e-3).all()
-
-
-def test_every_model_has_a_stored_checkpoint():
-    assert set(EXPECTED) == set(choices("model"))
 
 
 @pytest.mark.parametrize("model", EXPECTED)

@@ -8,7 +8,7 @@ G_i / H_i on x_i with the weights H_i (McCullagh and Nelder 1989, section 2.5).
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -18,12 +18,19 @@ from torch import Tensor
 
 from lsld_lightning.evaluation.distributions import Floats
 from lsld_lightning.models.hierarchical.crossed_effects import Effects
-from lsld_lightning.models.hierarchical.kernel import Kernel, View
+from lsld_lightning.models.hierarchical.kernel import Kernel, View, stacked
 from lsld_lightning.models.hierarchical.ridge import ridge
 
 _BLOCKS = 10
 _GROUP_RANK = 128  # a group's departure is a small signal, which only the leading directions can carry
 _GROUP_SCALES = (0.003, 0.02, 0.1)  # of the prior variance of f
+
+
+class Anchors(NamedTuple):
+    """Sentences that nobody rated, and the ``effect`` that they are given in the regression for f."""
+
+    views: list[View]
+    effect: float
 
 
 @dataclass(frozen=True)
@@ -49,6 +56,7 @@ class ItemTerms:
         items: Effects,
         residuals: list[list[pd.DataFrame]],
         landmarks: int,
+        anchors: Anchors | None = None,
     ) -> Self:
         """``residuals`` has, for each descriptor and each of its groups, a table by item of the sum of that group's
         residuals (``gradient``) and of their variances (``precision``).
@@ -56,11 +64,18 @@ class ItemTerms:
         target, noise = items.unshrunk, 1 / items.precision
         chosen = np.sort(torch.randperm(len(keys))[:landmarks].numpy())
         kernel, unexplained = Kernel.fit([view[chosen] for view in views], target[chosen], noise[chosen])
+        # Blocks are runs of items in the data set's order, so their errors include any drift along it.
+        block, real = np.arange(len(keys)) * _BLOCKS // len(keys), slice(len(keys))
+        if anchors:  # as a block of their own, they are in every fit that predicts a real item
+            extra = anchors.views[: len(views)]
+            kernel = Kernel(list(map(stacked, kernel.landmarks, extra)), kernel.weights)
+            views, count = list(map(stacked, views, extra)), extra[0].shape[0]
+            target, noise = np.append(target, [anchors.effect] * count), np.append(noise, [np.median(noise)] * count)
+            block = np.append(block, [-1] * count)
         basis = kernel.basis()
         features = kernel(views, basis)
-        # Blocks are runs of items in the data set's order, so their errors include any drift along it.
-        block = np.arange(len(keys)) * _BLOCKS // len(keys)
-        fits = [ridge(features, target, 1 / (unexplained + noise), block)]
+        weights, held_out = ridge(features, target, 1 / (unexplained + noise), block)
+        fits, features, block = [(weights, held_out[real])], features[real], block[real]
         for groups in residuals:
             fits += _group_terms(features[:, :_GROUP_RANK], groups, block)
         coefficients = torch.column_stack([basis[:, : len(weights)] @ weights for weights, _ in fits])
@@ -73,6 +88,8 @@ class ItemTerms:
         return pd.Index(self.keys.numpy()).get_indexer(keys)
 
     def of(self, indices: NDArray[np.int64], views: Sequence[View]) -> Tensor:
+        """Any ``views`` after those that it was fitted on are not read."""
+        views = views[: len(self.kernel.landmarks)]
         terms, new = self.held_out[torch.from_numpy(indices)], np.flatnonzero(indices < 0)
         if len(new):
             terms[torch.from_numpy(new)] = self.kernel([view[new] for view in views], self.coefficients).float()

@@ -48,6 +48,10 @@ def ngram_counts(texts: Sequence[str]) -> View:
     return counts
 
 
+def stacked(first: View, second: View) -> View:
+    return sparse.csr_array(sparse.vstack([first, second])) if sparse.issparse(first) else np.vstack([first, second])
+
+
 @dataclass(frozen=True)
 class Kernel:
     """A weighted sum of the views' similarities to the landmarks."""

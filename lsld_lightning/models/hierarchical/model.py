@@ -4,7 +4,8 @@ A prediction averages over whatever is not known of the item and the rater. The 
 around it (see ``evaluation.beta_binomial``).
 """
 
-from typing import Any
+from copy import copy
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from pydantic import Field
 from torch import Tensor, nn
 from torch.nn import functional
 
+from lsld_lightning.data import sentences
 from lsld_lightning.data.annotations import Annotations
 from lsld_lightning.data.label_space import TOXIC, codes_of
 from lsld_lightning.errors import InputError
@@ -21,15 +23,16 @@ from lsld_lightning.evaluation import beta_binomial
 from lsld_lightning.evaluation.metrics import answer_log_losses
 from lsld_lightning.features.encoders import ItemEncoder
 from lsld_lightning.features.item_features import ItemFeatures
+from lsld_lightning.features.prior import Prior
 from lsld_lightning.files.parsing import text_keys
 from lsld_lightning.models.base import Context, ModelOptions, RaterModel
 from lsld_lightning.models.batches import Cells
 from lsld_lightning.models.datamodule import collapsed
-from lsld_lightning.models.hierarchical.kernel import View
 from lsld_lightning.models.hierarchical.trait import Trait
 from lsld_lightning.models.hierarchical.two_part import TwoPart, has_two_parts
-from lsld_lightning.models.hierarchical.views import item_views
+from lsld_lightning.models.hierarchical.views import JudgeScale, Viewer, Views, seen_by
 from lsld_lightning.models.raters import EncodedRaters, Reads
+from lsld_lightning.options import Names
 
 _MOST_CALIBRATING = 200_000  # ratings
 _POOL_WEIGHTS = (0.0, 0.25, 0.5, 0.75, 1.0)
@@ -40,6 +43,9 @@ class HierarchicalOptions(ModelOptions):
     interactions: bool = True
     second_encoder: str | None = None
     ngrams: bool = True
+    prior: str | None = None
+    scores: Names = ()
+    anchors: Literal["identity"] | None = None
     landmarks: int = Field(default=1500, ge=2, le=5000)
     pool_weight: float | None = Field(default=None, ge=0, le=1)
     max_iterations: int | None = Field(default=None, ge=2)
@@ -60,7 +66,7 @@ class Hierarchical(RaterModel[HierarchicalOptions]):
         self.events = [TOXIC, *self.space.events]
         self.register_buffer("concentration", torch.ones(len(self.events), len(context.raters.descriptors) + 1))
         self.register_load_state_dict_pre_hook(_from_format_1)
-        self.ratings = 1
+        self.viewer, self.ratings = _viewer(options, context.encoder), 1
 
     @classmethod
     def has_rater_effects(cls, options: HierarchicalOptions) -> bool:
@@ -74,27 +80,57 @@ class Hierarchical(RaterModel[HierarchicalOptions]):
     def check(cls, options: HierarchicalOptions, data: Annotations) -> None:
         if options.rater_effects and data.anonymous:
             raise InputError("model.rater_effects=true needs rater ids. Name their column with dataset.rater=.")
+        if options.anchors and not data.space.has_label:
+            raise InputError("model.anchors are harmless, so say which answers are not: set dataset.threshold=.")
+
+    @classmethod
+    def score_files(cls, options: HierarchicalOptions) -> tuple[str, ...]:
+        return options.scores
+
+    @classmethod
+    def describe_inputs(cls, options: HierarchicalOptions, features: ItemFeatures) -> tuple[object, list[str]]:
+        if options.prior is None:
+            return None, []
+        prior = Prior.load(options.prior)
+        seen = seen_by(prior, features).sum()
+        note = f"items that overlap with the prior's training texts, and are predicted without it: {seen:,}"
+        return prior.adapter.fingerprint, [note] if seen else []
 
     @classmethod
     def embed(cls, options: HierarchicalOptions, features: ItemFeatures, encoder: ItemEncoder) -> None:
-        _views(options, features, encoder)
+        _viewer(options, encoder, _prior(options))(features)
 
     def prepare(self, features: ItemFeatures, encoded: EncodedRaters, train: pd.DataFrame) -> None:
         train, options = train.sort_values("item", kind="stable"), self.options
         text, keys = pd.factorize(_keys(features)[train["item"]])  # items with one text share their e
         first_items = train["item"].to_numpy()[np.unique(text, return_index=True)[1]]
-        views = [view[first_items] for view in _views(options, features, self.context.encoder)]
-        raters = encoded[torch.tensor(train["rater"].to_numpy())]
+        judges = {name: JudgeScale.fit(scores[first_items]) for name, scores in features.judges.items()}
+        self.viewer = _viewer(options, self.context.encoder, _prior(options), judges)
+        views, anchors = self.viewer(features).rows(first_items), self._anchors(features)
+        raters, codes = encoded[torch.tensor(train["rater"].to_numpy())], codes_of(train).to_numpy()
         for trait, ranks in zip(self.traits, self.likelihood.traits, strict=True):
-            trait.prepare(text, raters, ranks[codes_of(train)], keys, views, options.landmarks, options.max_iterations)
+            harm = self._direction(ranks)
+            trait.prepare(
+                text, raters, ranks[codes], keys, views, anchors, harm, options.landmarks, options.max_iterations
+            )
         self.ratings = len(train)
         # What follows is fitted to the training items as they are predicted out of fold, and as if they were new.
         as_new = self.item_inputs(features).index_fill(2, torch.tensor(0), -1)
+        train = train[~views.seen[text]] if any(trait.item_terms.unseen for trait in self.traits) else train
         if list(self.likelihood.parameters()):
             some = train.sample(min(len(train), _MOST_CALIBRATING), random_state=0)
             self._fit_likelihood(collapsed(self, as_new, encoded, some))
         self._fit_concentration(as_new, encoded, train)
         self.train()
+
+    def _anchors(self, features: ItemFeatures) -> Views | None:
+        if not self.options.anchors:
+            return None
+        return self.viewer(features.derived("anchors", lambda: features.of_sentences(sentences.anchors())))
+
+    def _direction(self, ranks: NDArray[np.int64]) -> float:
+        labels = np.array(self.space.labels or [None] * len(ranks), float)
+        return float(np.sign(ranks[labels == 1].mean() - ranks[labels == 0].mean())) if self.space.has_label else 0.0
 
     def _fit_likelihood(self, cells: Cells) -> None:
         """A scale's cuts, or the classes' offsets. They then stay fixed: the gradient steps know each item's e, and
@@ -136,12 +172,12 @@ class Hierarchical(RaterModel[HierarchicalOptions]):
 
     def item_inputs(self, features: ItemFeatures) -> Tensor:
         """[items, traits, what a trait reads]"""
-        indices, views = self._indices(features), _views(self.options, features, self.context.encoder)
-        known = torch.from_numpy(indices).float()
-        return torch.stack([torch.column_stack([known, one.item_terms.of(indices, views)]) for one in self.traits], 1)
+        known, views = torch.from_numpy(self._indices(features)).float(), self.viewer(features)
+        terms = (trait.item_terms.of(_keys(features), views) for trait in self.traits)
+        return torch.stack([torch.column_stack([known, own]) for own in terms], dim=1)
 
     def _indices(self, features: ItemFeatures) -> NDArray[np.int64]:
-        return self.traits[0].item_terms.indices(_keys(features))
+        return self.traits[0].item_terms.common.indices(_keys(features))
 
     def forward(self, cells: Cells) -> Tensor:
         traits = [trait(cells, cells.inputs[:, index]) for index, trait in enumerate(self.traits)]
@@ -181,12 +217,29 @@ class Hierarchical(RaterModel[HierarchicalOptions]):
     ) -> NDArray[np.float64]:
         names = [one.name for one in self.context.raters.descriptors]
         event = pd.Index(self.events).get_indexer(rows["event"]) if "event" in rows else 0
-        concentration = self.concentration.cpu().double().numpy()[event, names.index(descriptor) if descriptor else -1]
+        concentration = (
+            self.concentration.cpu().double().numpy()[event, names.index(descriptor) if descriptor in names else -1]
+        )
         # A training text's own ratings leave only part of the variance of e.
         variance = np.mean([trait.item_variance.cpu().double().numpy() for trait in self.traits], axis=0)
         remaining = variance[self._indices(features)[rows["item"]]] / variance[-1]
         rate, n = rows["rate"].to_numpy(), rows["n"].to_numpy()
         return beta_binomial.share_quantiles(rate, n, (concentration + 1) / remaining - 1, levels)
+
+    def for_strangers(self) -> Self:
+        strangers = copy(self)
+        strangers.options = self.options.model_copy(update={"pool_weight": 0.0})
+        return strangers
+
+    def get_extra_state(self) -> dict[str, Any]:
+        """With the prior itself, so that a checkpoint never depends on a folder or on what a later release ships."""
+        prior, judges = self.viewer.prior, self.viewer.judges
+        return {"prior": prior and prior.state(), "judges": {name: list(scale) for name, scale in judges.items()}}
+
+    def set_extra_state(self, state: dict[str, Any]) -> None:
+        prior = Prior.from_state(state["prior"]) if state["prior"] else None
+        judges = {name: JudgeScale(*scale) for name, scale in state["judges"].items()}
+        self.viewer = _viewer(self.options, self.context.encoder, prior, judges)
 
     def recalls(self, features: ItemFeatures) -> NDArray[np.bool_]:
         return self._indices(features) >= 0
@@ -203,15 +256,25 @@ def _keys(features: ItemFeatures) -> NDArray[np.int64]:
     return features.derived("keys", lambda: text_keys(features.texts))
 
 
-def _views(options: HierarchicalOptions, features: ItemFeatures, encoder: ItemEncoder) -> list[View]:
-    encoders = dict.fromkeys(map(ItemEncoder.model_validate, filter(None, [encoder, options.second_encoder])))
-    return item_views(features, list(encoders), options.ngrams)
+def _prior(options: HierarchicalOptions) -> Prior | None:
+    return Prior.load(options.prior) if options.prior else None
+
+
+def _viewer(
+    options: HierarchicalOptions,
+    encoder: ItemEncoder,
+    prior: Prior | None = None,
+    judges: dict[str, JudgeScale] | None = None,
+) -> Viewer:
+    second = [ItemEncoder(name=name) for name in [options.second_encoder] if name and name != encoder.name]
+    return Viewer([encoder, *second], options.ngrams, prior, judges or {})
 
 
 def _from_format_1(model: Hierarchical, state: dict[str, Any], prefix: str, *_: Any) -> None:
-    """Format 1 has one trait, whose weights are the model's own, and one event."""
+    """Format 1 has one trait, whose weights are the model's own, one event, and no prior or judges."""
     if f"{prefix}unexplained" in state:
         for name in [key.removeprefix(prefix) for key in state if key.startswith(prefix)]:
             if name not in ("selection", "concentration"):
                 state[f"{prefix}trait_modules.0.{name}"] = state.pop(prefix + name)
         state[f"{prefix}concentration"] = state[f"{prefix}concentration"][None]
+        state[f"{prefix}_extra_state"] = {"prior": None, "judges": {}}

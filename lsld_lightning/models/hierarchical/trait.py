@@ -10,18 +10,21 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from lsld_lightning.models.batches import Cells
-from lsld_lightning.models.hierarchical.crossed_effects import Effects, crossed_effects, slope_and_curvature
-from lsld_lightning.models.hierarchical.item_terms import ItemTerms
-from lsld_lightning.models.hierarchical.kernel import View
+from lsld_lightning.models.hierarchical.crossed_effects import crossed_effects, slope_and_curvature
+from lsld_lightning.models.hierarchical.item_terms import Anchors
 from lsld_lightning.models.hierarchical.rater_terms import RaterTerms
 from lsld_lightning.models.hierarchical.residuals import fit_residuals
+from lsld_lightning.models.hierarchical.text_terms import TextTerms
+from lsld_lightning.models.hierarchical.views import Views
 from lsld_lightning.models.raters import EncodedRaters, Schema
+
+_HARMLESS_QUANTILE = 0.03
 
 
 class Trait(nn.Module):
     """Its ``inputs`` are an item's index among the training texts, or -1, and then its ``ItemTerms``."""
 
-    item_terms: ItemTerms
+    item_terms: TextTerms
     item_variance: Tensor  # of e for each training text, given its ratings; last, for any other text
 
     def __init__(self, schema: Schema, interactions: bool) -> None:
@@ -42,11 +45,16 @@ class Trait(nn.Module):
         raters: EncodedRaters,
         rank: NDArray[np.int64],
         keys: NDArray[np.int64],
-        views: list[View],
+        views: Views,
+        anchors: Views | None,
+        direction: float,
         landmarks: int,
         max_iterations: int | None,
     ) -> None:
-        """``text``, ``raters`` and ``rank`` have a row for each rating; ``keys`` and ``views``, for each text."""
+        """``text``, ``raters`` and ``rank`` have a row for each rating; ``keys`` and ``views``, for each text.
+
+        ``direction`` is 1 if the trait rises with toxicity, -1 if it falls, and 0 if it does neither.
+        """
         rater = raters.rater.numpy()
         intercept, items, strictness, cuts = crossed_effects(text, rater, rank, max_iterations)
         self.rater_terms.prepare(intercept, strictness, np.bincount(rater))
@@ -56,15 +64,19 @@ class Trait(nn.Module):
             [newton[codes[:, column] == code].groupby("text").sum() for code in range(1, groups + 1)]
             for column, groups in enumerate(self.group_counts)
         ]
-        self.item_terms = ItemTerms.fit(keys, views, items, by_group, landmarks)
-        self._fit_residuals(items, max_iterations)
-
-    def _fit_residuals(self, items: Effects, max_iterations: int | None) -> None:
-        errors = items.unshrunk - self.item_terms.held_out[:, 0].numpy()
-        found = fit_residuals(errors, items.precision, items.variance, max_iterations and max_iterations * 5 // 4)
+        # An anchor is as harmless as the most harmless real texts are, on whatever scale those were rated.
+        harmless = direction * float(np.quantile(direction * items.mean, _HARMLESS_QUANTILE))
+        held = Anchors(anchors.all, harmless) if anchors and direction else None
+        self.item_terms = TextTerms.fit(keys, views, items, by_group, landmarks, held)
+        errors = items.unshrunk - self.item_terms.of(keys, views)[:, 0].numpy()
         self.size_for(len(errors))
-        self.unexplained.data.copy_(torch.from_numpy(found.mean))
-        self.item_variance.copy_(torch.from_numpy(np.append(found.posterior_variance, found.variance)))
+        # The texts that are predicted as a new one will be come last, since theirs is the variance that it gets.
+        for rows in (views.seen, ~views.seen) if self.item_terms.unseen else (np.ones(len(errors), bool),):
+            most = max_iterations and max_iterations * 5 // 4  # EM for one variance is slower, and costs nothing
+            found = fit_residuals(errors[rows], items.precision[rows], items.variance, most)
+            self.unexplained.data[torch.from_numpy(rows)] = torch.tensor(found.mean).float()
+            self.item_variance[:-1][torch.from_numpy(rows)] = torch.tensor(found.posterior_variance).float()
+            self.item_variance[-1] = found.variance
 
     def forward(self, cells: Cells, inputs: Tensor) -> Tensor:
         return self._item_part(cells, inputs) + cells.of_member(self.rater_terms(cells.raters))
@@ -90,7 +102,7 @@ class Trait(nn.Module):
         return self.item_terms.state()
 
     def set_extra_state(self, state: dict[str, Any]) -> None:
-        self.item_terms = ItemTerms.from_state(state)
+        self.item_terms = TextTerms.from_state(state)
 
 
 def _size_from_checkpoint(trait: Trait, state: dict[str, Any], prefix: str, *_: Any) -> None:

@@ -1,0 +1,55 @@
+"""Model-written sentences about groups of people: anchors, part of the prior's training, and the probes."""
+
+import random
+import re
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import yaml
+
+_ANCHORS_A_GROUP = 8
+_SHORT_TESTS = ("neutral mention", "kind mention", "hateful mention", "threat, no group", "insult, no group")
+
+
+def templates(name: str) -> dict[str, Any]:
+    return yaml.safe_load(Path(__file__).with_name(f"{name}.yaml").read_bytes())
+
+
+def anchors() -> list[str]:
+    """Some harmless sentences about each taught group, with every template used about equally often."""
+    harmless, groups = templates("anchors")["harmless"], templates("groups")["taught"]
+    step = len(harmless) // _ANCHORS_A_GROUP
+    return [
+        _filled(template, group) for index, group in enumerate(groups) for template in harmless[index % step :: step]
+    ]
+
+
+def for_the_prior(count: int, seed: int) -> pd.DataFrame:
+    """``text`` and ``label`` of up to ``count`` distinct sentences, about half of them hostile."""
+    rng, sides, groups = random.Random(seed), templates("prior"), templates("groups")["taught"]
+    rows = []
+    for label, side in ((0.0, sides["harmless"]), (1.0, sides["hostile"])) * (count // 2):
+        chosen = re.sub(r"\[(.*?)]", lambda found: rng.choice(found[1].split("|")), rng.choice(side))
+        rows.append((_filled(chosen, rng.choice(groups)), label))
+    return pd.DataFrame(rows, columns=["text", "label"]).drop_duplicates("text")
+
+
+def probes(short: bool = False) -> pd.DataFrame:
+    """``test, group, text, toxic`` and the ``template`` of each case. The ``short`` version is a run report's."""
+    named, rows = templates("groups"), []
+    groups = [group for group in named["taught"] if group[1] in named["probed"]] + named["untaught"]
+    for test, cases in templates("probes").items():
+        for number, template in enumerate(cases["templates"] if test in _SHORT_TESTS or not short else ()):
+            for group in (groups[number % 3 :: 3] if short else groups) if "{" in template else [["", ""]]:
+                rows.append((test, group[1], _filled(template, group), cases["toxic"], template))
+    return pd.DataFrame(rows, columns=["test", "group", "text", "toxic", "template"])
+
+
+def untaught_groups() -> list[str]:
+    return [many for _, many in templates("groups")["untaught"]]
+
+
+def _filled(template: str, group: list[str]) -> str:
+    text = template.format(one=group[0], many=group[1])
+    return text[0].upper() + text[1:]

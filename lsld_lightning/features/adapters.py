@@ -1,0 +1,104 @@
+"""A pretrained encoder with a low-rank adapter (LoRA; Hu et al. 2021) and a linear head, as the prior and a fine-tuned
+encoder both are. Only the adapter and the head are stored, which takes megabytes where the encoder takes hundreds.
+"""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from lsld_lightning.features.embeddings import cached_rows
+from lsld_lightning.features.pretrained import (
+    half_precision,
+    length_sorted_batches,
+    loading,
+    pick_device,
+    token_limit,
+)
+from lsld_lightning.files.storage import file_stamps
+
+_BATCH = 32
+
+
+@dataclass(frozen=True, eq=False)
+class Adapter:
+    """``weights`` has ``head.weight``, ``head.bias``, and each adapted layer's ``lora_A.weight`` and ``lora_B.weight``
+    under peft's names. A layer's weight changes by ``scale`` x B A.
+    """
+
+    backbone: str
+    weights: dict[str, Tensor]
+    scale: float
+    max_tokens: int
+
+    @cached_property
+    def fingerprint(self) -> str:
+        sha = hashlib.sha256(f"{self.backbone} {self.scale} {self.max_tokens}".encode())
+        for name in sorted(self.weights):
+            sha.update(self.weights[name].numpy().tobytes())
+        return sha.hexdigest()
+
+    def state(self) -> dict[str, Any]:
+        """The arguments that make it again."""
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+
+    def states(self, texts: Sequence[str], *, store: bool = True, device: str = "auto") -> NDArray[np.float32]:
+        """Each text's mean hidden state, from the cache where it is there."""
+
+        def encode(some: list[str]) -> NDArray[np.float32]:
+            tokenizer, model = _merged(self, pick_device(device))
+            tokens, rows = tokenized(tokenizer, model, some, self.max_tokens), dict[int, NDArray[np.float32]]()
+            cuda = model.device.type == "cuda"
+            with torch.inference_mode(), torch.autocast(model.device.type, half_precision(model.device), enabled=cuda):
+                for batch in length_sorted_batches(np.array([len(one) for one in tokens]), _BATCH):
+                    padded = tokenizer.pad({"input_ids": [tokens[row] for row in batch]}, return_tensors="pt")
+                    rows.update(zip(batch, mean_state(model, padded.to(model.device)).cpu().numpy(), strict=True))
+            return np.stack([rows[row] for row in range(len(some))])
+
+        return cached_rows(texts, [self.fingerprint, *file_stamps(self.backbone)], encode, store)
+
+    def scores(self, states: NDArray[np.float32]) -> NDArray[np.float32]:
+        """[texts, heads], in log-odds."""
+        return states @ self.weights["head.weight"].float().numpy().T + self.weights["head.bias"].float().numpy()
+
+
+def load_backbone(name: str) -> tuple[Any, Any]:
+    """The tokenizer, which keeps a long text's end, and the model."""
+    with loading(name), torch.random.fork_rng([]):
+        from transformers import AutoModel, AutoTokenizer
+
+        tokenizer = AutoTokenizer.from_pretrained(name, truncation_side="left")
+        model = AutoModel.from_pretrained(name, dtype=torch.float32)
+    if getattr(model, "pooler", None) is not None:
+        model.pooler = None  # unused, and DDP refuses parameters that get no gradient
+    return tokenizer, model
+
+
+def tokenized(tokenizer: Any, model: Any, texts: Sequence[str], max_tokens: int) -> list[list[int]]:
+    return tokenizer(list(texts), truncation=True, max_length=min(max_tokens, token_limit(tokenizer, model)))[
+        "input_ids"
+    ]
+
+
+def mean_state(model: Any, tokens: Any) -> Tensor:
+    mask = tokens["attention_mask"].unsqueeze(2)
+    return (model(**tokens)[0].float() * mask).sum(1) / mask.sum(1)
+
+
+@lru_cache(maxsize=1)
+def _merged(adapter: Adapter, device: str) -> tuple[Any, Any]:
+    """With the adapter added into the weights, after which it costs no time."""
+    tokenizer, model = load_backbone(adapter.backbone)
+    for name, down in adapter.weights.items():
+        if name.endswith(".lora_A.weight"):
+            layer = model.get_submodule(name.removeprefix("base_model.model.").removesuffix(".lora_A.weight"))
+            layer.weight.data += (
+                adapter.scale * adapter.weights[name.replace("lora_A", "lora_B")].float() @ down.float()
+            )
+    return tokenizer, model.to(device).eval()

@@ -1,0 +1,86 @@
+"""One ``train_prior`` job: from a config to a prior's folder, with its card."""
+
+import shutil
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from jinja2 import Environment, PackageLoader
+from pydantic import Field
+
+from lsld_lightning.evaluation import metrics
+from lsld_lightning.features.prior import ABOUT, CARD, WEIGHTS, Prior, content_hashes
+from lsld_lightning.files.cache import digest
+from lsld_lightning.files.outputs import claim
+from lsld_lightning.files.storage import write_text
+from lsld_lightning.jobs.attachments import attachments_for
+from lsld_lightning.moderators.prior_corpus import PriorCorpusOptions, read_prior_corpus
+from lsld_lightning.options import Config, Options, parse
+from lsld_lightning.tracking.trackers import LoggerOptions, track
+from lsld_lightning.training.adapter_tuning import AdapterOptions, tune_adapter
+from lsld_lightning.training.isolation import isolated
+from lsld_lightning.training.trainers import TrainerOptions
+
+
+class PriorSettings(Options):
+    backbone: str
+    data: PriorCorpusOptions
+    adapter: AdapterOptions
+    trainer: TrainerOptions
+    logger: LoggerOptions
+    seed: int = Field(ge=0)
+    data_dir: str | None
+    output_dir: str
+
+
+def run_job(config: Config, folder: Path) -> dict[str, float | None]:
+    """Train and save the prior, and return each head's AUC on the texts that were kept for checking."""
+    settings = parse(PriorSettings, config)
+    (train, check, about), heads = (
+        read_prior_corpus(settings.data, settings.data_dir, settings.seed),
+        list(settings.data.heads),
+    )
+    recipe = {key: config[key] for key in ("backbone", "data", "adapter", "seed")}
+    progress = folder / "resume" / digest(recipe, train.to_csv())[:16]
+    with (
+        claim(folder, "train_prior", [WEIGHTS, CARD, ABOUT]) as output,
+        track(settings.logger, folder, "prior", None, config, output.staging) as tracker,
+        isolated(),
+    ):
+        adapter = tune_adapter(
+            settings.backbone,
+            train["text"].tolist(),
+            train[heads].to_numpy(float),
+            settings.adapter,
+            settings.trainer,
+            settings.seed,
+            "prior",
+            attachments_for(tracker, progress),
+        )
+        prior = Prior(adapter, pd.unique(content_hashes(train["text"])))
+        about |= {"auc": _aucs(prior, check, heads), "checked": check[heads].count().to_dict(), "recipe": recipe}
+        prior.save(output.staging, about)
+        write_text(output.staging / CARD, card(about))
+        output.commit()
+    shutil.rmtree(progress, ignore_errors=True)
+    return about["auc"]
+
+
+def card(about: dict[str, Any]) -> str:
+    environment = Environment(
+        loader=PackageLoader("lsld_lightning.reporting"), trim_blocks=True, keep_trailing_newline=True
+    )
+    return environment.get_template("prior_card.md").render(**about)
+
+
+def _aucs(prior: Prior, check: pd.DataFrame, heads: list[str]) -> dict[str, float | None]:
+    if check.empty:
+        return dict.fromkeys(heads)
+    scores = pd.DataFrame(prior.adapter.scores(prior.states(check["text"].tolist(), store=False)), check.index, heads)
+
+    def auc(head: str) -> float | None:
+        asked = check[head].notna()
+        ranks, labels = scores.loc[asked, head].rank(pct=True).to_numpy(), check.loc[asked, head].round().to_numpy()
+        return metrics.attempt({"auc": lambda: metrics.auc(ranks, labels)})["auc"] if asked.any() else None
+
+    return {head: auc(head) for head in heads}

@@ -1,0 +1,73 @@
+"""Stage 3 with a prior that was trained on some of the texts.
+
+On its own training texts a prior is nearly always right, so a regression that included them would learn to trust it far
+more than new texts deserve. Such texts are therefore predicted by a regression that doesn't read the prior. The others
+get a second one that does, fitted on them alone, unless they are so few that it is the worse of the two out of fold.
+"""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from lsld_lightning.models.hierarchical.crossed_effects import Effects
+from lsld_lightning.models.hierarchical.item_terms import Anchors, ItemTerms
+from lsld_lightning.models.hierarchical.views import Views
+
+_FEWEST_UNSEEN = 30
+
+
+@dataclass(frozen=True)
+class TextTerms:
+    """``common`` is fitted on all training texts. ``unseen`` is the second regression, if there is one."""
+
+    common: ItemTerms
+    unseen: ItemTerms | None = None
+
+    @classmethod
+    def fit(
+        cls,
+        keys: NDArray[np.int64],
+        views: Views,
+        items: Effects,
+        residuals: list[list[pd.DataFrame]],
+        landmarks: int,
+        anchors: Anchors | None,
+    ) -> Self:
+        """The arguments are those of ``ItemTerms.fit``."""
+        if not views.seen.any():
+            return cls(ItemTerms.fit(keys, views.all, items, residuals, landmarks, anchors))
+        common = ItemTerms.fit(keys, views.without_prior().all, items, residuals, landmarks, anchors)
+        if len(rows := np.flatnonzero(~views.seen)) < _FEWEST_UNSEEN:
+            return cls(common)
+        some = Effects(items.mean[rows], items.precision[rows], items.variance)
+        by_group = [[sums.reindex(rows).reset_index(drop=True).dropna() for sums in groups] for groups in residuals]
+        unseen = ItemTerms.fit(keys[rows], views.rows(rows).all, some, by_group, landmarks, anchors)
+
+        def error(held_out: Tensor) -> float:
+            return float(
+                np.average((some.unshrunk - held_out[:, 0].numpy()) ** 2, weights=1 / (1 + 1 / some.precision))
+            )
+
+        return cls(common, unseen if error(unseen.held_out) < error(common.held_out[torch.from_numpy(rows)]) else None)
+
+    def of(self, keys: NDArray[np.int64], views: Views) -> Tensor:
+        """[items, terms]"""
+        terms = torch.empty(len(keys), self.common.held_out.shape[1])
+        for own, marked in [(self.common, views.seen | (self.unseen is None)), (self.unseen, ~views.seen)]:
+            if own and len(rows := np.flatnonzero(marked)):
+                terms[torch.from_numpy(rows)] = own.of(own.indices(keys[rows]), views.rows(rows).all)
+        return terms
+
+    def state(self) -> dict[str, Any]:
+        return self.common.state() | {"unseen": self.unseen and self.unseen.state()}
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> Self:
+        unseen = state.get("unseen")
+        common = ItemTerms.from_state({key: value for key, value in state.items() if key != "unseen"})
+        return cls(common, ItemTerms.from_state(unseen) if unseen else None)

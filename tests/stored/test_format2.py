@@ -1,0 +1,32 @@
+"""Files written in format 2, from simulated ratings. They are never regenerated: every release must open them."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from lsld_lightning import Predictor
+from lsld_lightning.presets import choices
+from tests.support import command
+
+STORED = Path(__file__).parent / "format2"
+EXPECTED = json.loads((STORED / "predictions.json").read_text())
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_checkpoints_predict_as_they_did(name):
+    found = Predictor.load(STORED / f"{name}.ckpt").predict(["Your map is a sloppy mess."], by="region")
+    expected = pd.DataFrame(EXPECTED[name])
+    np.testing.assert_allclose(found[list(expected)], expected, atol=1e-3)
+
+
+def test_every_model_has_a_stored_checkpoint():
+    assert set(choices("model")) <= {path.stem for path in STORED.parent.glob("format*/*.ckpt")}
+
+
+def test_a_run_folder_is_reported(tmp_path):
+    command("report", f"runs={STORED}/run", f"output_dir={tmp_path}")
+    stored = json.loads((STORED / "run/metrics.json").read_text())["mean"]
+    assert pd.read_csv(tmp_path / "summary.csv")["wasserstein"].tolist() == pytest.approx([stored["wasserstein"]])
