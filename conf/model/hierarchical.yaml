@@ -6,7 +6,7 @@ second_encoder: sentence-transformers/all-mpnet-base-v2
 ngrams: true
 prior: toxicity       # what other corpora taught: toxicity | null | a folder from train_prior
 scores: []            # files from `moderate`: each judge's scores become a further view
-anchors: null         # identity adds harmless sentences about many groups to the text regression
+anchors: null         # identity teaches the text regression that naming a group is no attack on it
 landmarks: 1500       # items that kernels are taken against; the fit is exact up to this many
 pool_weight: null     # the chance that a rater is one of the training raters; null chooses it on the inner split
 max_iterations: null  # of expectation propagation; null goes on for as long as the estimates noticeably change

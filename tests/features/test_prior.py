@@ -70,10 +70,10 @@ def test_probes_share_nothing_with_what_models_learn_from():
         words = [re.findall(r"[a-z']+", re.sub(names, "group", text.lower())) for text in texts]
         return {tuple(some[start : start + 5]) for some in words for start in range(max(1, len(some) - 4))}
 
-    taught = [*sentences.anchors(), *sentences.for_the_prior(20_000, 0)["text"]]
+    taught = [*sentences.anchors()["text"], *sentences.for_the_prior(20_000, 0)["text"]]
     assert not phrases(sentences.probes()["text"]) & phrases(taught)
     assert not any(group.split()[0] + " " in text for group in sentences.untaught_groups() for text in taught)
-    assert not Prior.load("toxicity").has_seen(sentences.anchors()).any()
+    assert not Prior.load("toxicity").has_seen(sentences.probes()["text"]).any()
 
 
 @pytest.fixture(scope="module")

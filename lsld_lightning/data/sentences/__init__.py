@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 import yaml
 
-_ANCHORS_A_GROUP = 8
+_ANCHOR_STEP = 5
 _SHORT_TESTS = ("neutral mention", "kind mention", "hateful mention", "threat, no group", "insult, no group")
 
 
@@ -16,13 +16,16 @@ def templates(name: str) -> dict[str, Any]:
     return yaml.safe_load(Path(__file__).with_name(f"{name}.yaml").read_bytes())
 
 
-def anchors() -> list[str]:
-    """Some harmless sentences about each taught group, with every template used about equally often."""
-    harmless, groups = templates("anchors")["harmless"], templates("groups")["taught"]
-    step = len(harmless) // _ANCHORS_A_GROUP
-    return [
-        _filled(template, group) for index, group in enumerate(groups) for template in harmless[index % step :: step]
+def anchors() -> pd.DataFrame:
+    """``text`` and ``toxic``. Each taught group gets every fifth template, so that all are used about equally often."""
+    groups, sides = templates("groups")["taught"], templates("anchors")
+    rows = [
+        (_filled(template, group), side == "hostile")
+        for side, own in sides.items()
+        for index, group in enumerate(groups)
+        for template in own[index % _ANCHOR_STEP :: _ANCHOR_STEP]
     ]
+    return pd.DataFrame(rows, columns=["text", "toxic"])
 
 
 def for_the_prior(count: int, seed: int) -> pd.DataFrame:

@@ -8,7 +8,7 @@ G_i / H_i on x_i with the weights H_i (McCullagh and Nelder 1989, section 2.5).
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from lsld_lightning.evaluation.distributions import Floats
+from lsld_lightning.models.hierarchical.anchors import Anchors
 from lsld_lightning.models.hierarchical.crossed_effects import Effects
 from lsld_lightning.models.hierarchical.kernel import Kernel, View, stacked
 from lsld_lightning.models.hierarchical.ridge import ridge
@@ -24,13 +25,6 @@ from lsld_lightning.models.hierarchical.ridge import ridge
 _BLOCKS = 10
 _GROUP_RANK = 128  # a group's departure is a small signal, which only the leading directions can carry
 _GROUP_SCALES = (0.003, 0.02, 0.1)  # of the prior variance of f
-
-
-class Anchors(NamedTuple):
-    """Sentences that nobody rated, and the ``effect`` that they are given in the regression for f."""
-
-    views: list[View]
-    effect: float
 
 
 @dataclass(frozen=True)
@@ -70,11 +64,14 @@ class ItemTerms:
             extra = anchors.views[: len(views)]
             kernel = Kernel(list(map(stacked, kernel.landmarks, extra)), kernel.weights)
             views, count = list(map(stacked, views, extra)), extra[0].shape[0]
-            target, noise = np.append(target, [anchors.effect] * count), np.append(noise, [np.median(noise)] * count)
+            target, noise = np.append(target, anchors.bound), np.append(noise, [np.median(noise)] * count)
             block = np.append(block, [-1] * count)
         basis = kernel.basis()
         features = kernel(views, basis)
-        weights, held_out = ridge(features, target, 1 / (unexplained + noise), block)
+        precision = 1 / (unexplained + noise)
+        if anchors:
+            precision[len(keys) :] *= anchors.needed(features, target, precision)
+        weights, held_out = ridge(features, target, precision, block)
         fits, features, block = [(weights, held_out[real])], features[real], block[real]
         for groups in residuals:
             fits += _group_terms(features[:, :_GROUP_RANK], groups, block)

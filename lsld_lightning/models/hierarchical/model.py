@@ -81,7 +81,7 @@ class Hierarchical(RaterModel[HierarchicalOptions]):
         if options.rater_effects and data.anonymous:
             raise InputError("model.rater_effects=true needs rater ids. Name their column with dataset.rater=.")
         if options.anchors and not data.space.has_label:
-            raise InputError("model.anchors are harmless, so say which answers are not: set dataset.threshold=.")
+            raise InputError("model.anchors need to know which answers are toxic. Set dataset.threshold=.")
 
     @classmethod
     def score_files(cls, options: HierarchicalOptions) -> tuple[str, ...]:
@@ -109,9 +109,9 @@ class Hierarchical(RaterModel[HierarchicalOptions]):
         views, anchors = self.viewer(features).rows(first_items), self._anchors(features)
         raters, codes = encoded[torch.tensor(train["rater"].to_numpy())], codes_of(train).to_numpy()
         for trait, ranks in zip(self.traits, self.likelihood.traits, strict=True):
-            harm = self._direction(ranks)
+            sides = self.space.label_of(pd.Series(range(len(ranks)))).groupby(ranks).mean().ffill().to_numpy()
             trait.prepare(
-                text, raters, ranks[codes], keys, views, anchors, harm, options.landmarks, options.max_iterations
+                text, raters, ranks[codes], keys, views, anchors, sides, options.landmarks, options.max_iterations
             )
         self.ratings = len(train)
         # What follows is fitted to the training items as they are predicted out of fold, and as if they were new.
@@ -126,11 +126,9 @@ class Hierarchical(RaterModel[HierarchicalOptions]):
     def _anchors(self, features: ItemFeatures) -> Views | None:
         if not self.options.anchors:
             return None
-        return self.viewer(features.derived("anchors", lambda: features.of_sentences(sentences.anchors())))
-
-    def _direction(self, ranks: NDArray[np.int64]) -> float:
-        labels = np.array(self.space.labels or [None] * len(ranks), float)
-        return float(np.sign(ranks[labels == 1].mean() - ranks[labels == 0].mean())) if self.space.has_label else 0.0
+        return self.viewer(
+            features.derived("anchors", lambda: features.of_sentences(sentences.anchors()["text"].tolist()))
+        )
 
     def _fit_likelihood(self, cells: Cells) -> None:
         """A scale's cuts, or the classes' offsets. They then stay fixed: the gradient steps know each item's e, and

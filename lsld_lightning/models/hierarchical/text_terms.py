@@ -14,8 +14,9 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from lsld_lightning.models.hierarchical.anchors import Anchors
 from lsld_lightning.models.hierarchical.crossed_effects import Effects
-from lsld_lightning.models.hierarchical.item_terms import Anchors, ItemTerms
+from lsld_lightning.models.hierarchical.item_terms import ItemTerms
 from lsld_lightning.models.hierarchical.views import Views
 
 _FEWEST_UNSEEN = 30
@@ -57,10 +58,9 @@ class TextTerms:
 
     def of(self, keys: NDArray[np.int64], views: Views) -> Tensor:
         """[items, terms]"""
-        terms = torch.empty(len(keys), self.common.held_out.shape[1])
-        for own, marked in [(self.common, views.seen | (self.unseen is None)), (self.unseen, ~views.seen)]:
-            if own and len(rows := np.flatnonzero(marked)):
-                terms[torch.from_numpy(rows)] = own.of(own.indices(keys[rows]), views.rows(rows).all)
+        terms = self.common.of(self.common.indices(keys), views.all)
+        if self.unseen and len(rows := np.flatnonzero(~views.seen)):
+            terms[torch.from_numpy(rows)] = self.unseen.of(self.unseen.indices(keys[rows]), views.rows(rows).all)
         return terms
 
     def state(self) -> dict[str, Any]:

@@ -9,16 +9,16 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
+from lsld_lightning.data import sentences
+from lsld_lightning.evaluation.distributions import Floats
 from lsld_lightning.models.batches import Cells
+from lsld_lightning.models.hierarchical.anchors import Anchors
 from lsld_lightning.models.hierarchical.crossed_effects import crossed_effects, slope_and_curvature
-from lsld_lightning.models.hierarchical.item_terms import Anchors
 from lsld_lightning.models.hierarchical.rater_terms import RaterTerms
 from lsld_lightning.models.hierarchical.residuals import fit_residuals
 from lsld_lightning.models.hierarchical.text_terms import TextTerms
 from lsld_lightning.models.hierarchical.views import Views
 from lsld_lightning.models.raters import EncodedRaters, Schema
-
-_HARMLESS_QUANTILE = 0.03
 
 
 class Trait(nn.Module):
@@ -47,13 +47,13 @@ class Trait(nn.Module):
         keys: NDArray[np.int64],
         views: Views,
         anchors: Views | None,
-        direction: float,
+        sides: Floats,
         landmarks: int,
         max_iterations: int | None,
     ) -> None:
         """``text``, ``raters`` and ``rank`` have a row for each rating; ``keys`` and ``views``, for each text.
 
-        ``direction`` is 1 if the trait rises with toxicity, -1 if it falls, and 0 if it does neither.
+        ``sides`` has each rank's share of the answers that are toxic, for placing the ``anchors``.
         """
         rater = raters.rater.numpy()
         intercept, items, strictness, cuts = crossed_effects(text, rater, rank, max_iterations)
@@ -64,9 +64,12 @@ class Trait(nn.Module):
             [newton[codes[:, column] == code].groupby("text").sum() for code in range(1, groups + 1)]
             for column, groups in enumerate(self.group_counts)
         ]
-        # An anchor is as harmless as the most harmless real texts are, on whatever scale those were rated.
-        harmless = direction * float(np.quantile(direction * items.mean, _HARMLESS_QUANTILE))
-        held = Anchors(anchors.all, harmless) if anchors and direction else None
+        held, steps = None, np.diff(sides)[: len(cuts)]
+        if anchors and np.nansum(np.abs(steps)):
+            turn = np.nanargmax(np.abs(steps))
+            held = Anchors.around(
+                anchors.all, sentences.anchors()["toxic"].to_numpy(), cuts[turn] - intercept, np.sign(steps[turn])
+            )
         self.item_terms = TextTerms.fit(keys, views, items, by_group, landmarks, held)
         errors = items.unshrunk - self.item_terms.of(keys, views)[:, 0].numpy()
         self.size_for(len(errors))

@@ -66,7 +66,7 @@ class Viewer:
         if features.first:
             views += [_as_angles(_TURN_A_COSINE * one) for one in self._similarities(features)]
         if self.encoders[0].tuned:
-            views.append(_as_angles(_TURN_A_LOG_ODDS * features.tuned_scores(self.encoders[0]).clip(-7, 7)))
+            views.append(_of_log_odds(features.tuned_scores(self.encoders[0])))
         for name, scale in self.judges.items():
             views.append(_as_angles(_TURN_A_DEVIATION * scale(features.judges[name]).clip(-3, 3)))
         if self.prior is None:
@@ -74,7 +74,7 @@ class Viewer:
         for name, some in texts.items():
             compute = partial(self.prior.states, some, store=features.store, device=features.device)
             states = features.derived((self.prior.adapter.fingerprint, name), compute)
-            views += [states, _as_angles(_TURN_A_LOG_ODDS * self.prior.adapter.scores(states).clip(-7, 7))]
+            views += [states, _of_log_odds(self.prior.adapter.scores(states))]
         return Views(views, 2 * len(texts), seen_by(self.prior, features))
 
     def _similarities(self, features: ItemFeatures) -> list[np.ndarray]:
@@ -91,6 +91,10 @@ def seen_by(prior: Prior, features: ItemFeatures) -> NDArray[np.bool_]:
         (prior.adapter.fingerprint, "seen"),
         lambda: np.any([prior.has_seen(some) for some in (features.texts, features.last) if some], axis=0),
     )
+
+
+def _of_log_odds(scores: np.ndarray) -> View:
+    return _as_angles(_TURN_A_LOG_ODDS * scores.clip(-7, 7))
 
 
 def _as_angles(angles: np.ndarray) -> View:
