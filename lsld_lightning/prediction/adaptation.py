@@ -40,7 +40,7 @@ def adapted(
     if segments[0] not in table:
         raise missing_column(origin, "text", [], list(table))
     table[PERSON], codes = parsing.ids(table[PERSON], origin), _codes(trained, table["label"], origin)
-    ids = parsing.ids(table["item_id"], origin) if "item_id" in table else table.index.astype("str")
+    ids = parsing.ids(table["item_id"], origin) if "item_id" in table else "row " + table.index.astype("str")
     texts = pd.DataFrame({"item_id": ids, **text_columns(table, segments, origin)}, table.index)
     item, person = texts.groupby("text", sort=False).ngroup().to_numpy(), pd.factorize(table[PERSON])[0]
     answered = (codes < model.space.size).to_numpy()

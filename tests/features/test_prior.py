@@ -123,6 +123,18 @@ def test_a_fit_does_not_trust_a_prior_on_the_texts_that_it_learnt(memorising, tm
         moved.rename(folder)
 
 
+def test_test_items_that_the_prior_learnt_do_not_flatter_it(memorising):
+    folder, items = memorising
+    table = items.assign(side=np.where(items.index % 3 > 0, "test", "train")).merge(
+        pd.DataFrame({"rater_id": list("abc")}), "cross"
+    )
+    data, settings = Annotations.from_frame(table, split="side"), quick("hierarchical")
+    first, second = (
+        cross_validate(data, "hierarchical", **settings | {"prior": prior}) for prior in (str(folder), None)
+    )
+    assert first.metrics["mean"]["auc"] == pytest.approx(second.metrics["mean"]["auc"], abs=0.02)
+
+
 def test_the_prior_helps_with_few_texts():
     table = scale_table(items=40).assign(label=lambda rows: rows["label"] > 3)
     data = Annotations.from_frame(table)

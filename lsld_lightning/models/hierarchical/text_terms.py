@@ -40,7 +40,7 @@ class TextTerms:
         anchors: Anchors | None,
     ) -> Self:
         """The arguments are those of ``ItemTerms.fit``."""
-        if not views.seen.any():
+        if not views.overlap:
             return cls(ItemTerms.fit(keys, views.all, items, residuals, landmarks, anchors))
         common = ItemTerms.fit(keys, views.without_prior().all, items, residuals, landmarks, anchors)
         if len(rows := np.flatnonzero(~views.seen)) < _FEWEST_UNSEEN:

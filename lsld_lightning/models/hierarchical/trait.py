@@ -74,7 +74,8 @@ class Trait(nn.Module):
         errors = items.unshrunk - self.item_terms.of(keys, views)[:, 0].numpy()
         self.size_for(len(errors))
         # The texts that are predicted as a new one will be come last, since theirs is the variance that it gets.
-        for rows in (views.seen, ~views.seen) if self.item_terms.unseen else (np.ones(len(errors), bool),):
+        apart = self.item_terms.unseen is not None and views.seen.any()
+        for rows in (views.seen, ~views.seen) if apart else (np.ones(len(errors), bool),):
             most = max_iterations and max_iterations * 5 // 4  # EM for one variance is slower, and costs nothing
             found = fit_residuals(errors[rows], items.precision[rows], items.variance, most)
             self.unexplained.data[torch.from_numpy(rows)] = torch.tensor(found.mean).float()

@@ -19,14 +19,17 @@ _TURN_A_COSINE, _TURN_A_LOG_ODDS, _TURN_A_DEVIATION = 3.0, 0.2, 0.5
 
 
 class Views(NamedTuple):
-    """``all`` ends with the ``of_prior`` views that come from the prior, which has ``seen`` some of the items."""
+    """``all`` ends with the ``of_prior`` views that come from the prior, which has ``seen`` some of the items.
+    ``overlap`` says that it has seen any of them, or of those that they were taken from.
+    """
 
     all: list[View]
     of_prior: int
     seen: NDArray[np.bool_]
+    overlap: bool = False
 
     def rows(self, rows: np.ndarray) -> "Views":
-        return Views([view[rows] for view in self.all], self.of_prior, self.seen[rows])
+        return self._replace(all=[view[rows] for view in self.all], seen=self.seen[rows])
 
     def without_prior(self) -> "Views":
         return Views(self.all[: len(self.all) - self.of_prior], 0, self.seen)
@@ -75,7 +78,8 @@ class Viewer:
             compute = partial(self.prior.states, some, store=features.store, device=features.device)
             states = features.derived((self.prior.adapter.fingerprint, name), compute)
             views += [states, _of_log_odds(self.prior.adapter.scores(states))]
-        return Views(views, 2 * len(texts), seen_by(self.prior, features))
+        seen = seen_by(self.prior, features)
+        return Views(views, 2 * len(texts), seen, bool(seen.any()))
 
     def _similarities(self, features: ItemFeatures) -> list[np.ndarray]:
         def by_ngrams() -> np.ndarray:
