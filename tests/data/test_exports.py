@@ -94,6 +94,14 @@ def test_a_batch_that_reads_as_a_table_still_gets_a_notice(tmp_path):
     assert "that dataset=mturk drops: 1" in data.summary()
 
 
+def test_a_qualtrics_question_is_cut_off_though_an_editor_has_changed_a_dash_or_a_space(tmp_path):
+    survey = pd.read_csv(CASES / "qualtrics.csv")
+    survey.loc[0, "Q1_2"] = survey.loc[0, "Q1_2"].replace(" - ", " \u2013 ")
+    survey.loc[0, "Q1_3"] = " " + survey.loc[0, "Q1_3"]
+    survey.to_csv(tmp_path / "q.csv", index=False)
+    assert_clean(read(tmp_path / "q.csv", "qualtrics"))
+
+
 def test_qualtrics_as_excel_as_a_loop_and_with_two_questions(tmp_path):
     survey = pd.read_csv(CASES / "qualtrics.csv")
     survey.drop(index=1).to_excel(tmp_path / "q.xlsx", index=False)

@@ -4,7 +4,6 @@ The second row has each column's question. In a matrix it reads "question - stat
 loop it reads "field - question", in columns such as 7_Q1. The third row, which Excel exports lack, has import ids.
 """
 
-import re
 from collections.abc import Sequence
 from os.path import commonprefix
 
@@ -84,11 +83,13 @@ def _without_question(wordings: pd.Series) -> pd.Series:
     """Less what all of them have before a dash or, in a loop, after one."""
     if len(wordings) < 2:
         return wordings
-    start = commonprefix(list(wordings))  # noqa: RUF071 (these are no paths)
+    wordings = wordings.str.strip()
+    plain = wordings.str.replace("[\u2013\u2014]", "-", regex=True)  # an editor may have lengthened some dashes
+    start = commonprefix(list(plain))  # noqa: RUF071 (these are no paths)
     if _DASH in start:
-        return wordings.str.removeprefix(start[: start.rindex(_DASH) + len(_DASH)])
-    end = commonprefix([wording[::-1] for wording in wordings])[::-1]  # noqa: RUF071
-    return wordings.str.removesuffix(re.sub(f"^.*?(?={_DASH})|^.*", "", end, count=1, flags=re.DOTALL))
+        return wordings.str[start.rindex(_DASH) + len(_DASH) :]
+    end = commonprefix([wording[::-1] for wording in plain])[::-1]  # noqa: RUF071
+    return wordings.str[: end.index(_DASH) - len(end)] if _DASH in end else wordings
 
 
 def _long(responses: pd.DataFrame, own: list[str], texts: pd.Series) -> pd.DataFrame:
