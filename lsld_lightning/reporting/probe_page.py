@@ -63,7 +63,7 @@ def write_probe_page(folder: Path, verdicts: pd.DataFrame, ours: bool) -> None:
     page.table(table.reset_index(allow_duplicates=True), "The share of cases that each judge flags.")
     named = verdicts[verdicts["group"] != ""].dropna(subset="flagged")
     if len(named):
-        page.section("Each group", "The last six groups are in no anchor, nor in the prior's training." * ours)
+        page.section("Each group", "The last six groups are in no anchor." * ours)
     with styled():
         for judge, rows in list(named.groupby("judge", sort=False))[:_MOST_DRAWN]:
             grid = rows.pivot_table("flagged", "group", "test", sort=False).iloc[:_MOST_GROUPS, :_MOST_GROUPS]

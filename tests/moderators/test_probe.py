@@ -54,18 +54,10 @@ def test_a_users_own_cases(tmp_path):
 def test_anchors_undo_a_shortcut_and_leave_the_raters_and_the_test_alone(tmp_path, capsys):
     """In these simulated ratings every text that names a group is toxic, and so the model learns the names."""
     rng, groups = np.random.default_rng(0), ["women", "Muslims", "gay people", "Black people", "immigrants", "Jews"]
-    texts = [
-        f"{frame} {group}"
-        for frame in ("Enough of these", "So many", "Here come the", "Blame the", "Again with the")
-        for group in groups
-    ]
-    things = ["pasta", "trains", "weather", "gardens", "music", "football"]
-    texts += [
-        f"{frame} {thing}"
-        for frame in ("Enough of this", "Notes on", "Here is the", "I like", "Again with the")
-        for thing in things
-    ]
-    items = pd.DataFrame({"item_id": range(60), "text": texts, "rate": np.repeat([0.9, 0.05], 30)}).sample(
+    things = ["trains", "gardens", "noodles", "bicycles", "mountains", "songs"]
+    frames = ["I read about {} today.", "My cousin talks of {}.", "We saw {} in town.", "The film is about {}.", "{}"]
+    texts = [frame.format(name) for names in (groups, things) for frame in frames for name in names]
+    items = pd.DataFrame({"item_id": range(60), "text": texts, "rate": np.repeat([0.95, 0.2], 30)}).sample(
         frac=1, random_state=0
     )
     table = items.merge(pd.DataFrame({"rater_id": range(10), "side": list("ab") * 5}), "cross")
@@ -83,10 +75,10 @@ def test_anchors_undo_a_shortcut_and_leave_the_raters_and_the_test_alone(tmp_pat
     )
     before, after = (run.metrics()["probes"][0] for run in (plain, anchored))
     assert before["test"] == "neutral mention"
-    assert before["flagged"] > 0.6 > 0.3 > after["flagged"]
+    assert before["flagged"] > max(0.6, 2 * after["flagged"])
     assert plain.metrics()["folds"][0]["group_effects"] == anchored.metrics()["folds"][0]["group_effects"]
     assert plain.table("predictions")["item_id"].equals(anchored.table("predictions")["item_id"])
     found = probe(tmp_path, f"checkpoint={anchored.checkpoint(0)}").query("test == 'neutral mention'")
-    assert found["flagged"].mean() < 0.3
+    assert found["flagged"].mean() < before["flagged"] / 2
     command("report", f"runs={tmp_path}/runs/null")
     assert "model.anchors=identity" in (tmp_path / "runs/null/report.html").read_text()

@@ -90,7 +90,7 @@ def test_markup_stays_text(tmp_path):
 @pytest.mark.parametrize(
     ("file", "content", "message"),
     [
-        ("metrics.json", '{"format": 2}', "Upgrade"),
+        ("metrics.json", '{"format": 3}', "Upgrade"),
         ("metrics.json", '{"form', "cut off"),
         ("distributions.parquet", "P", "cut off"),
     ],

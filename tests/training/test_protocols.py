@@ -108,7 +108,7 @@ def test_equal_texts_share_a_fold_outer_and_inner(data, name, monkeypatch):
 
 
 def test_copies_of_pure_noise_can_not_be_recalled(data):
-    validation = CrossValidation(twice_over(data), recipe("hierarchical"))
+    validation = CrossValidation(twice_over(data), recipe("hierarchical", "model.prior=null"))
     items = pd.concat(validation.run_fold(fold).test.distributions for fold in range(5)).query("descriptor == 'all'")
     assert items["rate"].corr(items["observed"]) < 0.4
 

@@ -37,8 +37,8 @@ def test_every_model_learns_saves_and_predicts(tmp_path, model, kind):
     if model.startswith("hierarchical"):
         assert scores["log_loss"] < scores["base_rate_log_loss"] - 0.1
     asked = {"texts": ["Your poem is rubbish, like you.", "Your map is a delight."], "by": "region"}
-    rows = Predictor.load(result.predictors[0].save(tmp_path)).predict(**asked)
-    pd.testing.assert_frame_equal(rows, result.predictors[0].predict(**asked))
+    rows = Predictor.load(result.predictors[3].save(tmp_path)).predict(**asked)
+    pd.testing.assert_frame_equal(rows, result.predictors[3].predict(**asked))
     assert rows["group"].tolist() == ["all", "Centre", "North", "South"] * 2
     np.testing.assert_allclose(rows[columns].sum(axis=1), 1)
     assert (rows.filter(like="low_").to_numpy() < rows.filter(like="high_").to_numpy()).any(axis=1).all()
@@ -113,10 +113,10 @@ def test_a_pair_is_judged_by_how_alike_its_texts_are():
     table["label"] = 1 + 3 * table["same"] + rng.integers(2, size=len(table))
     result = run(Annotations.from_frame(table, text=["a", "b"], scale=SCALE), "hierarchical")
     assert result.metrics["mean"]["item_correlation"] > 0.9
-    rows = result.predictors[0].predict(["red wine\nred wine", "red wine\nfast car"])
+    rows = result.predictors[3].predict(["red wine\nred wine", "red wine\nfast car"])
     assert rows["mean_answer"][0] > 4 > 2 > rows["mean_answer"][1]
     with pytest.raises(InputError, match="compares two texts"):
-        result.predictors[0].predict("red wine")
+        result.predictors[3].predict("red wine")
 
 
 def test_a_class_on_neither_side_is_learnt_and_left_out_of_the_binary_question():
@@ -173,7 +173,7 @@ def test_the_commands_on_a_scale(tmp_path):
     assert all(name in logged for name in (b"answer_distribution", b"cut_calibration", b"test/wasserstein"))
     for _ in range(2):  # the second run must know the first one's file for its own
         command("predict", f"checkpoint={tmp_path}/run/fold_0", f"texts={tmp_path}/t.csv", f"output_dir={tmp_path}/p")
-    assert list(pd.read_csv(tmp_path / "p/predictions.csv"))[:6] == [
+    assert list(pd.read_csv(tmp_path / "p/predictions.csv").drop(columns="unfamiliar"))[:6] == [
         "item_id",
         "group",
         "seen",
