@@ -52,9 +52,9 @@ class ItemFeatures:
         chosen = ItemEncoder.model_validate(encoder)
         return self.derived((view, chosen.name), lambda: self._embed(view, chosen))
 
-    def tuned_scores(self, encoder: ItemEncoder) -> NDArray[np.float32]:
+    def tuned_scores(self, encoder: ItemEncoder | str) -> NDArray[np.float32]:
         """[items, cuts] from a fine-tuned encoder, and no columns from a frozen one."""
-        if encoder.tuned is None:
+        if isinstance(encoder, str) or encoder.tuned is None:
             return np.empty((len(self), 0), np.float32)
         return self.derived(
             encoder.tuned, partial(encoder.tuned.scores, self.texts, store=self.store, device=self.device)
