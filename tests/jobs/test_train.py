@@ -16,6 +16,7 @@ from lsld_lightning.options import parse
 from lsld_lightning.presets import CONF, EXPERIMENTS
 from lsld_lightning.tracking import trackers as tracking
 from lsld_lightning.training.fitting import Recipe
+from lsld_lightning.training.settings import settled
 from tests.support import SMALL_DEMO, command, run, train
 
 
@@ -116,7 +117,7 @@ def test_every_config_composes():
         for path in CONF.glob(f"{group}/*.yaml")
     ]
     for choice in [*choices, *(f"experiment={path.stem}" for path in EXPERIMENTS.glob("*.yaml"))]:
-        settings = parse(TrainSettings, compose_config("train", choice))
+        settings = parse(TrainSettings, settled(compose_config("train", choice)))
         assert Recipe.from_settings(settings.model).options.name == (choice[6:] if choice[:6] == "model=" else "lsld")
 
 
