@@ -2,26 +2,19 @@
 
 from pathlib import Path
 
-from pydantic import Field
-
 from lsld_lightning.files.outputs import claim
 from lsld_lightning.files.recognition import MODERATOR_FILES
 from lsld_lightning.files.storage import write_json
+from lsld_lightning.jobs.corpus_settings import CorpusJobSettings
 from lsld_lightning.moderators.classifier import ClassifierOptions, train_classifier
 from lsld_lightning.moderators.corpus import CorpusSpec, read_corpus
-from lsld_lightning.options import Config, Options, parse
-from lsld_lightning.tracking.trackers import LoggerOptions, track
-from lsld_lightning.training.trainers import TrainerOptions
+from lsld_lightning.options import Config, parse
+from lsld_lightning.tracking.trackers import track
 
 
-class ModeratorSettings(Options):
+class ModeratorSettings(CorpusJobSettings):
     corpus: CorpusSpec
     classifier: ClassifierOptions
-    trainer: TrainerOptions
-    logger: LoggerOptions
-    seed: int = Field(ge=0)
-    data_dir: str | None
-    output_dir: str
 
 
 def run_job(config: Config, folder: Path) -> dict[str, float | None]:

@@ -6,7 +6,6 @@ from typing import Any
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader
-from pydantic import Field
 
 from lsld_lightning.evaluation import metrics
 from lsld_lightning.features.prior import ABOUT, CARD, WEIGHTS, Prior, content_hashes
@@ -14,23 +13,18 @@ from lsld_lightning.files.cache import digest
 from lsld_lightning.files.outputs import claim
 from lsld_lightning.files.storage import write_text
 from lsld_lightning.jobs.attachments import attachments_for
+from lsld_lightning.jobs.corpus_settings import CorpusJobSettings
 from lsld_lightning.moderators.prior_corpus import PriorCorpusOptions, read_prior_corpus
-from lsld_lightning.options import Config, Options, parse
-from lsld_lightning.tracking.trackers import LoggerOptions, track
+from lsld_lightning.options import Config, parse
+from lsld_lightning.tracking.trackers import track
 from lsld_lightning.training.adapter_tuning import AdapterOptions, tune_adapter
 from lsld_lightning.training.isolation import isolated
-from lsld_lightning.training.trainers import TrainerOptions
 
 
-class PriorSettings(Options):
+class PriorSettings(CorpusJobSettings):
     backbone: str
     data: PriorCorpusOptions
     adapter: AdapterOptions
-    trainer: TrainerOptions
-    logger: LoggerOptions
-    seed: int = Field(ge=0)
-    data_dir: str | None
-    output_dir: str
 
 
 def run_job(config: Config, folder: Path) -> dict[str, float | None]:
