@@ -1,4 +1,4 @@
-"""One fold of each model at D3's size and at ten times that, on synthetic data with a warm embedding cache.
+"""One fold of each model, and `review`, at D3's size and ten times that: synthetic data, and a warm embedding cache.
 
 python -m benchmarks.model_scale [MODEL ...]
 """
@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.measure import apart, measure
+from benchmarks.measure import Cost, apart, measure
 from lsld_lightning import load_dataset
 from lsld_lightning.features.human_values import value_columns
 
@@ -22,6 +22,7 @@ def write_tables(folder: Path, scale: int) -> None:
     import numpy as np
 
     from lsld_lightning.features.embeddings import embed
+    from lsld_lightning.features.prior import Prior, tidied
     from lsld_lightning.files.cache import Cache, digest
 
     data = load_dataset("demo", n_items=4500 * scale, n_raters=4300 * scale, ratings_per_item=34)
@@ -37,6 +38,22 @@ def write_tables(folder: Path, scale: int) -> None:
         Cache("embeddings").put(
             {digest(encoder, text): row.tobytes() for text, row in zip(items["text"], rows, strict=True)}
         )
+    prior = Prior.load("toxicity")
+    states = prior.states(items["safe_1"].tolist())
+    rows = (states + np.random.default_rng(0).normal(0, 0.03, states.shape)).astype("<f4")
+    keys = (digest(prior.adapter.fingerprint, tidied(text)) for text in items["text"])
+    Cache("embeddings").put({key: row.tobytes() for key, row in zip(keys, rows, strict=True)})
+
+
+def cost(model: str, folder: Path) -> Cost:
+    job = ("review",) if model == "review" else ("train", f"model={model}", "fold=0", "logger=csv")
+    return measure(
+        *job,
+        *("dataset=table", "dataset.synthetic=true", "dataset.descriptors=[region,handedness,age]"),
+        *(f"dataset.{name}_file={folder}/{name}.csv" for name in ("ratings", "items", "raters")),
+        f"human_values.file={folder}/items.csv",
+        f"output_dir={folder}/{model}",
+    )
 
 
 def main(models: list[str]) -> None:
@@ -47,18 +64,9 @@ def main(models: list[str]) -> None:
             folder.mkdir()
             apart(write_tables, folder, int(folder.name))
         for model in models:
-            small, large = (
-                measure(
-                    "train",
-                    *("dataset=table", "dataset.synthetic=true", f"model={model}", "fold=0", "logger=csv"),
-                    *(f"dataset.{name}_file={folder}/{name}.csv" for name in ("ratings", "items", "raters")),
-                    *("dataset.descriptors=[region,handedness,age]", f"human_values.file={folder}/items.csv"),
-                    f"output_dir={folder}/{model}",
-                )
-                for folder in folders
-            )
+            small, large = (cost(model, folder) for folder in folders)
             print(f"{model}: {small} at D3's size; {large} at ten times that: {large.against(small)}", flush=True)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["lsld", "multi_task", "hierarchical"])
+    main(sys.argv[1:] or ["lsld", "multi_task", "hierarchical", "review"])

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from lsld_lightning.api.auditing import AuditResult, run_audit
+    from lsld_lightning.api.reviewing import ReviewResult, run_review
     from lsld_lightning.api.training import CrossValidationResult, cross_validate, fit
     from lsld_lightning.data.annotations import Annotations
     from lsld_lightning.data.datasets import load_dataset
@@ -30,10 +31,12 @@ __all__ = [
     "ModelOptions",
     "Predictor",
     "RaterModel",
+    "ReviewResult",
     "cross_validate",
     "fit",
     "load_dataset",
     "run_audit",
+    "run_review",
 ]
 
 _HOMES = {
@@ -49,10 +52,12 @@ _HOMES = {
     "ModelOptions": "models.base",
     "Predictor": "prediction.predictor",
     "RaterModel": "models.base",
+    "ReviewResult": "api.reviewing",
     "cross_validate": "api.training",
     "fit": "api.training",
     "load_dataset": "data.datasets",
     "run_audit": "api.auditing",
+    "run_review": "api.reviewing",
 }
 
 

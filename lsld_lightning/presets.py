@@ -42,3 +42,13 @@ def installed_models() -> dict[str, dict[str, Any]]:
     """The settings of each model that another package offers, as an entry point in ``lsld_lightning.models``."""
     points = entry_points(group="lsld_lightning.models")
     return {point.name: {"_target_": point.value.replace(":", "."), "name": point.name} for point in points}
+
+
+def overridden(defaults: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+    """A dict that is given for a group of settings changes only its own keys."""
+    groups = {
+        key: defaults[key] | value
+        for key, value in given.items()
+        if isinstance(value, dict) and isinstance(defaults.get(key), dict)
+    }
+    return defaults | given | groups

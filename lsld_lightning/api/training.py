@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from lsld_lightning.data.annotations import Annotations
+from lsld_lightning.data.annotations import Annotations, checked
 from lsld_lightning.errors import InputError, listing, suggestion
 from lsld_lightning.files.storage import finite
 from lsld_lightning.models.registry import ModelClass, model_settings
@@ -90,9 +90,7 @@ def fit(data: Annotations, model: str | ModelClass = "lsld", **settings: Any) ->
 
 
 def _experiment(data: Annotations, model: str | ModelClass, given: Config) -> Experiment:
-    if not isinstance(data, Annotations):
-        raise InputError(f"data is a {type(data).__name__}. Make it with Annotations.from_frame() or load_dataset().")
-    defaults = command_defaults("train")
+    data, defaults = checked(data), command_defaults("train")
     config = {key: given.get(key, defaults[key]) for key in ("fold", "seed")}
     config |= {group: _group(group, given.get(group, {}), defaults[group]) for group in _GROUPS}
     config["model"] = model_settings(model) | {key: value for key, value in given.items() if key not in config}

@@ -11,8 +11,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from lsld_lightning.data.groups import in_order, usual_range
-from lsld_lightning.data.label_space import LabelSpace
-from lsld_lightning.errors import listing
+from lsld_lightning.data.label_space import LabelSpace, codes_of
+from lsld_lightning.errors import InputError, listing
 from lsld_lightning.files.parsing import join_segments, text_identity
 
 GUESS = "guess:"
@@ -178,6 +178,20 @@ class Annotations:
         sha.update(b"" if self.space.plain else self.space.model_dump_json().encode())
         return sha.hexdigest()[:16]
 
+    def check_answers_vary(self) -> None:
+        codes = codes_of(self.labelled)
+        if codes.nunique() > 1:
+            return
+        if not self.space.plain:
+            raise InputError(
+                f"{self.name} has one answer only: all {len(codes):,} are {self.space.names[codes.iloc[0]]!r}. Check "
+                "dataset.label."
+            )
+        raise InputError(
+            f"{self.name} has one class only: all {len(codes):,} labels are {'' if codes.any() else 'not '}toxic. "
+            "Check dataset.label, dataset.positive, dataset.negative and dataset.threshold."
+        )
+
     def summary(self) -> str:
         """The numbers of items, raters and ratings, and a line for each thing that was dropped or merged."""
         labelled = self.labelled
@@ -240,3 +254,10 @@ class Annotations:
             tables.append(sizes.rename_axis("group").reset_index().assign(descriptor=name))
         columns = ["descriptor", "group", *([] if self.anonymous else ["raters"]), "ratings", *measures]
         return pd.concat(tables)[columns] if tables else pd.DataFrame(columns=columns)
+
+
+def checked(data: object) -> Annotations:
+    """For the Python API, whose callers may well pass the DataFrame itself."""
+    if not isinstance(data, Annotations):
+        raise InputError(f"data is a {type(data).__name__}. Make it with Annotations.from_frame() or load_dataset().")
+    return data

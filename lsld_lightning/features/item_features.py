@@ -8,8 +8,9 @@ from typing import Any, Literal, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from lsld_lightning.data.annotations import Annotations
 from lsld_lightning.features.encoders import ItemEncoder
-from lsld_lightning.features.human_values import ItemValues
+from lsld_lightning.features.human_values import ItemValues, ValueSet
 
 View = Literal["text", "first", "last", "safe", "unsafe"]
 T = TypeVar("T")
@@ -37,6 +38,13 @@ class ItemFeatures:
     first: list[str] = field(default_factory=list)
     judges: dict[str, NDArray[np.float64]] = field(default_factory=dict)
     _derived: dict[Any, Any] = field(default_factory=dict, repr=False)
+
+    @classmethod
+    def of_items(cls, data: Annotations, values: ValueSet, **others: Any) -> "ItemFeatures":
+        segments = data.segments
+        last = data.items[segments[-1]].str.strip().tolist() if len(segments) > 1 else []
+        first = data.items[segments[0]].str.strip().tolist() if data.pair else []
+        return cls(data.texts, last, values.by_item, first=first, **others)
 
     def __len__(self) -> int:
         return len(self.texts)

@@ -20,6 +20,12 @@ _HEADERS: dict[str, dict[str, str | tuple[str, ...]]] = {
     "report": {"summary.csv": "dataset,protocol,model,label,", "differences.csv": "dataset,protocol,model,against,"},
     "predict": {"predictions.csv": ("item_id,group,rate,low,high,majority", "item_id,group,seen,unfamiliar,answer,")},
     "probe": {"probes.csv": "judge,test,group,n,flagged,", "cases.csv": "judge,test,group,toxic,score,flagged,"},
+    "review": {
+        "consensus.csv": "item_id,n,observed,rate,low,high,majority,",
+        "raters.csv": "rater_id,ratings,rate,strictness,discrimination,flag,",
+        "next.csv": "item_id,group,priority\n",
+        "tables/differences.csv": "item_id,descriptor,group,ratings,",
+    },
     "sample": {"batches.csv": "batch,position,item_id,text,stratum,"},
     "values": {"failed.csv": "item_id,reason\n"},
     "audit": {
@@ -27,6 +33,9 @@ _HEADERS: dict[str, dict[str, str | tuple[str, ...]]] = {
         "groups.csv": "descriptor,group,raters,alpha,xrr,",
         "gaps.csv": "descriptor,group,raters,ratings,rate,gap,",
         "reliability.csv": "subset,items,raters,ratings,alpha,",
+        "errors.csv": "judge,descriptor,group,raters,ratings,miss_rate,",
+        "thresholds.csv": "judge,descriptor,group,threshold,miss_rate,",
+        "tables/error_gaps.csv": "judge,descriptor,group,rate,raters,",
         "tables/confusion.csv": "subset,judge_a,judge_b,n,",
         "tables/rater_pairs.csv": "subset,judge_a,judge_b,n,",
         "tables/flag_rates.csv": "subset,judge,kind,flag_rate,",
@@ -41,7 +50,7 @@ _HEADERS: dict[str, dict[str, str | tuple[str, ...]]] = {
         "tables/words.csv": "subset,word,z,texts",
     },
 }
-_TITLES = {"audit": "<title>Who agrees", "probe": "<title>Behavioural tests"}
+_TITLES = {"audit": "<title>Who agrees", "probe": "<title>Behavioural tests", "review": "<title>Review of the"}
 RUN_TABLES = ("predictions.parquet", "distributions.parquet", "items.parquet")
 MODERATOR_FILES = ("config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json", "training.json")
 

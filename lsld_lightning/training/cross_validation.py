@@ -50,15 +50,10 @@ class CrossValidation:
     def __post_init__(self) -> None:
         self.splitter = self.split.splitter(self.data, self.recipe.seed)
         self.splitter.check()
-        segments = self.data.segments
-        last = self.data.items[segments[-1]].str.strip().tolist() if len(segments) > 1 else []
-        first = self.data.items[segments[0]].str.strip().tolist() if self.data.pair else []
         device = str(make_trainer(self.recipe.trainer).strategy.root_device)
         files = self.recipe.kind.score_files(self.recipe.options)
         judges = JudgeScores(files).of(self.data.items["item_id"]) if files else {}
-        self.features = ItemFeatures(
-            self.data.texts, last, self.values.by_item, device=device, first=first, judges=judges
-        )
+        self.features = ItemFeatures.of_items(self.data, self.values, device=device, judges=judges)
 
     def run_fold(self, fold: int | None, attach: Attach | None = None) -> FoldResult:
         """Train without the test ratings of ``fold`` and score them; with None, train on everything."""

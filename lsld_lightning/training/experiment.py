@@ -9,7 +9,6 @@ import pandas as pd
 
 from lsld_lightning.data.annotations import Annotations
 from lsld_lightning.data.groups import EVERYONE
-from lsld_lightning.data.label_space import codes_of
 from lsld_lightning.errors import InputError
 from lsld_lightning.evaluation.names import over_folds
 from lsld_lightning.features.encoders import ItemEncoder
@@ -121,19 +120,9 @@ class Experiment:
 
 
 def _check_learnable(data: Annotations) -> None:
-    labels = codes_of(data.labelled)
     if not any(data.texts):
         raise InputError(f"{data.name} has no texts, and a model needs texts. Name their column with text=.")
-    if labels.nunique() < 2 and not data.space.plain:
-        raise InputError(
-            f"{data.name} has one answer only: all {len(labels):,} are {data.space.names[labels.iloc[0]]!r}. Check "
-            "dataset.label."
-        )
-    if labels.nunique() < 2:
-        raise InputError(
-            f"{data.name} has one class only: all {len(labels):,} labels are {'' if labels.any() else 'not '}toxic. "
-            "Check dataset.label, dataset.positive, dataset.negative and dataset.threshold."
-        )
+    data.check_answers_vary()
     if EVERYONE in data.descriptors:
         raise InputError(f"A descriptor is named {EVERYONE!r}, which stands for everyone in the results. Rename it.")
 

@@ -75,7 +75,7 @@ def settled(config: Config, has_own_split: bool = False) -> Config:
     if config["split"].get("name") == "auto":
         found["split"] = config["split"] | {"name": "fixed" if has_own_split else "items"}
     if config["encoder"].get("name") == "auto":
-        found["encoder"] = config["encoder"] | {"name": _usual_encoder(dataset)["name"]}
+        found["encoder"] = config["encoder"] | {"name": usual_encoder(dataset)["name"]}
     return found
 
 
@@ -84,7 +84,7 @@ def departures(method: Config) -> dict[str, Any]:
     defaults = {
         "dataset": method["dataset"] | {"shuffle_descriptors": False} | _preset_choices(method["dataset"]["name"]),
         "model": preset("model", method["model"]["name"]) or method["model"],
-        "encoder": _usual_encoder(method["dataset"]),
+        "encoder": usual_encoder(method["dataset"]),
         "split": SplitOptions().model_dump(),
         "evaluation": EvaluationOptions().model_dump(),
         "trainer": TrainerOptions().model_dump(),
@@ -104,7 +104,7 @@ def without_added(config: Config, prefix: str = "") -> Config:
     }
 
 
-def _usual_encoder(dataset: Config) -> Config:
+def usual_encoder(dataset: Config) -> Config:
     if not (found := preset("encoder", dataset.get("encoder") or "minilm")) or found["name"] == "auto":
         raise InputError(f"dataset.encoder={dataset['encoder']} is not one of minilm, mpnet and multilingual.")
     return found

@@ -18,11 +18,14 @@ _NOTICEABLE = 1e-3  # a last step below this leaves no error that shows in a pro
 _MOST_FURTHER = 500
 
 
-def iterate(step: Callable[[bool], Floats], most: int | None, what: str, usual: int = 40) -> None:
+def iterate(
+    step: Callable[[bool], Floats], most: int | None, what: str, usual: int = 40, key: str = "model.max_iterations"
+) -> None:
     """Repeat ``step``, which returns its estimates, until they meet ``TOLERANCE`` or it has run ``most`` times.
 
     Without ``most``, it runs the ``usual`` number of times, which settles well-rated data. If that leaves a noticeable
-    change it goes on, and tells ``step`` to hurry: to take ``next_variance``'s faster update.
+    change it goes on, and tells ``step`` to hurry: to take ``next_variance``'s faster update. ``key`` is the user's
+    name for ``most``.
     """
     change = _repeat(partial(step, False), most or usual, TOLERANCE)
     if most is None and not change < _NOTICEABLE:
@@ -32,7 +35,7 @@ def iterate(step: Callable[[bool], Floats], most: int | None, what: str, usual: 
             "Warning: %s did not converge in %d iterations, as is common with few ratings an item or a rater. %s",
             what,
             most or usual + _MOST_FURTHER,
-            "Raise model.max_iterations, or leave it out." if most else "Set model.max_iterations to thousands.",
+            f"Raise {key}, or leave it out." if most else f"Set {key} to thousands.",
         )
 
 

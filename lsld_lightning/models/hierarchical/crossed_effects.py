@@ -24,7 +24,7 @@ answer, step 2 has g = k (F + G - 1) and h = k^2 (F (1 - F) + G (1 - G)). Each s
 cavities predict as many answers between them as there are. Two answers have one cut, which stays at 0.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -65,8 +65,7 @@ def crossed_effects(
     >>> bool(raters.mean[0] < 0 < raters.mean[1])
     True
     """
-    sites = _Sites(item, rater, rank.astype(int))
-    iterate(sites.sweep, max_iterations, "the items' and raters' effects")
+    sites = Sites(item, rater, rank.astype(int)).settle(max_iterations)
     return float(sites.intercept), *sites.effects, sites.cuts
 
 
@@ -79,18 +78,31 @@ def slope_and_curvature(
     return k * (above + below - 1), k**2 * (above * (1 - above) + below * (1 - below))
 
 
-class _Sites:
-    """Arrays of two rows hold the items' side and then the raters'."""
+class Sites:
+    """Arrays of two rows hold the items' side and then the raters'. ``offset`` is a known part of each rating's score,
+    such as what the item's text predicts.
+    """
 
     effects: tuple[Effects, Effects]
 
-    def __init__(self, item: NDArray[np.int64], rater: NDArray[np.int64], rank: NDArray[np.int64]) -> None:
-        self.indices, self.rank = (item, rater), rank
+    def __init__(
+        self, item: NDArray[np.int64], rater: NDArray[np.int64], rank: NDArray[np.int64], offset: Floats | float = 0.0
+    ) -> None:
+        self.indices, self.rank, self.offset = (item, rater), rank, offset
         self.intercept, self.prior_variance = 0.0, np.ones(2)
         self.weighted_mean, self.precision = np.zeros((2, 2, len(rank)))  # s and t, each [2, ratings]
         counts = np.bincount(rank, minlength=2) + 0.5  # so that the cuts around an unused answer stay apart
         self.below = counts.cumsum()[:-1] / counts.sum()
         self.cuts = logit(self.below) - logit(self.below).mean()
+
+    def settle(self, max_iterations: int | None = None, key: str = "model.max_iterations") -> Self:
+        iterate(self.sweep, max_iterations, "the items' and raters' effects", key=key)
+        return self
+
+    def cavities(self) -> tuple[Floats, Floats]:
+        """The mean and the variance, each [2, ratings], of a rating's two effects as the other ratings show them."""
+        variance = 1 / (1 / self.prior_variance[:, None] + self._of_other_ratings(self.precision))
+        return self._of_other_ratings(self.weighted_mean) * variance, variance
 
     def sweep(self, hurry: bool) -> Floats:
         """One iteration. Returns all estimates."""
@@ -100,9 +112,8 @@ class _Sites:
         return np.concatenate([[self.intercept], self.cuts, np.sqrt(self.prior_variance), *means])
 
     def _update_sites(self, damping: float) -> None:
-        cavity_variance = 1 / (1 / self.prior_variance[:, None] + self._of_other_ratings(self.precision))
-        cavity_mean = self._of_other_ratings(self.weighted_mean) * cavity_variance
-        score, unknown = self.intercept + cavity_mean.sum(0), cavity_variance.sum(0)
+        cavity_mean, cavity_variance = self.cavities()
+        score, unknown = self.intercept + self.offset + cavity_mean.sum(0), cavity_variance.sum(0)
         attenuation = 1 / np.sqrt(1 + PROBIT * unknown)
         if len(self.cuts) > 1:
             self._update_cuts(score, attenuation)

@@ -1,0 +1,28 @@
+defaults:
+  - command
+  - _self_
+  - dataset: demo
+  - human_values: default
+  - llm: deepseek       # whose cached values are read; no model is called
+
+budget: null            # how many further ratings next.csv asks for; default: one for every four items
+goal: majority          # what they are to settle: majority | share
+by: []                  # descriptors whose groups are compared, the first of which next.csv names; default: all
+seats: 100              # an item's interval is for the share among this many raters like the pool's
+
+text_prior:             # what an item's text says of it, learnt from the other items' ratings
+  use: true             # false reads the ratings alone, as for data without texts
+  encoder: auto         # auto: the data set's own choice | minilm | mpnet | multilingual | a sentence encoder's name
+  second_encoder: null
+  prior: toxicity       # toxicity | null | a folder from train_prior
+  scores: []            # files from `moderate`: each judge's scores become a further view
+  landmarks: 1500
+
+max_iterations: null    # of expectation propagation; null goes on for as long as the estimates noticeably change
+seed: 0
+data_dir: null
+output_dir: outputs/review-${dataset.name}
+
+hydra:
+  help:
+    header: Find which labels to trust, which raters to check, and what to have rated next.

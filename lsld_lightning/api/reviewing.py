@@ -1,0 +1,57 @@
+"""Reviews from Python. They give the ``review`` command's numbers, and write nothing unless asked to."""
+
+from pathlib import Path
+from typing import Any
+
+from lsld_lightning.data.annotations import Annotations, checked
+from lsld_lightning.options import parse
+from lsld_lightning.presets import command_defaults, overridden
+from lsld_lightning.reporting.review_findings import advice
+from lsld_lightning.reviewing.analysis import ReviewOptions, review
+from lsld_lightning.reviewing.result import Review
+
+
+class ReviewResult:
+    """What ``run_review`` returns.
+
+    Attributes:
+        findings: The sentences that lead the report, which say what to do.
+        consensus: Each item's estimated share, majority and status, as in consensus.csv.
+        raters: Each rater's strictness, discrimination and flag, as in raters.csv.
+        next: A row for each rating to collect, as in next.csv.
+        differences: The groups that see an item differently, as in tables/differences.csv.
+    """
+
+    def __init__(self, found: Review) -> None:
+        self._review, self.findings = found, list(advice(found))
+        self.consensus, self.raters = found.consensus, found.raters
+        self.next, self.differences = found.next, found.differences
+
+    def __repr__(self) -> str:
+        return "\n".join([*self._review.notes, *(f"- {finding}" for finding in self.findings)])
+
+    def save(self, folder: str | Path) -> Path:
+        """Write the report and its tables, as the command does, and return the path of ``report.html``."""
+        from lsld_lightning.reporting.review_page import review_folder
+
+        with review_folder(path := Path(folder).expanduser()) as write:
+            write(self._review)
+        return path / "report.html"
+
+
+def run_review(data: Annotations, **settings: Any) -> ReviewResult:
+    """Find which labels to trust, which raters to check, and what to have rated next.
+
+    Args:
+        data: Ratings, from ``Annotations.from_frame`` or ``load_dataset``. They need neither texts nor descriptors.
+        **settings: The ``review`` command's, with its defaults, such as ``budget``, ``goal`` and ``by``. Each of
+            ``text_prior``, ``human_values`` and ``llm`` takes a dict of the keys to change.
+
+    >>> from lsld_lightning import load_dataset
+    >>> found = run_review(load_dataset("demo", n_items=40), budget=5, text_prior={"use": False})
+    >>> len(found.consensus), list(found.next), len(found.next)
+    (40, ['item_id', 'group', 'priority'], 5)
+    """
+    defaults = command_defaults("review")
+    options = parse(ReviewOptions, overridden({key: defaults[key] for key in ReviewOptions.model_fields}, settings))
+    return ReviewResult(review(checked(data), options))

@@ -1,0 +1,106 @@
+"""What to do after a review, in sentences."""
+
+import re
+import shlex
+from collections.abc import Iterator
+
+import numpy as np
+
+from lsld_lightning.reviewing.result import CLEAR, CONTESTED, FEWEST_RATINGS, UNCERTAIN, Review
+
+
+def advice(review: Review) -> Iterator[str]:
+    for part in (_raters, _labels, _next, _contested, _groups):
+        yield from part(review)
+
+
+def exclusion(review: Review) -> str:
+    """The argument that leaves out the flagged raters, and those that were left out already, quoted for a shell."""
+
+    def quoted(rater_id: object) -> str:
+        """For Hydra, where a backslash escapes only what would end the string or start an interpolation."""
+        text = re.sub(r"(\\*)\$\{", r"\1\1\\${", str(rater_id))
+        return '"' + re.sub(r'(\\*)("|\Z)', lambda end: 2 * end[1] + '\\"' * bool(end[2]), text) + '"'
+
+    earlier = np.ravel(review.data.settings.get("exclude_raters") or [])
+    return shlex.quote(f"dataset.exclude_raters=[{','.join(map(quoted, [*earlier, *review.flagged['rater_id']]))}]")
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def _raters(review: Review) -> Iterator[str]:
+    flagged, judged = review.flagged, int((review.raters["ratings"] >= FEWEST_RATINGS).sum())
+    if review.data.anonymous:
+        yield "The raters are anonymous, so none could be checked. If they have ids, name the column in dataset.rater=."
+    elif len(flagged):
+        kinds = ", ".join(f"{count:,} {kind}" for kind, count in flagged["flag"].value_counts().items())
+        share = flagged["ratings"].sum() / review.raters["ratings"].sum()
+        yield (
+            f"Check the work of {_counted(len(flagged), 'flagged rater')} ({kinds}), who gave {share:.1%} of the "
+            "ratings. Nobody was dropped. The report has the line that leaves them out; after that, review again."
+        )
+    elif judged:
+        yield (
+            f"Keep all of the raters: none of the {judged:,} who gave {FEWEST_RATINGS} ratings or more was found to "
+            "answer constantly, at random or in reverse."
+        )
+    else:
+        yield f"No rater could be checked, as none gave {FEWEST_RATINGS} ratings or more."
+    if review.dissenters:
+        yield (
+            f"Keep {_counted(len(review.dissenters), 'rater')} whose answers hardly follow the majority, but go with "
+            "those of others who depart from it. That looks like a minority view, and is not flagged."
+        )
+
+
+def _labels(review: Review) -> Iterator[str]:
+    status, overturned = review.consensus["status"], int(review.overturned.sum())
+    clear, uncertain = (int((status == one).sum()) for one in (CLEAR, UNCERTAIN))
+    line = f"Trust the labels of the clear items, which are {clear:,} of {len(status):,}."
+    if uncertain:
+        line += f" For {_counted(uncertain, 'uncertain item')}, there are too few ratings to tell."
+    if overturned:
+        line += f" On {_counted(overturned, 'item')}, the estimated majority differs from a plain vote."
+    yield line
+
+
+def _next(review: Review) -> Iterator[str]:
+    if review.next.empty:
+        return
+    before, after = review.outlook["error"].iloc[[0, -1]]
+    what = (
+        f"{_counted(len(review.next), 'rating')} in next.csv, on {_counted(review.next['item_id'].nunique(), 'item')}"
+    )
+    who = f", from the groups by {review.descriptor} that it names" * bool(review.descriptor)
+    fall = (
+        f"the number of wrong majorities to fall from about {before:,.1f} to {after:,.1f}"
+        if review.goal == "majority"
+        else f"the typical error of a share to fall from {100 * before:.1f} to {100 * after:.1f} points"
+    )
+    little = " That is little, so further ratings may not be worth their cost." * bool(after > 0.9 * before)
+    yield f"If you have more rated, collect the {what}{who}. The model expects {fall}.{little}"
+
+
+def _contested(review: Review) -> Iterator[str]:
+    if contested := int((review.consensus["status"] == CONTESTED).sum()):
+        yield (
+            f"Decide by policy, or train on the shares, for {_counted(contested, 'contested item')}. People really "
+            "split there, and more ratings won't make them agree."
+        )
+
+
+def _groups(review: Review) -> Iterator[str]:
+    if len(found := review.differences):
+        counts = (found["group"] + " (" + found["descriptor"] + ")").groupby(found["item_id"]).first().value_counts()
+        named = "; ".join(f"{name} on {count:,}" for name, count in counts.head(3).items())
+        yield (
+            f"Read the {_counted(found['item_id'].nunique(), 'item')} that a group sees differently from other raters, "
+            f"beyond its usual strictness: {named}{', and others' * (len(counts) > 3)}."
+        )
+    elif review.compared:
+        yield (
+            f"No group was found to see any one item differently ({_counted(review.compared, 'comparison')}, "
+            "corrected). With few ratings an item, only a stark difference could show."
+        )

@@ -1,0 +1,29 @@
+"""Review the ratings themselves: ``python -m lsld_lightning.review dataset=crehate budget=400``."""
+
+from typing import Any
+
+from lsld_lightning.cli import command_folder, run_command
+from lsld_lightning.data.datasets import read_dataset
+from lsld_lightning.options import Config, parse
+from lsld_lightning.reporting.review_findings import advice
+from lsld_lightning.reporting.review_page import review_folder
+from lsld_lightning.reviewing.analysis import ReviewOptions, review
+
+
+class ReviewSettings(ReviewOptions):
+    dataset: dict[str, Any]
+    data_dir: str | None
+    output_dir: str
+
+
+def main(config: Config) -> None:
+    settings = parse(ReviewSettings, config)
+    data = read_dataset(settings.dataset, settings.data_dir, settings.seed, needs_texts=False)
+    folder = command_folder(config, data.name)
+    with review_folder(folder) as write:
+        write(found := review(data, settings))
+    print(*found.notes, *(f"- {line}" for line in advice(found)), f"Report: {folder / 'report.html'}", sep="\n")
+
+
+if __name__ == "__main__":
+    run_command("review", main)

@@ -1,0 +1,1 @@
+"""Reviewing the ratings themselves: each item's consensus, each rater's quality, and what to have rated next."""

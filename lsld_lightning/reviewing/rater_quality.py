@@ -1,0 +1,110 @@
+"""raters.csv: each rater's strictness and discrimination, and the flags for answers that ignore or invert the items.
+
+Dissent is not error. Strictness never earns a flag. Neither does a low slope, if the rater departs from the majority on
+the same items as other such raters do: careless people don't agree with one another.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.special import expit, ndtri
+from scipy.stats import norm
+
+from lsld_lightning.evaluation.distributions import Floats
+from lsld_lightning.reviewing.levels import Levels, summed_log_likelihood
+from lsld_lightning.reviewing.result import FEWEST_RATINGS
+from lsld_lightning.reviewing.slopes import SLOPES, Slopes
+
+_ORDINARY = 0.5  # of the usual slope: an interval that ends below this rules out an ordinary rater
+_LOW = 0.75
+_NEAR_ZERO = 0.2
+_UNLIKELY = 0.005
+_CERTAIN_Z, _CAMP_Z = 3.0, 2.5
+_UNEVEN = 0.35  # how much the members of a camp differ in how closely they follow it
+_MAY_WELL = 0.3
+
+
+def rater_quality(traits: Sequence[Levels]) -> pd.DataFrame:
+    """A row for each rater of the data set: ``ratings``, ``strictness`` and ``discrimination`` with their 95%
+    intervals, ``flag`` and ``dissents``. With classes there is no order to be strict on.
+    """
+    slopes, first = Slopes.fit(traits), traits[0]
+    counts = np.bincount(slopes.rater, minlength=len(first.pool))
+    slope, low, high = map(slopes.quantile, (0.5, 0.025, 0.975))
+    same = np.all([_always_the_same(trait) for trait in traits], axis=0)
+    enough = counts >= FEWEST_RATINGS
+    constant = same & enough & (np.min([_chance_of(trait, same & enough) for trait in traits], axis=0) < _UNLIKELY)
+    inverted = enough & ~same & (high < 0) & (slope < -_NEAR_ZERO)
+    flat = enough & ~same & ~inverted & (high < _ORDINARY) & (low <= 0)
+    peers = slopes.posterior @ (_LOW * slopes.usual > SLOPES) * ~(same | inverted)
+    dissents = _dissenters(slopes, first.ratings["item"].to_numpy(), peers, flat)
+    strictness = np.where(len(traits) == 1, first.raters.mean, np.nan)
+    margin = ndtri(0.975) * np.sqrt(first.raters.variance)
+    # Nothing follows the items in answers that never vary, or where nobody else's answers say what the items are like.
+    measured = ~same & (np.bincount(slopes.rater, slopes.level.mean**2, len(counts)) > 1e-6)
+    table = pd.DataFrame(
+        {
+            "strictness": strictness,
+            "strictness_low": strictness - margin,
+            "strictness_high": strictness + margin,
+            "discrimination": np.where(measured, slope, np.nan),
+            "discrimination_low": np.where(measured, low, np.nan),
+            "discrimination_high": np.where(measured, high, np.nan),
+        }
+    )
+    flag = np.select([constant, inverted, flat & ~dissents], ["constant", "reversed", "random"], "")
+    return table.mask(pd.Series(counts == 0), axis=0).assign(ratings=counts, flag=flag, dissents=dissents)
+
+
+def _always_the_same(trait: Levels) -> NDArray[np.bool_]:
+    answers = trait.ratings.groupby("rater")["rank"].nunique()
+    return (answers.reindex(range(len(trait.pool)), fill_value=1) == 1).to_numpy()
+
+
+def _chance_of(trait: Levels, suspects: NDArray[np.bool_]) -> Floats:
+    """The chance that a rater drawn from the others would give exactly each suspect's answers, on their items. Where
+    toxic texts are rare, many honest raters never see one.
+    """
+    ordinary, chance = (trait.pool > 0) & ~suspects, np.ones(len(suspects))
+    if suspects.any() and ordinary.any():
+        spread = np.sqrt(np.mean((trait.raters.mean**2 + trait.raters.variance)[ordinary]))
+        rater, z = trait.ratings["rater"].to_numpy(), np.linspace(-5, 5, 41)
+        rows, who = np.flatnonzero(suspects[rater]), np.flatnonzero(suspects)
+        nodes, rank = np.tile(max(spread, 0.5) * z, (len(who), 1)), trait.ratings["rank"].to_numpy()[rows]
+        logs = summed_log_likelihood(nodes, np.searchsorted(who, rater[rows]), trait.others.at(rows), rank, trait.cuts)
+        chance[who] = np.average(np.exp(logs), axis=1, weights=norm.pdf(z))
+    return chance
+
+
+def _dissenters(slopes: Slopes, item: NDArray[np.int64], peers: Floats, flat: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Marks those of the ``flat`` raters whose departures from the majority may go with those of their ``peers``, which
+    is each rater's chance of having a low slope.
+
+    For someone who answers at random, the z-score of that agreement is standard normal whatever the others do. If the
+    scores of the raters with low slopes are too high on the whole, they hold a camp. The scores are then fitted as a
+    mixture of random raters and members (Efron 2008), and anyone who may well be a member counts as one.
+    """
+    rater, (residual, variance) = slopes.rater, slopes.residuals()
+    weight, slope, own = peers[rater], (slopes.posterior @ SLOPES)[rater], pd.factorize(item * len(peers) + rater)[0]
+
+    def of_others(terms: Floats) -> Floats:
+        return np.bincount(item, terms)[item] - np.bincount(own, terms)[own]
+
+    # A rating moves its item's level, and so each other rater's residual by that rater's slope. This takes that out.
+    leak = of_others(weight * slope * variance) / (of_others(slope**2 * variance) + 1e-3)
+    others = of_others(weight * residual) - leak * of_others(slope * residual)
+    size = np.sqrt(np.bincount(rater, variance * others**2, len(peers)))
+    z = np.bincount(rater, residual * others, len(peers)) / np.maximum(size, 1e-6)
+    found, low = flat & (z > _CERTAIN_Z), peers > 0.5
+    # Each pair of raters counts in both of their scores, which doubles the variance of the sum.
+    if flat.any() and max(z[some].sum() / np.sqrt(2 * max(1, some.sum())) for some in (flat, low)) > _CAMP_Z:
+        least = max(size[some] @ z[some] / (size[some] @ size[some] + 1e-9) for some in (flat, low))
+        z, size, member = z[flat], size[flat], np.full(flat.sum(), 0.5)
+        for _ in range(200):
+            shift = size * max(least, (member * size @ z) / (member @ size**2 + 1e-9))
+            odds = np.log((member.sum() + 2) / ((1 - member).sum() + 0.1))
+            member = expit(odds + norm.logpdf(z, shift, np.hypot(1, _UNEVEN * shift)) - norm.logpdf(z))
+        found[flat] |= member > _MAY_WELL
+    return found
