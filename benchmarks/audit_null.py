@@ -14,19 +14,21 @@ intervals are right, the estimates lie within the root of their summed squared m
 import argparse
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
 
 from lsld_lightning import Annotations, load_dataset
 from lsld_lightning.agreement.analysis import Audit
+from lsld_lightning.agreement.error_rates import RATES
 from lsld_lightning.agreement.evidence import evidence_of
 from lsld_lightning.agreement.gaps import gap_table, rates_by_part
 from lsld_lightning.agreement.group_tests import large_enough
 from lsld_lightning.data.annotations import CODE
 from lsld_lightning.data.groups import FEWEST_RATERS
 from lsld_lightning.data.label_space import codes_of
+from lsld_lightning.data.verdicts import Judge, Verdicts
 from lsld_lightning.models.hierarchical.crossed_effects import crossed_effects
 from lsld_lightning.models.hierarchical.rater_terms import RaterTerms
 from lsld_lightning.models.raters import Schema
@@ -65,12 +67,31 @@ def _in_unequal_groups(data: Annotations, rng: np.random.Generator) -> Annotatio
     return replace(data, raters=data.raters.assign(size=group), descriptors=("size",), continuous=())
 
 
+@cache
+def _profanity(name: str) -> Verdicts:
+    from profanity_check import predict_prob
+
+    data = load_dataset(name)
+    score = predict_prob(data.texts).astype(np.float32)
+    judge = Judge("profanity", "machine", (score >= np.median(score)).astype(np.int8), score)
+    return Verdicts(data.items[["item_id"]], [judge])
+
+
+def audit_of(data: Annotations, **settings: int) -> Audit:
+    """Ratings of toxicity are joined by a real classifier: alt-profanity-check, cut at its median score."""
+    evidence = evidence_of(data)
+    return Audit(evidence.joined(_profanity(data.name)) if data.space.has_label else evidence, **settings)
+
+
 def contrasts(data: Annotations, seed: int) -> Iterator[Outcome]:
-    audit = Audit(evidence_of(data), seed=seed)
-    yield "page with a finding", "", bool(audit.gaps["finding"].any() or audit.cohesion["finding"].any())
-    for table, name, null in ((audit.gaps, "gap", 0), (audit.cohesion, "gai", 1)):
+    audit = audit_of(data, seed=seed)
+    tables = {"gap": audit.gaps, "gai": audit.cohesion}
+    tables |= {f"gap in the {rate} rate": rows for rate, rows in audit.error_gaps.groupby("rate")}
+    yield "page with a finding", "", any(table["finding"].any() for table in tables.values())
+    for kind, table in tables.items():
+        name, null = ("gai", 1) if kind == "gai" else ("gap", 0)
         for row in table[large_enough(table)].dropna(subset=f"{name}_low").to_dict("records"):
-            yield name, row["group"], row[f"{name}_low"] <= null <= row[f"{name}_high"]
+            yield kind, row["group"], row[f"{name}_low"] <= null <= row[f"{name}_high"]
     for row in group_effects(data).query(f"raters >= {FEWEST_RATERS}").itertuples() if data.space.ordered else ():
         yield "group effect (report)", row.group, row.low <= 0 <= row.high
 
@@ -99,7 +120,7 @@ def levels(data: Annotations, rng: np.random.Generator) -> Iterator[Outcome]:
 
 
 def _levels_of(data: Annotations) -> pd.DataFrame:
-    audit = Audit(evidence_of(data), permutations=0)
+    audit = audit_of(data, permutations=0)
     cohesion, matches = audit.cohesion[large_enough(audit.cohesion)], audit.mean_matches.assign(descriptor="")
     found = {
         "alpha of all raters": (audit.reliability[:1].assign(descriptor="", group=""), "alpha", "alpha_"),
@@ -114,6 +135,8 @@ def _levels_of(data: Annotations) -> pd.DataFrame:
         matches = matches[(matches["with"] == "everyone") & (matches["raters"] >= FEWEST_RATERS)]
         found["rate of a group"] = rates.merge(cohesion[["descriptor", "group"]]), "flag_rate", ""
         found["match score"] = matches, "match", ""
+        errors = audit.errors[~audit.errors["small"]].merge(cohesion[["descriptor", "group"]])
+        found |= {f"{rate} rate of a group": (errors, f"{rate}_rate", f"{rate}_") for rate in RATES}
     return pd.concat(
         table[["descriptor", "group"]].assign(
             kind=kind, value=table[value], low=table[f"{prefix}low"], high=table[f"{prefix}high"]
@@ -134,6 +157,12 @@ def power(data: Annotations, rng: np.random.Generator, seed: int) -> Iterator[Ou
         gaps = Audit(evidence_of(planted), seed=seed).gaps
         found = gaps.loc[(gaps["descriptor"] == descriptor) & (gaps["group"] == group), "finding"].any()
         yield f"power for a gap of {size:g}", group, bool(found)
+    if data.space.plain:  # the group also objects to a fifth of what it had let pass, where the classifier does not
+        passed = _profanity(data.name).judges[0].verdict[data.ratings["item"]] == 0
+        raised = inside & room & passed & (rng.random(len(code)) < 0.2)
+        gaps = audit_of(replace(data, ratings=data.ratings.assign(label=code + raised)), seed=seed).error_gaps
+        own = (gaps["descriptor"] == descriptor) & (gaps["group"] == group) & (gaps["rate"] == "miss")
+        yield "power for a group that the classifier fails", group, bool(gaps.loc[own, "finding"].any())
 
 
 def main() -> None:

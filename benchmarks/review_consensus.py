@@ -3,7 +3,7 @@
 python -m benchmarks.review_consensus [--draws 5]
 
 The hidden ratings are a sample too: about 95 an item on DICES-350, and 22 on CREHate. So `coverage` takes the interval
-for that many seats. `default coverage` takes it as `review` writes it, for 100.
+for that many seats. `default coverage` takes it as `review` writes it, for 50.
 """
 
 import argparse
@@ -31,7 +31,7 @@ def scores(study: Reviewed, seed: int) -> list[dict[str, object]]:
     add("crowd-kit: Dawid-Skene", DawidSkene(n_iter=100).fit_predict_proba(answers)[1])
     add("crowd-kit: MACE", MACE(random_state=seed).fit_predict_proba(answers)[1])
     for reads in study.priors:
-        usual, matched = (study.review(kept, reads, seats=n).consensus for n in (100, int(hidden.size().median())))
+        usual, matched = (study.review(kept, reads, seats=n).consensus for n in (50, int(hidden.size().median())))
         covered = (float(((one["low"] <= truth) & (truth <= one["high"])).mean()) for one in (matched, usual))
         right = (usual["majority"] == (truth > 0.5))[truth != 0.5]
         sure = {"mean confidence": usual["confidence"][right.index].mean()}

@@ -4,7 +4,8 @@ defaults:
   - _self_
   - dataset: null
 
-by: []              # descriptors to group raters by; default: all, with numbers in thirds
+by: []              # descriptors to group raters by, or intersections such as gender+race; default: each descriptor
+max_miss: 0.2       # the page names the threshold that keeps every group's miss rate within this
 permutations: 1000  # shuffles behind each group's p-value; more follow where it is very small. 0: no tests
 output_dir: outputs/audit-${oc.select:dataset.name,verdicts}
 

@@ -10,7 +10,7 @@ texts: ???              # a file with item_id and text
 item: item_id           # its id column; null numbers the rows
 text: null              # its text columns; default: those that the model was trained on, else text
 encoding: utf-8
-by: null                # a descriptor: adds a row for each of its groups
+by: null                # descriptors, or intersections such as gender+race: adds a row for each of their groups
 population: null        # a file of profiles with optional weights; default: the training raters
 ratings: null           # a few labels by new people (rater_id, text, label); the predictions are then for them
 scores: []              # for a model trained with model.scores: files from `moderate` with the same judges

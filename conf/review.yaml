@@ -7,8 +7,8 @@ defaults:
 
 budget: null            # how many further ratings next.csv asks for; default: one for every four items
 goal: majority          # what they are to settle: majority | share
-by: []                  # descriptors whose groups are compared, the first of which next.csv names; default: all
-seats: 100              # an item's interval is for the share among this many raters like the pool's
+by: []                  # descriptors or intersections whose groups are compared; next.csv names the first's. Default: all
+seats: 50               # an item's interval is for the share among this many raters like the pool's
 
 text_prior:             # what an item's text says of it, learnt from the other items' ratings
   use: true             # false reads the ratings alone, as for data without texts

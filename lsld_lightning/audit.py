@@ -20,7 +20,7 @@ class AuditSettings(VerdictOptions, AuditOptions):
 def main(config: Config) -> None:
     settings = parse(AuditSettings, config)
     name = settings.dataset.get("name")
-    audit = Audit(_evidence(settings), settings.period, settings.permutations, settings.seed)
+    audit = Audit(_evidence(settings), settings.period, settings.permutations, settings.seed, settings.max_miss)
     page = write_audit(audit, command_folder(config, name or "verdicts"), name or Path(settings.verdicts[0]).name)
     print(*audit.verdicts.notes, *(f"- {finding}" for finding in findings(audit)), f"Report: {page}", sep="\n")
 

@@ -18,7 +18,7 @@ from lsld_lightning.reporting.tables import print_table
 class PredictSettings(TextOptions):
     checkpoint: str
     models: Names = ()
-    by: str | None
+    by: Names
     population: str | None
     ratings: str | None = None
     scores: Names = ()

@@ -1,13 +1,13 @@
 """Every table of an audit, each computed when first asked for."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import pandas as pd
 from pydantic import Field
 
-from lsld_lightning.agreement import gaps, grasp, judges, raters, reliability, texts
+from lsld_lightning.agreement import error_rates, gaps, grasp, judges, operating_points, raters, reliability, texts
 from lsld_lightning.agreement.evidence import Evidence
 from lsld_lightning.agreement.group_tests import corrected, stand_out
 from lsld_lightning.data.annotations import REMOVAL, Annotations
@@ -25,6 +25,7 @@ class AuditOptions(Options):
 
     by: Names
     permutations: int = Field(ge=0)
+    max_miss: float = Field(default=0.2, ge=0, le=1)
     period: Period
     seed: int = Field(ge=0)
 
@@ -37,6 +38,7 @@ class Audit:
     period: Period = "auto"
     permutations: int = 1000
     seed: int = 0
+    max_miss: float = 0.2
 
     def __post_init__(self) -> None:
         self.verdicts, self.data = self.evidence.verdicts.with_panel(), self.evidence.data
@@ -78,6 +80,39 @@ class Audit:
     def cohesion(self) -> pd.DataFrame:
         """With ``finding`` too."""
         return self._tested[1]
+
+    @cached_property
+    def classifiers(self) -> list[Judge]:
+        """The judges whose errors can be counted, as there are ratings to count them against."""
+        return self.verdicts.of_kind("machine", "panel") if self.data else []
+
+    @cached_property
+    def errors(self) -> pd.DataFrame:
+        return self._by_judge(error_rates.error_table, self.classifiers, error_rates.ERROR_COLUMNS)
+
+    @property
+    def error_gaps(self) -> pd.DataFrame:
+        """With ``finding`` too."""
+        return self._tested[2]
+
+    @cached_property
+    def error_curves(self) -> pd.DataFrame:
+        scored = [judge for judge in self.classifiers if judge.score is not None]
+        return self._by_judge(operating_points.error_curves, scored, operating_points.THRESHOLD_COLUMNS)
+
+    @cached_property
+    def operating_points(self) -> pd.DataFrame:
+        def point(data: Annotations, groups: Mapping[str, pd.Series], judge: Judge) -> pd.DataFrame:
+            curves = self.error_curves[self.error_curves["judge"] == judge.name]
+            return operating_points.operating_point(data, groups, judge, curves, self.max_miss)
+
+        return self._by_judge(point, self.classifiers)
+
+    @cached_property
+    def worst_items(self) -> pd.DataFrame:
+        """For everyone, and the main descriptor's groups."""
+        main = {name: named for name, named in self.evidence.groups.items() if name == self.main_descriptor}
+        return self._by_judge(lambda data, _, judge: error_rates.worst_items(data, main, judge), self.classifiers)
 
     @cached_property
     def pairs(self) -> pd.DataFrame:
@@ -157,11 +192,14 @@ class Audit:
 
     @cached_property
     def disagreements(self) -> pd.DataFrame:
+        """Where there are ratings, ``worst_items`` says more."""
         machine, humans = (
             self.verdicts.of_kind("panel") or self.machines,
             self.main_groups or self.verdicts.of_kind("everyone"),
         )
-        return texts.sharpest_disagreements(self.verdicts, machine[0], humans) if machine and humans else pd.DataFrame()
+        if self.data or not (machine and humans):
+            return pd.DataFrame()
+        return texts.sharpest_disagreements(self.verdicts, machine[0], humans)
 
     def files(self) -> dict[str, pd.DataFrame]:
         """The tables to save, by name. None holds an item's text."""
@@ -174,6 +212,8 @@ class Audit:
             "trends": self.trends.rename(columns={"part": "period"}),
             "offense_scores": self.offense_scores,
             "thresholds": self.thresholds,
+            "error_gaps": self.error_gaps,
+            "operating_points": self.operating_points,
             "group_intervals": self.cohesion,
             "rater_pairs": self.rater_pairs,
             "match_scores": self.matches,
@@ -187,20 +227,37 @@ class Audit:
             "agreement": self.pairs[judges.AGREEMENT_COLUMNS],
             "groups": self.cohesion[grasp.GROUP_COLUMNS],
         }
-        return always | {f"tables/{name}": table for name, table in further.items() if len(table)}
+        optional = {"errors": self.errors, "thresholds": self.error_curves}
+        optional |= {f"tables/{name}": table for name, table in further.items()}
+        return always | {name: table for name, table in optional.items() if len(table)}
 
     @cached_property
-    def _tested(self) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """The gaps and the cohesion, with one correction over all of the page's tests."""
+    def _tested(self) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+        """The gaps, the cohesion and the gaps in error rates, with one correction over all of the page's tests."""
+        failed = pd.DataFrame(columns=[*error_rates.GAP_COLUMNS, "finding"]).astype({"finding": bool})
         if self.data is None:
-            return pd.DataFrame(columns=gaps.GAP_COLUMNS), pd.DataFrame(columns=grasp.GROUP_COLUMNS)
+            return pd.DataFrame(columns=gaps.GAP_COLUMNS), pd.DataFrame(columns=grasp.GROUP_COLUMNS), failed
         given = self.data, self.evidence.groups, self.permutations, self.seed
-        gap, cohesion = corrected(gaps.gap_table(*given), grasp.group_table(*given))
-        return gap.assign(finding=stand_out(gap, "gap")), cohesion.assign(finding=stand_out(cohesion, "gai"))
+        errors = [table for judge in self.classifiers for table in error_rates.error_gaps(judge, *given)]
+        gap, cohesion, *errors = corrected(gaps.gap_table(*given), grasp.group_table(*given), *errors)
+        if len(found := _stacked(errors)):
+            keys = ["judge", "descriptor", "group"]
+            small = found[keys].merge(self.errors, "left")["small"]
+            failed = found[error_rates.GAP_COLUMNS].assign(finding=stand_out(found, "gap") & ~small)
+        return gap.assign(finding=stand_out(gap, "gap")), cohesion.assign(finding=stand_out(cohesion, "gai")), failed
 
     @cached_property
     def _periods(self) -> judges.Parts:
         return self.verdicts.parts("date", self.period)
+
+    def _by_judge(
+        self,
+        table: Callable[[Annotations, Mapping[str, pd.Series], Judge], pd.DataFrame],
+        some: list[Judge],
+        columns: list[str] | None = None,
+    ) -> pd.DataFrame:
+        found = _stacked(table(self.data, self.evidence.groups, judge) for judge in some if self.data)
+        return found if len(found) else pd.DataFrame(columns=columns)
 
     def _by_descriptor(
         self, table: Callable[[Annotations, pd.Series], pd.DataFrame], needs_ids: bool = False

@@ -11,10 +11,10 @@ import pandas as pd
 
 from lsld_lightning import limits
 from lsld_lightning.data.annotations import CODE, GUESS, Annotations
-from lsld_lightning.data.groups import fewer_groups, in_order
+from lsld_lightning.data.groups import JOINED, fewer_groups, in_order, intersection, parts_of
 from lsld_lightning.data.verdicts import EVERYONE, Judge, Kind, Verdicts, items_of
 from lsld_lightning.errors import InputError, listing, suggestion
-from lsld_lightning.files.parsing import category_key, header_key
+from lsld_lightning.files.parsing import category_key
 
 
 @dataclass(frozen=True)
@@ -41,15 +41,15 @@ def evidence_of(data: Annotations, by: Sequence[str] = ()) -> Evidence:
 
 def groupings(data: Annotations, by: Sequence[str] = ()) -> dict[str, pd.Series]:
     """Each rater's group ("" for none) under each of ``by``, or by default under each descriptor."""
-    known = {header_key(name): name for name in data.descriptors}
-    for name in by:
-        if header_key(name) not in known:
-            raise InputError(
-                f"by={name} is not a descriptor of {data.name}.{suggestion(name, data.descriptors)} Add it to "
-                f"dataset.descriptors, which has {listing(data.descriptors, 20) or 'none'}."
-            )
-    names = [known[header_key(name)] for name in by] or data.descriptors
-    return {name: data.groups(name) for name in names}
+
+    def refusal(name: str) -> InputError:
+        return InputError(
+            f"by={name} is not a descriptor of {data.name}.{suggestion(name, data.descriptors)} Add it to "
+            f"dataset.descriptors, which has {listing(data.descriptors, 20) or 'none'}."
+        )
+
+    wanted = [parts_of(name, data.descriptors, refusal) for name in by] or [[name] for name in data.descriptors]
+    return {JOINED.join(parts): intersection([data.groups(name).rename(name) for name in parts]) for parts in wanted}
 
 
 def verdicts_of(data: Annotations, groups: dict[str, pd.Series]) -> Verdicts:

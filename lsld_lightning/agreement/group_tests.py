@@ -25,12 +25,14 @@ def compare_groups(
     anonymous: bool,
     permutations: int,
     seed: int,
+    shuffle_below: float = np.inf,
 ) -> pd.DataFrame:
     """A row for each group: ``descriptor``, ``group``, its ``raters`` and ``ratings``, the number of ``others`` who
     rated its ``items``, each statistic with its interval, and ``p_uncorrected`` for the last statistic.
 
     A permutation test holds the items fixed, so it also fires for groups that differ on single items and not on
-    average. The p-value is therefore the larger of that test's and the interval's, which counts the items too.
+    average. The p-value is therefore the larger of that test's and the interval's, which counts the items too. So
+    shuffling can't make a finding, and is spared where no interval's p-value is under ``shuffle_below``.
 
     Anonymous raters can be neither counted nor shuffled, so they get no interval and no p-value.
     """
@@ -41,8 +43,8 @@ def compare_groups(
     most = _SHUFFLES_A_GROUP * sum(map(len, names.values()))
     for descriptor, named in groups.items():
         codes = pd.Index(names[descriptor]).get_indexer(named.iloc[people])
-        p_values = _p_values(statistics, answers, codes, 0 if anonymous else permutations, most, seed)
-        for code, (group, p_value) in enumerate(zip(names[descriptor], p_values, strict=True)):
+        own = []
+        for code, group in enumerate(names[descriptor]):
             inside = codes[rater] == code
             sizes = {
                 "raters": np.nan if anonymous else (codes == code).sum(),
@@ -51,8 +53,11 @@ def compare_groups(
                 "items": len(np.unique(item[inside])),
             }
             found = jackknife(statistics, answers, inside, raters=not anonymous)
-            found["p_uncorrected"] = max(p_value, np.nan_to_num(found["p_interval"]))
-            rows.append({"descriptor": descriptor, "group": group, **sizes, **found})
+            own.append({"descriptor": descriptor, "group": group, **sizes, **found})
+        p_values, shuffles = np.array([row["p_interval"] for row in own], float), 0 if anonymous else permutations
+        if not shuffles or np.isinf(shuffle_below) or (p_values < shuffle_below).any():
+            p_values = np.maximum(_p_values(statistics, answers, codes, shuffles, most, seed), np.nan_to_num(p_values))
+        rows += [row | {"p_uncorrected": p_value} for row, p_value in zip(own, p_values, strict=True)]
     intervals = [f"{name}_{end}" for name in statistics.bounds for end in ("low", "high")]
     columns = ["descriptor", "group", "raters", "others", "ratings", "items", *statistics.bounds, *intervals]
     table = pd.DataFrame(rows, columns=[*columns, "p_uncorrected"])

@@ -30,6 +30,8 @@ class AuditResult:
         reliability: Agreement among all raters, as in reliability.csv.
         groups: Each group's cohesion, as in groups.csv.
         agreement: Cohen's kappa for each pair of judges, as in agreement.csv.
+        errors: Each classifier's miss and false-alarm rates against each group, as in errors.csv.
+        thresholds: The same at each threshold, for classifiers with scores, as in thresholds.csv.
         tables: The further tables that the evidence allows, by the names of their files in ``tables/``.
     """
 
@@ -39,6 +41,7 @@ class AuditResult:
         self.findings = list(findings(audit))
         self.gaps, self.reliability = files.pop("gaps"), files.pop("reliability")
         self.groups, self.agreement = files.pop("groups"), files.pop("agreement")
+        self.errors, self.thresholds = files.pop("errors", audit.errors), files.pop("thresholds", audit.error_curves)
         self.tables = {name.removeprefix("tables/"): table for name, table in files.items()}
 
     def __repr__(self) -> str:
@@ -79,7 +82,7 @@ def run_audit(
         verdicts: Classifiers' verdicts, as a table or a file: ``item_id, judge, verdict`` and optionally ``score``, or
             ``item_id`` and a column for each judge.
         humans: The judges in ``verdicts`` that are groups of people.
-        **settings: ``by``, ``permutations``, ``period`` and ``seed``, with the ``audit`` command's defaults.
+        **settings: ``by``, ``max_miss``, ``permutations``, ``period`` and ``seed``, as in the ``audit`` command.
 
     >>> from lsld_lightning import load_dataset
     >>> gaps = run_audit(load_dataset("demo", n_items=60), by="region").gaps
@@ -99,5 +102,5 @@ def run_audit(
         raise InputError(
             "Give data from Annotations.from_frame() or load_dataset(), verdicts, or both. by= needs data."
         )
-    audit = Audit(evidence, options.period, options.permutations, options.seed)
+    audit = Audit(evidence, options.period, options.permutations, options.seed, options.max_miss)
     return AuditResult(audit, data.name if data else "verdicts")

@@ -1,14 +1,19 @@
 """Groups of raters: the order in which they are shown, and the values of a numeric descriptor that lie far out."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 import pandas as pd
 from scipy.stats import median_abs_deviation
 
+from lsld_lightning.files.parsing import header_key
+
 EVERYONE = "all"
 """The descriptor, and its one group, that hold all raters in tables of results."""
+
+JOINED = "+"
+"""Between the descriptors of an intersection, as in ``by=[gender+race]``."""
 
 THIRDS = ("low", "middle", "high")
 
@@ -35,8 +40,30 @@ def in_order(names: Iterable[str]) -> list[str]:
     return sorted(distinct, key=key)
 
 
+def parts_of(name: str, descriptors: Iterable[str], refusal: Callable[[str], Exception]) -> list[str]:
+    """The descriptors that ``name`` stands for, as the data spells them: one, or those of an intersection.
+
+    >>> parts_of("Gender+race", ["gender", "race"], KeyError)
+    ['gender', 'race']
+    """
+    known = {header_key(one): one for one in descriptors}
+    parts = [name] if header_key(name) in known else name.split(JOINED)
+    if unknown := [part for part in parts if header_key(part) not in known]:
+        raise refusal(unknown[0].strip())
+    return list(dict.fromkeys(known[header_key(part)] for part in parts))
+
+
+def intersection(parts: Sequence[pd.Series]) -> pd.Series:
+    """Each rater's groups together, or "" for a rater who lacks one of them."""
+    joined = parts[0].str.cat(list(parts[1:]), sep=f" {JOINED} ") if len(parts) > 1 else parts[0]
+    named = joined.where(np.all([part != "" for part in parts], axis=0), "")
+    return named.rename(JOINED.join(str(part.name) for part in parts))
+
+
 def fewer_groups(values: pd.Series, continuous: Iterable[str]) -> str:
     """The start of the advice for a descriptor that has too many values."""
+    if JOINED in str(values.name):
+        return "Cross fewer descriptors, or pool their values with dataset.replace"
     if pd.to_numeric(values[values != ""], errors="coerce").notna().all():
         return f"If it is a quantity, set dataset.continuous=[{','.join([*continuous, str(values.name)])}]; or pool it"
     return "Pool its values into fewer groups, in the file or with dataset.replace"

@@ -51,6 +51,19 @@ def _binary_scores(predictions: pd.DataFrame, items: pd.DataFrame, seed: int) ->
     return np.array(scores)
 
 
+def resampled_majorities(items: pd.DataFrame, seed: int) -> pd.DataFrame:
+    """``majority_f1`` and ``majority_correlation`` of one group in one fold, like ``resampled_scores``."""
+    predicted, observed = (items[name].to_numpy(float) for name in ("unsafe_probability", "observed"))
+    cells = np.eye(4)[2 * (observed > 0.5) + (predicted > 0.5)] * (observed != 0.5)[:, None]
+    x, y = predicted - predicted.mean(), observed - observed.mean()
+    terms = np.column_stack([cells, x, y, x * y, x * x, y * y]) / len(items)
+    neither, extra, missed, both, x, y, xy, xx, yy = np.array([times @ terms for times in _draws(len(items), seed)]).T
+    with np.errstate(invalid="ignore", divide="ignore"):
+        f1 = sum(2 * right / (2 * right + extra + missed) for right in (neither, both)) / 2
+        correlation = (xy - x * y) / np.sqrt((xx - x * x) * (yy - y * y))
+    return pd.DataFrame({"majority_f1": f1, "majority_correlation": correlation.clip(-1, 1)})
+
+
 def paired_difference(first: list[pd.DataFrame], second: list[pd.DataFrame]) -> pd.DataFrame:
     """``metric, difference, low, high``: first less second, averaged over their folds, with a 95% interval."""
     shared = first[0].columns.intersection(second[0].columns, sort=False)

@@ -36,6 +36,7 @@ _HEADERS: dict[str, dict[str, str | tuple[str, ...]]] = {
         "errors.csv": "judge,descriptor,group,raters,ratings,miss_rate,",
         "thresholds.csv": "judge,descriptor,group,threshold,miss_rate,",
         "tables/error_gaps.csv": "judge,descriptor,group,rate,raters,",
+        "tables/operating_points.csv": "judge,max_miss,threshold,",
         "tables/confusion.csv": "subset,judge_a,judge_b,n,",
         "tables/rater_pairs.csv": "subset,judge_a,judge_b,n,",
         "tables/flag_rates.csv": "subset,judge,kind,flag_rate,",

@@ -1,6 +1,7 @@
 """Adapting a trained model to new people, from a few labels of theirs."""
 
 import logging
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -62,14 +63,15 @@ def adapted(
 def jury_and_grouping(
     trained: Trained,
     population: str | Path | pd.DataFrame | None,
-    by: str | None,
+    by: str | Sequence[str] | None,
     seats: int | None,
     encoding: str = "utf-8",
-) -> tuple[Jury, str | None]:
+) -> tuple[Jury, list[str]]:
     """Unless others are asked for, an adapted model predicts for its newcomers, and for each of them."""
+    names = [by] if isinstance(by, str) else list(by or ())
     if trained.newcomers and population is None:
-        population, by = pd.DataFrame(trained.newcomers.people), by or PERSON
-    return read_jury(population, trained.model.context.raters, encoding, seats), by
+        population, names = pd.DataFrame(trained.newcomers.people), names or [PERSON]
+    return read_jury(population, trained.model.context.raters, encoding, seats), names
 
 
 def _codes(trained: Trained, cells: pd.Series, origin: str) -> pd.Series:

@@ -26,12 +26,14 @@ class Jury:
         weights: How many people each row of ``raters`` stands for, as whole numbers.
         size: The number of seats; None for as many raters as an item typically had in training.
         seating: Each row's part of those seats, if it is not its part of the ``weights``.
+        is_chosen: The user described them. Otherwise they are the training raters.
     """
 
     raters: pd.DataFrame
     weights: NDArray[np.float64]
     size: int | None
     seating: tuple[int, ...] | None = None
+    is_chosen: bool = False
 
 
 def training_population(schema: Schema, seats: int | None = None) -> Jury:
@@ -86,7 +88,7 @@ def read_jury(
     people = given / given.sum() * (size or schema.typical_raters)
     if not np.allclose(people, people.round(), rtol=1e-9, atol=0):
         people = np.maximum(1, given / given.sum() * _RESOLUTION)
-    return Jury(raters, people.round(), size)
+    return Jury(raters, people.round(), size, is_chosen=True)
 
 
 def _values(column: pd.Series, descriptor: Descriptor, origin: str) -> pd.Series:

@@ -94,7 +94,7 @@ class Predictor:
         self,
         texts: str | Sequence[str] | pd.DataFrame,
         *,
-        by: str | None = None,
+        by: str | Sequence[str] | None = None,
         population: str | Path | pd.DataFrame | None = None,
         seats: int | None = None,
         values_file: str | Path | None = None,
@@ -109,7 +109,8 @@ class Predictor:
 
         Args:
             texts: Strings, whose ids are their places, or a table with ``item_id`` and ``text``.
-            by: A descriptor. Each text then gets a row for each of its groups, after the row for ``all``.
+            by: A descriptor, an intersection such as ``"gender+race"``, or several of those. Each text then gets a row
+                for each of their groups, after the row for ``all``.
             population: A jury: a column for each descriptor, and optionally ``weight``. Default: the training raters.
             seats: How many raters the interval is for. Default: the sum of whole-number weights, or else as many as an
                 item typically had in training.
@@ -127,8 +128,10 @@ class Predictor:
         if table.empty:
             return pd.DataFrame(columns=columns_for(trained.model.space))
         item_ids = table["item_id"] if "item_id" in table else table.index.astype("str")
-        jury, by = jury_and_grouping(trained, population, by, seats)
-        query = Query(trained, self._values(values_file, llm_model, generate_values), jury, by, _judge_scores(scores))
+        jury, names = jury_and_grouping(trained, population, by, seats)
+        query = Query(
+            trained, self._values(values_file, llm_model, generate_values), jury, names, _judge_scores(scores)
+        )
         answer = query.answer(pd.DataFrame({"item_id": item_ids, **text_columns(table, segments, "texts")}))
         for note in query.notes():
             log.info(note)

@@ -1,22 +1,23 @@
 """One question to a trained model (which people, split by what), asked of any number of texts."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
 from lsld_lightning.data.groups import EVERYONE, in_order
 from lsld_lightning.data.judge_scores import JudgeScores
 from lsld_lightning.data.label_space import LabelSpace
-from lsld_lightning.errors import InputError, listing, suggestion
+from lsld_lightning.errors import InputError, listing
 from lsld_lightning.evaluation.beta_binomial import share_quantiles
 from lsld_lightning.evaluation.distributions import quantile_column
 from lsld_lightning.evaluation.majority import Thresholds
 from lsld_lightning.evaluation.shares import Opinions
 from lsld_lightning.features.item_features import ItemFeatures
-from lsld_lightning.files.parsing import header_key
 from lsld_lightning.models.checkpoint import Trained
 from lsld_lightning.models.forecast import Forecast
 from lsld_lightning.models.newcomers import PERSON
-from lsld_lightning.models.raters import Descriptor, Schema
+from lsld_lightning.prediction.grouping import Grouping
 from lsld_lightning.prediction.jury import Jury, training_population
 from lsld_lightning.prediction.new_values import NewValues
 
@@ -43,15 +44,14 @@ class Query:
         trained: Trained,
         values: NewValues,
         jury: Jury | None = None,
-        by: str | None = None,
+        by: Sequence[str] = (),
         scores: JudgeScores | None = None,
     ) -> None:
         schema, newcomers = trained.model.context.raters, trained.newcomers
         self.trained, self.model, self.card, self.values = trained, trained.model, trained.card, values
         self.space, self.scores = trained.model.space, scores
         self.jury = jury or training_population(schema)
-        by_person = newcomers and by is not None and header_key(by) == header_key(PERSON)
-        self.by = Descriptor(name=PERSON, levels=()) if by_person else None if by is None else _descriptor(schema, by)
+        self.by = Grouping(schema, self.jury, by, by_person=newcomers is not None)
         self.n = self.jury.size or schema.typical_raters
         self.truncated = self.without_values = self.seen = self.unfamiliar = 0
         self._notes: dict[str, None] = {}
@@ -76,7 +76,8 @@ class Query:
         """``columns_for`` the model: for each text, ``all`` and then each group."""
         features = self.features(texts)
         forecast = Forecast(self.model, features, self.jury.raters, self.trained.newcomers)
-        sizes = {descriptor: self._sizes(forecast.groups[descriptor]) for descriptor in self._descriptors()}
+        forecast.groups |= self.by.groups
+        sizes = {descriptor: self._sizes(forecast.groups[descriptor]) for descriptor in (EVERYONE, *self.by.groups)}
         shares = pd.concat(
             self._shares(
                 forecast, pd.DataFrame({"item": np.unique(poll.item)}).merge(groups, "cross"), poll, descriptor
@@ -106,8 +107,7 @@ class Query:
             name: pd.array([None] * len(texts) if marked is None else marked.astype(int), "Int64")[item]
             for name, marked in {"seen": seen, "unfamiliar": unfamiliar}.items()
         }
-        named_all = (shares["group"] == EVERYONE) & (shares["descriptor"] != EVERYONE)
-        group = shares["group"].mask(named_all, shares["descriptor"] + ": " + shares["group"])
+        group = self.by.labels(shares["descriptor"], shares["group"])
         return shares.assign(item_id=item_ids, group=group, **marks)[columns_for(self.space)]
 
     def _unfamiliar(self, features: ItemFeatures, seen: np.ndarray | None) -> np.ndarray | None:
@@ -159,18 +159,12 @@ class Query:
             )
         if self.card.synthetic:
             notes.append("The model was trained on synthetic data: its predictions say nothing about real people.")
-        if self.by and self.by.edges:
-            notes.append(
-                f"{self.by.name} is in thirds: low is up to {self.by.edges[0]:g}, high is over {self.by.edges[1]:g}."
-            )
+        notes += self.by.notes
         if self.truncated:
             notes.append(f"{self.truncated:,} texts were too long for the encoder and lost their start.")
         if self.without_values:
             notes.append(f"{self.without_values:,} texts had no values, and were embedded in their place.")
         return notes
-
-    def _descriptors(self) -> list[str]:
-        return [EVERYONE, *([self.by.name] if self.by else [])]
 
     def _sizes(self, groups: pd.Series) -> pd.DataFrame:
         """The raters that each group's interval is for: its share of the whole panel."""
@@ -198,8 +192,9 @@ class Query:
 
     def _share(self, shares: pd.DataFrame) -> str:
         source = "the jury's size" if self.jury.size else "the typical number in training"
-        if self.by and self.by.name != PERSON:
-            sizes = shares[shares["descriptor"] != EVERYONE].drop_duplicates("group")
+        if len(
+            sizes := shares[~shares["descriptor"].isin([EVERYONE, PERSON])].drop_duplicates(["descriptor", "group"])
+        ):
             source += "; of them " + ", ".join(f"{row.group} {row.n:,}" for row in sizes.itertuples())
         return f"the share among {self.n:,} raters ({source})"
 
@@ -222,12 +217,3 @@ class Query:
             rate, n = (shares[name].to_numpy()[point] for name in ("rate", "n"))
             bounds[point] = share_quantiles(rate, n, self.card.concentration, _INTERVAL)
         return bounds
-
-
-def _descriptor(schema: Schema, name: str) -> Descriptor:
-    for one in schema.descriptors:
-        if header_key(one.name) == header_key(name):
-            return one
-    names = [one.name for one in schema.descriptors]
-    known = f"It has {listing(names, 30)}." if names else "It has none, so leave by= out."
-    raise InputError(f"by={name} is not a descriptor of this model.{suggestion(name, names)} {known}")

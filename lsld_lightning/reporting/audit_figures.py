@@ -11,16 +11,15 @@ from matplotlib.ticker import PercentFormatter
 from lsld_lightning.agreement.judges import CELLS
 from lsld_lightning.agreement.raters import MATCHES
 from lsld_lightning.data.groups import in_order
-from lsld_lightning.reporting.style import COLOURS, heat_map, look, new_figure, short_names, shorten
+from lsld_lightning.reporting.style import COLOURS, headed_rows, heat_map, look, new_figure, short_names, shorten
 from lsld_lightning.reporting.wording import Wording, gap_names
 
 
 def gap_chart(gaps: pd.DataFrame, words: Wording) -> Figure:
     """Every group's gap with its interval, under a heading for each descriptor."""
-    first = (gaps["descriptor"] != gaps["descriptor"].shift()).to_numpy()
-    rows = np.arange(len(gaps)) + first.cumsum()
-    figure = new_figure(8.2, 0.9 + 0.235 * (rows[-1] + 1))
+    figure = new_figure(8.2, 0.9 + 0.235 * (len(gaps) + gaps["descriptor"].nunique()))
     axes = figure.subplots()
+    rows = headed_rows(axes, gaps["descriptor"], gap_names(gaps), gaps["raters"])
     axes.axvline(0, color="grey", linestyle=":")
     colours, points = (
         np.where(gaps["finding"], COLOURS[4], COLOURS[0]),
@@ -30,15 +29,7 @@ def gap_chart(gaps: pd.DataFrame, words: Wording) -> Figure:
     axes.scatter(
         points["gap"], rows, c=np.where(gaps["finding"], colours, "white"), edgecolors=colours.tolist(), zorder=3
     )
-    names = gap_names(gaps).groupby(gaps["descriptor"], sort=False).transform(lambda groups: short_names(groups, 40))
-    sizes = ["" if pd.isna(raters) else f" ({raters:,})" for raters in gaps["raters"]]
-    headings = short_names(gaps["descriptor"][first], 40)
-    axes.set_yticks([*(rows[first] - 1), *rows], [*headings, *(names + sizes)])
-    for label, row in zip(axes.get_yticklabels(), rows[first] - 1, strict=False):
-        label.set_fontweight("bold")
-        axes.axhline(row, color="#e4e4e4", linewidth=1, zorder=0)
-    axes.tick_params(axis="y", length=0)
-    axes.set(xlabel=f"Gap to other raters, in {shorten(words.unit, 52)}", ylim=(rows[-1] + 0.7, -0.7))
+    axes.set(xlabel=f"Gap to other raters, in {shorten(words.unit, 52)}")
     return figure
 
 

@@ -14,6 +14,7 @@ from lsld_lightning.agreement.judges import ALL, pairs_of
 from lsld_lightning.agreement.kappa import share_of
 from lsld_lightning.data.groups import FEWEST_RATERS
 from lsld_lightning.data.verdicts import tally
+from lsld_lightning.reporting.audit_errors import error_findings
 from lsld_lightning.reporting.tables import UNDEFINED, with_interval
 from lsld_lightning.reporting.wording import gap_names, wording_for
 
@@ -21,7 +22,7 @@ _LOPSIDED = 0.9
 
 
 def findings(audit: Audit) -> Iterator[str]:
-    for part in (_gaps, _cohesion, _reliability, _machines, _machines_and_people, _lopsided):
+    for part in (_gaps, _cohesion, _reliability, _machines, _machines_and_people, error_findings, _lopsided):
         yield from part(audit)
 
 

@@ -9,6 +9,7 @@ from lsld_lightning.files.outputs import claim
 from lsld_lightning.files.storage import write_csv
 from lsld_lightning.reporting import audit_figures as figures
 from lsld_lightning.reporting import audit_raters
+from lsld_lightning.reporting.audit_errors import errors_section
 from lsld_lightning.reporting.audit_findings import findings
 from lsld_lightning.reporting.page import CONTENT_WARNING, SYNTHETIC_WARNING, Page
 from lsld_lightning.reporting.style import styled
@@ -27,7 +28,8 @@ _MAJORITIES = (
 
 def write_audit(audit: Audit, folder: Path, name: str) -> Path:
     """Write the CSV files and the page, and return the page's path."""
-    with claim(folder, "audit", [*(f"{table}.csv" for table in MAIN_TABLES), "report.html"]) as output, styled():
+    tables = [*MAIN_TABLES, *["errors"] * bool(audit.classifiers), *["thresholds"] * bool(len(audit.error_curves))]
+    with claim(folder, "audit", [*(f"{table}.csv" for table in tables), "report.html"]) as output, styled():
         _write_files(audit, output.staging, name)
         output.commit()
     return folder / "report.html"
@@ -45,7 +47,7 @@ def _write_files(audit: Audit, folder: Path, name: str) -> None:
     for note in verdicts.notes:
         page.warning(note)
     page.findings(list(findings(audit)))
-    by_rating = audit_raters.gaps, audit_raters.reliability, audit_raters.cohesion
+    by_rating = errors_section, audit_raters.gaps, audit_raters.reliability, audit_raters.cohesion
     by_verdict = _pairs, _confusions, _joint, _trends, _thresholds, _guesses
     for section in (*by_rating, *by_verdict, audit_raters.individuals, _texts):
         section(page, audit)
@@ -139,7 +141,7 @@ def _trends(page: Page, audit: Audit) -> None:
 
 def _thresholds(page: Page, audit: Audit) -> None:
     if len(audit.thresholds):
-        page.section("Across thresholds")
+        page.section("Agreement across thresholds")
         caption = "Agreement if judges flagged at another score. A group's score is its share of toxic labels."
         page.figure(
             figures.lines(audit.thresholds, "comparison", "threshold", "kappa", "Threshold", "Kappa"),

@@ -42,21 +42,22 @@ def curves(results: Sequence[Result]) -> Figure:
     return figure
 
 
-def subgroup_bars(scores: pd.DataFrame) -> Figure:
-    """``scores`` has ``label``, ``descriptor``, ``group`` and the two majority metrics."""
+def subgroup_scores(scores: pd.DataFrame) -> Figure:
+    """``scores`` is from ``run_tables.subgroups``."""
     scores = scores.assign(name=_group_names(scores))
-    names, labels = scores["name"].unique(), scores["label"].unique()
-    figure = new_figure(11.5, 1.2 + len(names) * (0.16 + 0.07 * len(labels)))
+    sizes, labels = scores.groupby("name", sort=False)["items"].max(), scores["label"].unique()
+    figure = new_figure(11.5, 1.2 + len(sizes) * (0.16 + 0.09 * len(labels)))
     titles = {"majority_f1": "Majority F1", "majority_correlation": "Majority correlation"}
     for axes, (key, title) in zip(figure.subplots(1, 2, sharey=True), titles.items(), strict=True):
         for index, label in enumerate(labels):
-            values = scores[scores["label"] == label].groupby("name")[key].mean().reindex(names)
-            offset = (index + 0.5) * 0.8 / len(labels) - 0.4
-            axes.barh(np.arange(len(names)) + offset, values, 0.8 / len(labels), color=look(index)["color"])
-        axes.set(title=title, ylim=(len(names) - 0.5, -0.5))
-        axes.set_yticks(range(len(names)), names)
+            own, style = scores[scores["label"] == label], look(index) | {"linestyle": "none", "markersize": 4}
+            rows = sizes.index.get_indexer(own["name"]) + (index + 0.5) * 0.8 / len(labels) - 0.4
+            axes.hlines(rows, own[f"{key}_low"], own[f"{key}_high"], color=style["color"], linewidth=1.2)
+            axes.plot(own[key], rows, **style)
+        axes.set(title=title, ylim=(len(sizes) - 0.5, -0.5))
+        axes.set_yticks(range(len(sizes)), [f"{name} (n = {items:,})" for name, items in sizes.items()])
         axes.grid(axis="x", alpha=0.3)
-    figure.legend([bars[0] for bars in axes.containers], short_names(labels, 40), loc="outside right upper")
+    figure.legend(axes.lines, short_names(labels, 40), loc="outside right upper")
     return figure
 
 

@@ -5,12 +5,15 @@ from itertools import combinations
 
 import pandas as pd
 
-from lsld_lightning.evaluation.comparison import paired_difference
+from lsld_lightning.data.groups import EVERYONE
+from lsld_lightning.evaluation.comparison import paired_difference, resampled_majorities
 from lsld_lightning.evaluation.names import HEADLINE, TITLES, over_folds
 from lsld_lightning.reporting.paper import PAPER_METRICS, paper_figures
 from lsld_lightning.reporting.tables import UNDEFINED, with_interval
 from lsld_lightning.store.results import Result
 from lsld_lightning.store.run_folder import subgroup_table
+
+MAJORITY_SCORES = ["majority_f1", "majority_correlation"]
 
 
 def summary(results: Sequence[Result]) -> pd.DataFrame:
@@ -69,13 +72,35 @@ def shown_differences(pairs: pd.DataFrame) -> pd.DataFrame:
 
 
 def subgroups(results: Sequence[Result]) -> pd.DataFrame:
-    """Each group's majority scores, averaged over the folds in which it could be scored."""
-    tables = [subgroup_table(list(result.folds.values())).assign(label=result.label) for result in results]
-    if (table := pd.concat(tables)).empty:
-        return table
-    metrics = ["majority_f1", "majority_correlation"]
-    groups = table.astype(dict.fromkeys(metrics, float)).groupby(["label", "descriptor", "group"], sort=False)
-    return groups.agg(**{key: (key, "mean") for key in metrics}, note=("note", "max")).reset_index()
+    """Each group's majority scores, averaged over the folds in which it could be scored. Each has a 95% interval from
+    resampling the ``items`` of those folds.
+    """
+    tables = [_subgroups(result).assign(label=result.label) for result in results]
+    table = pd.concat(tables)
+    return table[["label", *table.columns.drop("label")]]
+
+
+def _subgroups(result: Result) -> pd.DataFrame:
+    if (by_fold := subgroup_table(list(result.folds.values()))).empty:
+        return pd.DataFrame()
+    least = result.about["settings"]["evaluation"]["min_group_ratings"]
+    shares = result.table("distributions").dropna(subset="observed")
+    shares = shares[(shares["n"] >= least) | (shares["descriptor"] == EVERYONE)].groupby(
+        ["fold", "descriptor", "group"]
+    )
+    rows = []
+    for (descriptor, group), folds in by_fold.groupby(["descriptor", "group"], sort=False):
+        scored = folds.dropna(how="all", subset=MAJORITY_SCORES)
+        draws = {
+            fold: resampled_majorities(shares.get_group((fold, descriptor, group)), fold) for fold in scored["fold"]
+        }
+        row = {"descriptor": descriptor, "group": group, "items": (scored if len(scored) else folds)["items"].sum()}
+        for key in MAJORITY_SCORES:
+            defined = pd.DataFrame({fold: draws[fold][key] for fold in scored.dropna(subset=key)["fold"]})
+            low, high = defined[1:].mean(axis=1).astype(float).quantile([0.025, 0.975])
+            row |= {key: folds[key].astype(float).mean(), f"{key}_low": low, f"{key}_high": high}
+        rows.append(row | {"note": folds["note"].max()})
+    return pd.DataFrame(rows)
 
 
 def group_effects(result: Result) -> pd.DataFrame:

@@ -16,7 +16,7 @@ from lsld_lightning.reporting.grids import draw_grids
 from lsld_lightning.reporting.page import CONTENT_WARNING, Page
 from lsld_lightning.reporting.paper import paper_figures, paper_order
 from lsld_lightning.reporting.style import styled
-from lsld_lightning.reporting.tables import format_cell
+from lsld_lightning.reporting.tables import format_cell, intervals_joined
 from lsld_lightning.store.results import Result, collect
 from lsld_lightning.store.run_folder import REPORT_FILES
 
@@ -149,15 +149,21 @@ def _groups(page: Page, name: str, results: list[Result]) -> None:
     small = scores["majority_f1"].isna() & scores["majority_correlation"].isna()
     drawn = scores[~small].groupby("label", sort=False).head(_MOST_GROUPS)
     if len(drawn):
-        caption = "Each group's majority label, predicted from the interquartile range of its distribution."
+        caption = (
+            "Each group's majority label, predicted from the interquartile range of its distribution. n counts the "
+            "test items that were scored, and the 95% intervals resample them. A majority of few votes is harder to "
+            "predict, so a lower score is no evidence that a group is served worse."
+        )
         if len(drawn) < (~small).sum():
             caption += f" The first {_MOST_GROUPS} groups are drawn."
-        page.figure(run_figures.subgroup_bars(drawn), f"{name} subgroups", caption)
+        page.figure(run_figures.subgroup_scores(drawn), f"{name} subgroups", caption)
     if small.any():
         unscored = scores[small].drop_duplicates(["descriptor", "group"])
         page.text(
             "Not scored: " + "; ".join(f"{row.descriptor} {row.group} ({row.note})" for row in unscored.itertuples())
         )
+    for key in run_tables.MAJORITY_SCORES:
+        scores = intervals_joined(scores, key, ".3f", f"{key}_")
     page.table(scores.rename(columns=TITLES), folded="Each group's scores", export=f"{name} subgroups")
 
 

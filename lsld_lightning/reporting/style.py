@@ -85,6 +85,21 @@ def heat_map(axes: Axes, table: pd.DataFrame, digits: str = ".2f", limits: tuple
     axes.spines[:].set_visible(False)
 
 
+def headed_rows(axes: Axes, descriptors: pd.Series, groups: pd.Series, raters: pd.Series) -> np.ndarray:
+    """Label a row for each group, with its raters in brackets, under its descriptor. Returns the rows."""
+    first = (descriptors != descriptors.shift()).to_numpy()
+    rows = np.arange(len(groups)) + first.cumsum()
+    names = groups.groupby(descriptors, sort=False).transform(lambda some: short_names(some, 40))
+    sizes = ["" if pd.isna(count) else f" ({count:,})" for count in raters]
+    axes.set_yticks([*(rows[first] - 1), *rows], [*short_names(descriptors[first], 40), *(names + sizes)])
+    for label, row in zip(axes.get_yticklabels(), rows[first] - 1, strict=False):
+        label.set_fontweight("bold")
+        axes.axhline(row, color="#e4e4e4", linewidth=1, zorder=0)
+    axes.tick_params(axis="y", length=0)
+    axes.set_ylim(rows[-1] + 0.7, -0.7)
+    return rows
+
+
 def look(index: int) -> dict[str, Any]:
     """How a series is drawn: told apart by its marker as well as its colour."""
     style = "-" if index < len(COLOURS) else "--"

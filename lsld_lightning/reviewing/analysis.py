@@ -37,7 +37,7 @@ class ReviewOptions(Options):
     budget: int | None = Field(default=None, ge=0, le=limits.BUDGET)
     goal: Goal = "majority"
     by: Names = ()
-    seats: int = Field(default=100, ge=1)
+    seats: int = Field(default=50, ge=1)
     text_prior: TextPriorOptions = TextPriorOptions()
     human_values: ValueOptions = ValueOptions()
     llm: LLMOptions = LLMOptions()
@@ -66,7 +66,9 @@ def review_with(
     pool = (
         np.bincount(data.labelled["rater"], minlength=len(data.raters)) if data.anonymous else np.ones(len(data.raters))
     )
-    fit = partial(Levels.fit, items=len(data.items), pool=1.0 * pool, prior=prior, iterations=options.max_iterations)
+    fit = partial(
+        Levels.fit, items=len(data.items), pool=pool.astype(float), prior=prior, iterations=options.max_iterations
+    )
     questions, scale = _questions(data, fit)
     traits, groups = list(questions.values()), groupings(data, options.by)
     values = _unit_values(data) if scale is traits[0] else np.arange(2.0)

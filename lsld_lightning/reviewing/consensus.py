@@ -15,7 +15,7 @@ from lsld_lightning.reviewing.result import CLEAR, CONTESTED, UNCERTAIN
 
 _Z, _WEIGHTS = hermegauss(21)
 _WEIGHTS /= _WEIGHTS.sum()
-_NEAR_A_HALF, _WIDE = (0.2, 0.8), 0.4
+_SIZEABLE, _WIDE = 0.25, 0.4  # a side of a split, and an interval
 _SURE = 0.95
 
 
@@ -29,7 +29,7 @@ class Share(NamedTuple):
     variance: Floats
     noise: Floats
 
-    def interval(self, seats: int) -> tuple[Floats, Floats]:
+    def interval(self, seats: float = np.inf) -> tuple[Floats, Floats]:
         """90%, among ``seats`` raters: from the Beta distribution with that mean and variance. An end that is within
         half a vote of unanimity reaches it.
         """
@@ -68,10 +68,12 @@ def ordered_consensus(trait: Levels, seats: int, values: Floats | None = None) -
     below = ndtr((trait.turning_points - trait.items.mean[:, None]) / np.sqrt(trait.items.variance)[:, None])
     chances = np.diff(below, prepend=0, append=1)
     majority, rows = (below < 0.5).sum(1), np.arange(len(n))
-    narrow = (low >= _NEAR_A_HALF[0]) & (high <= _NEAR_A_HALF[1]) & (high - low <= _WIDE)
+    least, most = share.interval()  # of the pool itself, so that a status doesn't depend on the seats
+    decided = (least > 0.5) | (most < 0.5)
+    narrow = (most - least <= _WIDE) & (~decided | (np.minimum(least, 1 - most) >= _SIZEABLE))
     # The middle of a scale may also be where everyone agrees, and a text alone never shows that people split.
-    split = (np.minimum(counts @ (values < 0.5), counts @ (values > 0.5)) >= _NEAR_A_HALF[0] * n) & (n > 0)
-    clear = (low > 0.5) | (high < 0.5) | (narrow & (len(values) > 2))
+    split = (np.minimum(counts @ (values < 0.5), counts @ (values > 0.5)) >= 0.2 * n) & (n > 0)
+    clear = decided | (narrow & (len(values) > 2))
     at_most = counts.cumsum(1)[rows, majority]
     return pd.DataFrame(
         {
@@ -95,10 +97,11 @@ def class_consensus(traits: Sequence[Levels], seats: int) -> pd.DataFrame:
     mean /= mean.sum(1, keepdims=True)
     rows, n, majority = np.arange(len(mean)), counts.sum(1), mean.argmax(1)
     rate, unsure = mean[rows, majority], variance[rows, majority]
-    low, high = Share(rate, unsure, (rate * (1 - rate) - unsure).clip(0)).interval(seats)
+    share = Share(rate, unsure, (rate * (1 - rate) - unsure).clip(0))
+    (low, high), (least, most) = share.interval(seats), share.interval()
     margin, spread, _ = class_margins(traits, majority)
     confidence = ndtr(margin / spread).prod(1)
-    narrow = (high <= _NEAR_A_HALF[1]) & (high - low <= _WIDE) & (counts[rows, majority] < _NEAR_A_HALF[1] * n)
+    narrow = (most <= 1 - _SIZEABLE) & (most - least <= _WIDE) & (counts[rows, majority] < 0.8 * n)
     return pd.DataFrame(
         {
             "n": n,

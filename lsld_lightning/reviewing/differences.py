@@ -28,7 +28,7 @@ def group_differences(traits: Mapping[str, Levels], groups: Mapping[str, pd.Seri
     if not tables:
         return pd.DataFrame(columns=[*COLUMNS, "deviance", "answer"]).astype({"item": int, "deviance": float})
     table = pd.concat(tables, ignore_index=True)
-    # With five ratings on a side the deviance runs higher than its chi-squared limit. This is Williams's (1976) remedy.
+    # With few ratings on a side, the deviance runs higher than its chi-squared limit (compare Williams 1976).
     few = 1 + 1 / table["ratings"] + 1 / table["other_ratings"]
     return corrected(table.assign(p_uncorrected=chi2.sf(table["deviance"] / few, 1)))[0].drop(columns="p_uncorrected")
 

@@ -17,7 +17,7 @@ from lsld_lightning.reviewing.levels import Levels, summed_log_likelihood
 from lsld_lightning.reviewing.result import FEWEST_RATINGS
 from lsld_lightning.reviewing.slopes import SLOPES, Slopes
 
-_ORDINARY = 0.5  # of the usual slope: an interval that ends below this rules out an ordinary rater
+_ORDINARY = 0.6  # of the usual slope: an interval that ends below this rules out an ordinary rater
 _LOW = 0.75
 _NEAR_ZERO = 0.2
 _UNLIKELY = 0.005

@@ -50,7 +50,7 @@ class TextPrior:
     @classmethod
     def of(cls, data: Annotations, values: ValueSet, options: TextPriorOptions, seed: int = 0) -> "TextPrior":
         first = usual_encoder(dict(data.settings))["name"] if options.encoder == "auto" else options.encoder
-        names = [preset("encoder", name).get("name", name) for name in (first, options.second_encoder) if name]
+        names = [str(preset("encoder", name).get("name", name)) for name in (first, options.second_encoder) if name]
         judges = JudgeScores(options.scores).of(data.items["item_id"]) if options.scores else {}
         viewer = Viewer(
             [ItemEncoder(name=name) for name in dict.fromkeys(names)],
@@ -68,7 +68,7 @@ class TextPrior:
         # In random order, so that the blocks which are left out in turn are not whole sources or topics.
         order = np.random.default_rng(self.seed).permutation(len(rated))
         text, keys = pd.factorize(self.keys[rated[order]])
-        precision = np.bincount(text, effects.precision[order])
+        precision = np.bincount(text, effects.precision[order]).astype(float)
         observed = np.bincount(text, (effects.precision * effects.unshrunk)[order]) / precision
         pooled = Effects(observed / (1 + 1 / (effects.variance * precision)), precision, effects.variance)
         first = rated[order][np.unique(text, return_index=True)[1]]

@@ -72,6 +72,7 @@ def jobs(tmp_path_factory):
         yield {
             "train": ([*QUICK_TRAIN, "fold=1"], [*QUICK_TRAIN, "fold=none"]),
             "audit": ([*TABLE, "dataset.descriptors=[region]", "permutations=0"], [*TABLE, "dataset.rater=null"]),
+            "review": ([*TABLE, "budget=9"], [*TABLE, "dataset.rater=null", "budget=0"]),
             "report": ([f"runs={root}"], [f"runs={root}/one"]),
             "predict": ([f"checkpoint={root}/one/fold_0", many], [f"checkpoint={root}/one/fold_0", few]),
             "moderate": ([many, panel], [few, panel, "chunk_size=20"]),
@@ -82,9 +83,20 @@ def jobs(tmp_path_factory):
         }
 
 
-SLOW = ("report", "predict", "values", "train_moderator", "dashboard")
+SLOW = ("review", "report", "predict", "values", "train_moderator", "dashboard")
 STALE = {"train": "fold_1/model.ckpt", "audit": "tables/match_scores.csv", "report": "differences.csv"}
-COMMANDS = ["train", "audit", "report", "predict", "moderate", "sample", "values", "train_moderator", "dashboard"]
+COMMANDS = [
+    "train",
+    "audit",
+    "review",
+    "report",
+    "predict",
+    "moderate",
+    "sample",
+    "values",
+    "train_moderator",
+    "dashboard",
+]
 
 
 @pytest.mark.parametrize(

@@ -199,3 +199,18 @@ def test_a_group_of_few_busy_raters_has_as_many_seats_as_it_had_on_an_item(notic
     data = Annotations.from_frame(frame.assign(text=frame["item_id"]), descriptors="side")
     fit(data, "constant").predict("New", by="side")
     assert "among 8 raters (the typical number in training; of them few 4, many 4)" in notices.text
+
+
+def test_an_intersection_is_the_mean_of_its_raters_and_pools_its_small_cells(model):
+    predictor, raters = Predictor.load(model), load_dataset("demo", n_items=60, n_raters=24).raters
+    cells = raters.groupby(raters["region"] + " + " + raters["handedness"])
+    large = {name: some for name, some in cells if len(some) >= 5}
+    found = predictor.predict("You fool.", by=["region+Handedness"]).set_index("group")
+    assert 0 < len(large) < len(cells) and set(found.index) == {"all", "(small groups)", *large}
+    for name, members in large.items():
+        jury = members[["region", "handedness", "age"]]
+        assert found["rate"][name] == pytest.approx(predictor.predict("You fool.", population=jury)["rate"][0])
+    several = predictor.predict("You fool.", by=["region", "handedness"])["group"]
+    assert several[1].startswith("region: ") and several.iloc[-1].startswith("handedness: ")
+    with pytest.raises(InputError, match="by=height is not a descriptor"):
+        predictor.predict("You fool.", by="region+height")

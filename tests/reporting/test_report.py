@@ -1,11 +1,15 @@
 import shutil
 
+import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import f1_score
 
 from lsld_lightning import InputError, load_dataset
+from lsld_lightning.evaluation.comparison import resampled_majorities
 from lsld_lightning.reporting.external import score_external
 from lsld_lightning.reporting.paper import paper_figures
+from lsld_lightning.reporting.run_tables import subgroups
 from lsld_lightning.reporting.tables import to_latex, to_markdown
 from lsld_lightning.store.results import collect
 from tests.support import command, train
@@ -107,3 +111,21 @@ def test_the_papers_figures_stand_only_beside_its_own_settings():
     assert paper_figures(about | {"departures": {"human_values.n": 1}})["item_correlation"] == 0.60
     assert paper_figures(about | {"departures": {"split.name": "raters"}}) == {}
     assert paper_figures(about | {"synthetic": True}) == {}
+
+
+def test_each_groups_scores_have_their_n_and_an_interval_from_the_same_formula(runs):
+    (result,) = collect(runs / "whole")[0]
+    table = subgroups([result]).set_index("group").dropna(subset="majority_f1")
+    assert table["items"]["all"] == 60 and len(table) > 3
+    assert table["majority_f1"].between(table["majority_f1_low"], table["majority_f1_high"]).all()
+    own = resampled_majorities(result.items().query("fold == 0"), 0).iloc[0]
+    assert own.tolist() == pytest.approx([result.folds[0][key] for key in own.index])
+
+
+def test_the_interval_of_a_majority_f1_covers_its_value_on_many_items():
+    rng = np.random.default_rng(0)
+    observed = rng.integers(4, size=100_000) / 3
+    items = pd.DataFrame({"observed": observed, "unsafe_probability": rng.normal(observed, 0.4).clip(0, 1)})
+    truth = f1_score(observed > 0.5, items["unsafe_probability"] > 0.5, average="macro")
+    draws = (resampled_majorities(items[80 * n : 80 * n + 80], n)["majority_f1"][1:] for n in range(100))
+    assert np.mean([one.quantile(0.025) <= truth <= one.quantile(0.975) for one in draws]) >= 0.9

@@ -17,6 +17,7 @@ from torch.nn import functional
 
 from lsld_lightning.data import sentences
 from lsld_lightning.data.annotations import Annotations
+from lsld_lightning.data.groups import JOINED
 from lsld_lightning.data.label_space import TOXIC, codes_of
 from lsld_lightning.errors import InputError
 from lsld_lightning.evaluation import beta_binomial
@@ -215,9 +216,10 @@ class Hierarchical(RaterModel[HierarchicalOptions]):
     ) -> NDArray[np.float64]:
         names = [one.name for one in self.context.raters.descriptors]
         event = pd.Index(self.events).get_indexer(rows["event"]) if "event" in rows else 0
-        concentration = (
-            self.concentration.cpu().double().numpy()[event, names.index(descriptor) if descriptor in names else -1]
-        )
+        # An intersection is as uncertain as the least certain of its descriptors.
+        parts = [descriptor] if descriptor in names else (descriptor or "").split(JOINED)
+        columns = [names.index(part) for part in parts if part in names] or [-1]
+        concentration = self.concentration.cpu().double().numpy()[:, columns].min(1)[event]
         # A training text's own ratings leave only part of the variance of e.
         variance = np.mean([trait.item_variance.cpu().double().numpy() for trait in self.traits], axis=0)
         remaining = variance[self._indices(features)[rows["item"]]] / variance[-1]
