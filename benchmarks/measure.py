@@ -21,11 +21,14 @@ class Cost(NamedTuple):
         return f"{time:.1f} times the time, {memory:.2f} times the memory"
 
 
-def measure(command: str, *arguments: str) -> Cost:
-    """Run ``python -m lsld_lightning.COMMAND``. A child's peak starts at its parent's, so keep the caller small."""
+def measure(command: str, *arguments: str, cwd: str | None = None) -> Cost:
+    """Run ``python -m lsld_lightning.COMMAND``. A child's peak starts at its parent's, so keep the caller small.
+
+    Of a command with several processes, the memory is that of the largest. With ``cwd``, it is that folder's package.
+    """
     start = time.perf_counter()
     process = subprocess.Popen(
-        [sys.executable, "-m", f"lsld_lightning.{command}", *arguments], stdout=subprocess.DEVNULL
+        [sys.executable, "-m", f"lsld_lightning.{command}", *arguments], stdout=subprocess.DEVNULL, cwd=cwd
     )
     _, status, usage = os.wait4(process.pid, 0)
     if status:

@@ -6,7 +6,7 @@ defaults:
 
 checkpoint: ???         # a model.ckpt, or the folder that holds one
 models: []              # your own model classes that it may hold, such as [my_models.Additive]
-texts: ???              # a file with item_id and text
+texts: ???              # a file with item_id and text; or -, for a text on each line of standard input, and CSV on standard output
 item: item_id           # its id column; null numbers the rows
 text: null              # its text columns; default: those that the model was trained on, else text
 encoding: utf-8

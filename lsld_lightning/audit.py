@@ -9,6 +9,7 @@ from lsld_lightning.data.datasets import read_dataset
 from lsld_lightning.data.verdict_sources import DETAILS, VerdictOptions, read_judged, read_posts
 from lsld_lightning.errors import InputError
 from lsld_lightning.options import Config, parse
+from lsld_lightning.progress import Progress
 from lsld_lightning.reporting.audit_findings import findings
 from lsld_lightning.reporting.audit_page import write_audit
 
@@ -21,7 +22,8 @@ def main(config: Config) -> None:
     settings = parse(AuditSettings, config)
     name = settings.dataset.get("name")
     audit = Audit(_evidence(settings), settings.period, settings.permutations, settings.seed, settings.max_miss)
-    page = write_audit(audit, command_folder(config, name or "verdicts"), name or Path(settings.verdicts[0]).name)
+    with Progress("Auditing"):
+        page = write_audit(audit, command_folder(config, name or "verdicts"), name or Path(settings.verdicts[0]).name)
     print(*audit.verdicts.notes, *(f"- {finding}" for finding in findings(audit)), f"Report: {page}", sep="\n")
 
 

@@ -1,6 +1,7 @@
 """What all commands share: Hydra set-up, console output, and turning bad input into one message."""
 
 import functools
+import gc
 import logging
 import os
 import re
@@ -18,6 +19,7 @@ from hydra.errors import HydraException, MissingConfigException
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
+from tqdm import tqdm
 
 from lsld_lightning.errors import InputError, describe, listing, suggestion
 from lsld_lightning.files.cache import digest
@@ -26,7 +28,9 @@ from lsld_lightning.presets import CONF, EXPERIMENTS, installed_models
 from lsld_lightning.stopping import Stopped, check_not_stopped, stop_on_signals
 
 _KEPT = {
-    "train": "a sweep skips its finished jobs, and a fit with model.checkpoint_every goes on from its last checkpoint",
+    "train": "embeddings are kept, a sweep skips its finished jobs, and a fit with model.checkpoint_every goes on from "
+    "its last checkpoint",
+    "review": "embeddings are kept",
     "reproduce": "finished jobs are skipped",
     "train_prior": "it goes on from its last checkpoint",
     "moderate": "the chunks that were scored are kept",
@@ -77,7 +81,8 @@ def _resume_hint(name: str) -> Iterator[None]:
     except (Stopped, KeyboardInterrupt) as error:
         stopped = error if isinstance(error, Stopped) else Stopped(signal.SIGINT)
         kept = f": {_KEPT[name]}" if name in _KEPT else ""
-        print(f"{stopped}. No finished result was lost. To resume, run the same command again{kept}.", file=sys.stderr)
+        hint = f" No finished result was lost. To resume, run the same command again{kept}." * (name != "serve")
+        print(f"{stopped}.{hint}", file=sys.stderr)
         sys.exit(stopped.code)
 
 
@@ -108,6 +113,33 @@ def is_multirun() -> bool:
     return HydraConfig.initialized() and HydraConfig.get().mode == RunMode.MULTIRUN
 
 
+def cores_a_job() -> int | None:
+    """What a launcher leaves to each job of a sweep; None where a job has the machine to itself."""
+    if not is_multirun() or (launcher := HydraConfig.get().launcher)._target_.endswith(".BasicLauncher"):
+        return None
+    if "n_jobs" not in launcher:
+        return launcher.get("cpus_per_task") or 1
+    import joblib
+
+    cores, jobs = joblib.cpu_count(), launcher.n_jobs or 1
+    return max(1, cores // max(1, jobs if jobs > 0 else cores + 1 + jobs))
+
+
+@contextmanager
+def quick_imports() -> Iterator[None]:
+    """Torch and Lightning make a million objects that last as long as the process. Left alone, the garbage collector
+    goes through them again and again, which costs seconds, and makes a forked process copy their memory.
+    """
+    first = "pytorch_lightning" not in sys.modules
+    gc.disable()
+    try:
+        yield
+    finally:
+        if first:
+            gc.freeze()
+        gc.enable()
+
+
 def command_folder(config: Config, name: str) -> Path:
     """``output_dir``; or, in a multirun, the job's own folder in it, named for its config so that it can resume."""
     folder = Path(str(config["output_dir"])).expanduser()
@@ -120,7 +152,7 @@ def set_up_console() -> None:
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     logger = logging.getLogger("lsld_lightning")
-    logger.handlers = [logging.StreamHandler(sys.stdout)]
+    logger.handlers = [_AboveBars()]
     warned: set[str] = set()
 
     def is_news(record: logging.LogRecord) -> bool:
@@ -132,6 +164,17 @@ def set_up_console() -> None:
     logger.handlers[0].addFilter(is_news)
     logger.setLevel(logging.INFO)
     logger.propagate = False
+
+
+class _AboveBars(logging.Handler):
+    """Writes to standard output at once, and leaves a progress bar whole."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        try:
+            tqdm.write(self.format(record), sys.stdout)
+            sys.stdout.flush()
+        except (OSError, ValueError):  # a notice that can't be shown must not end the job
+            self.handleError(record)
 
 
 def _config_fault(error: Exception, command: str) -> str:

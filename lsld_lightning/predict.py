@@ -1,71 +1,70 @@
 """Predict how people will judge new texts: ``python -m lsld_lightning.predict checkpoint=FILE texts=FILE``."""
 
-from pydantic import Field
-from tqdm.auto import tqdm
+import os
+import signal
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import TYPE_CHECKING, TextIO
 
-from lsld_lightning.cli import command_folder, run_command
+import pandas as pd
+from pydantic import Field
+
+from lsld_lightning.cli import command_folder, quick_imports, run_command
 from lsld_lightning.data.judge_scores import JudgeScores
 from lsld_lightning.data.text_file import TextFile, TextOptions
-from lsld_lightning.errors import InputError
-from lsld_lightning.features.human_values import ValueOptions
+from lsld_lightning.data.text_stream import STDIN, line_batches
 from lsld_lightning.files.outputs import claim
 from lsld_lightning.files.storage import guard_formulas
-from lsld_lightning.llm.options import LLMOptions
+from lsld_lightning.jobs.model_settings import ModelSettings
 from lsld_lightning.options import Config, Names, parse
+from lsld_lightning.progress import Progress
 from lsld_lightning.reporting.tables import print_table
 
+if TYPE_CHECKING:
+    from lsld_lightning.prediction.query import Query
 
-class PredictSettings(TextOptions):
-    checkpoint: str
-    models: Names = ()
+
+class PredictSettings(TextOptions, ModelSettings):
     by: Names
     population: str | None
     ratings: str | None = None
     scores: Names = ()
     seats: int | None = Field(default=None, ge=1)
-    human_values: ValueOptions
-    llm: LLMOptions
-    generate_values: bool
     batch_size: int = Field(ge=1)
-    device: str
     data_dir: str | None
     output_dir: str
 
 
 def main(config: Config) -> None:
-    from lsld_lightning.models.checkpoint import Trained
-    from lsld_lightning.prediction.adaptation import adapted, jury_and_grouping
-    from lsld_lightning.prediction.new_values import NewValues
-    from lsld_lightning.prediction.query import Query
-
     settings = parse(PredictSettings, config)
-    trained, asked = Trained.load(settings.checkpoint, settings.device, settings.models), settings.human_values
-    if asked.n not in ("auto", trained.card.values_n) or asked.missing == "drop":
-        raise InputError(
-            f"The model reads {trained.card.values_n} values a side, and every text gets a prediction. "
-            "Leave out human_values.n and human_values.missing=drop."
-        )
-    values = NewValues(
-        trained.card,
-        asked.file,
-        settings.llm,
-        generate=settings.generate_values,
-        text_if_missing=asked.missing == "text",
-        encoding=asked.encoding or settings.encoding,
-    )
+    if settings.texts != STDIN:
+        _from_file(_query(settings), settings, command_folder(config, "predict") / "predictions.csv")
+        return
+    table = sys.stdout
+    with redirect_stdout(sys.stderr):  # so that the pipe gets the table alone
+        _through_pipe(_query(settings), settings, table)
+
+
+def _query(settings: PredictSettings) -> "Query":
+    with quick_imports():
+        from lsld_lightning.prediction.adaptation import adapted, jury_and_grouping
+        from lsld_lightning.prediction.query import Query
+
+    trained, values = settings.load(settings.encoding)
     scores = JudgeScores(settings.scores, settings.encoding) if settings.scores else None
     if settings.ratings:
         trained = adapted(trained, settings.ratings, values, scores, settings.encoding)
     jury, by = jury_and_grouping(trained, settings.population or None, settings.by, settings.seats, settings.encoding)
-    query, texts = Query(trained, values, jury, by, scores), TextFile(settings, trained.card.segments)
-    if trained.card.values_n and not values.generate:
+    return Query(trained, values, jury, by, scores)
+
+
+def _from_file(query: "Query", settings: PredictSettings, path: Path) -> None:
+    texts = TextFile(settings, query.card.segments)
+    if query.card.values_n and not query.values.generate:
         for batch in texts.batches(settings.batch_size):  # so that a lack of values is found before the slow work
-            values.of(batch)
-    path = command_folder(config, "predict") / "predictions.csv"
-    with (
-        claim(path.parent, "predict", [path.name]) as output,
-        tqdm(total=texts.size, desc="Predicting", unit="text", leave=False, disable=None) as bar,
-    ):
+            query.values.of(batch)
+    with claim(path.parent, "predict", [path.name]) as output, Progress("Predicting", texts.size, "text") as bar:
         for number, batch in enumerate(texts.batches(settings.batch_size)):
             answer = query.answer(batch)
             guard_formulas(answer).to_csv(output.staging / path.name, mode="a", header=not number, index=False)
@@ -75,6 +74,21 @@ def main(config: Config) -> None:
         output.commit()
     print_table(first, "The first predictions")
     print(*query.notes(), f"Predictions for {texts.size:,} texts: {path}", sep="\n")
+
+
+def _through_pipe(query: "Query", settings: PredictSettings, table: TextIO) -> None:
+    header = True
+    try:
+        for batch in line_batches(settings.batch_size, settings.encoding):
+            guard_formulas(query.answer(batch)).to_csv(table, header=header, index=False, lineterminator="\n")
+            table.flush()
+            header = False
+        if header:
+            pd.DataFrame(columns=query.columns).to_csv(table, index=False, lineterminator="\n")
+    except BrokenPipeError:  # the reader has all that it wants, as `head` does
+        os.dup2(os.open(os.devnull, os.O_WRONLY), table.fileno())
+        sys.exit(128 + getattr(signal, "SIGPIPE", 13))
+    print(*query.notes(), sep="\n")
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ from typing import Any
 from lsld_lightning.cli import command_folder, run_command
 from lsld_lightning.data.datasets import read_dataset
 from lsld_lightning.options import Config, parse
+from lsld_lightning.progress import Progress
 from lsld_lightning.reporting.review_findings import advice
 from lsld_lightning.reporting.review_page import review_folder
 from lsld_lightning.reviewing.analysis import ReviewOptions, review
@@ -20,7 +21,7 @@ def main(config: Config) -> None:
     settings = parse(ReviewSettings, config)
     data = read_dataset(settings.dataset, settings.data_dir, settings.seed, needs_texts=False)
     folder = command_folder(config, data.name)
-    with review_folder(folder) as write:
+    with review_folder(folder) as write, Progress("Reviewing"):
         write(found := review(data, settings))
     print(*found.notes, *(f"- {line}" for line in advice(found)), f"Report: {folder / 'report.html'}", sep="\n")
 

@@ -1,14 +1,15 @@
 """Train a model with cross-validation: ``python -m lsld_lightning.train dataset=dices350 model=lsld``."""
 
-from lsld_lightning.cli import is_multirun, run_command
+from lsld_lightning.cli import cores_a_job, is_multirun, quick_imports, run_command
 from lsld_lightning.options import Config
 
 
 def main(config: Config) -> None:
-    from lsld_lightning.jobs.train_job import run_job
-    from lsld_lightning.reporting.results import print_results
+    with quick_imports():
+        from lsld_lightning.jobs.train_job import run_job
+        from lsld_lightning.reporting.results import print_results
 
-    folder = run_job(config, is_multirun())
+    folder = run_job(config, is_multirun(), cores_a_job())
     if folder is None:
         return
     metrics = folder.metrics()

@@ -54,7 +54,7 @@ def train(folder, *overrides, model="lsld", multirun=False):
     from lsld_lightning.jobs.train_job import run_job
 
     data = () if any(str(one).startswith("dataset=") for one in overrides) else SMALL_DEMO
-    arguments = [*data, f"model={model}", *QUICK[model], "logger=csv", f"output_dir={folder}", *overrides]
+    arguments = [*data, f"model={model}", *QUICK[model], "logger=csv", "jobs=1", f"output_dir={folder}", *overrides]
     return run_job(compose_config("train", *arguments), multirun)
 
 

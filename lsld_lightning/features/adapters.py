@@ -61,7 +61,13 @@ class Adapter:
                     rows.update(zip(batch, mean_state(model, padded.to(model.device)).cpu().numpy(), strict=True))
             return np.stack([rows[row] for row in range(len(some))])
 
-        return cached_rows(texts, [self.fingerprint, *file_stamps(self.backbone)], encode, store)
+        return cached_rows(
+            texts,
+            [self.fingerprint, *file_stamps(self.backbone)],
+            encode,
+            store,
+            f"Embedding with the adapted {self.backbone}",
+        )
 
     def scores(self, states: NDArray[np.float32]) -> NDArray[np.float32]:
         """[texts, heads], in log-odds."""

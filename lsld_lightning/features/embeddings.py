@@ -1,22 +1,28 @@
 """Sentence embeddings, cached on disk by encoder and text."""
 
 import logging
+from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from tqdm.auto import tqdm
 
 from lsld_lightning.features.pretrained import loading, pick_device
 from lsld_lightning.files.cache import Cache, digest
 from lsld_lightning.files.storage import file_stamps
+from lsld_lightning.progress import Progress
 
 log = logging.getLogger(__name__)
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
-_TEXTS_PER_COMMIT = 256
+_TEXTS_PER_COMMIT = 64  # as much as an interruption can lose
+_MOST_READ = 1500  # characters, about
+_MOST_UNSTORED = 5000
+
+_unstored: OrderedDict[str, bytes] = OrderedDict()
+"""The latest rows that were not to go to disk. A model may ask for one text in several views, and a page asks again."""
 
 
 class Embedded(NamedTuple):
@@ -30,26 +36,38 @@ def embed(texts: Sequence[str], encoder: str, *, store: bool = True, device: str
     The encoder is imported only if some text is not in the cache. ``store=False`` leaves the cache as it is.
     """
     identity = [encoder, *file_stamps(encoder)]  # a local folder's weights may change under one name
-    rows = cached_rows(texts, identity, lambda some: _encode(_load(encoder, pick_device(device)), some), store)
+    title = f"Embedding with {encoder}"
+    rows = cached_rows(texts, identity, lambda some: _encode(_load(encoder, pick_device(device)), some), store, title)
     return Embedded(rows[:, 1:], rows[:, 0] > 0)
 
 
 def cached_rows(
-    texts: Sequence[str], identity: Sequence[object], encode: Callable[[list[str]], NDArray[np.float32]], store: bool
+    texts: Sequence[str],
+    identity: Sequence[object],
+    encode: Callable[[list[str]], NDArray[np.float32]],
+    store: bool,
+    title: str,
 ) -> NDArray[np.float32]:
     """A row for each text. ``encode`` gets those that the cache lacks under this ``identity``, some at a time."""
     cache, keys = Cache("embeddings"), {text: digest(*identity, text) for text in dict.fromkeys(texts)}
     entries = cache.get(list(keys.values()))
+    if not store:
+        entries |= {key: row for key in keys.values() if key not in entries and (row := _unstored.get(key))}
     if missing := sorted((text for text, key in keys.items() if key not in entries), key=len):
-        with tqdm(total=len(missing), desc="Embedding", unit="text", leave=False, disable=None) as bar:
+        cost = [10 + min(len(text), _MOST_READ) for text in missing]  # the short ones come first
+        with Progress(title, len(keys), "text", len(keys) - len(missing), sum(cost)) as bar:
             for start in range(0, len(missing), _TEXTS_PER_COMMIT):
                 some = missing[start : start + _TEXTS_PER_COMMIT]
                 fresh = {keys[text]: row.tobytes() for text, row in zip(some, encode(some).astype("<f4"), strict=True)}
                 if store:
                     cache.put(fresh)
                     fresh = cache.get(list(fresh))  # a parallel job may have been first; all then use its vectors
+                else:
+                    _unstored.update(fresh)
+                    while len(_unstored) > _MOST_UNSTORED:
+                        _unstored.popitem(last=False)
                 entries.update(fresh)
-                bar.update(len(some))
+                bar.update(len(some), sum(cost[start : start + _TEXTS_PER_COMMIT]))
     return np.stack([np.frombuffer(entries[keys[text]], "<f4") for text in texts])
 
 

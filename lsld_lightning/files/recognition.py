@@ -114,7 +114,10 @@ def _run_files(folder: Path) -> list[Path]:
         return [*config, *checkpoints, *tables, *logs] if config else []
     folds = [fold["fold"] for fold in json.loads((folder / "metrics.json").read_bytes())["folds"]]
     names = ["model.ckpt"] if folds == [None] else [f"fold_{fold}/model.ckpt" for fold in folds]
-    names += [] if folds == [None] else RUN_TABLES
+    if folds != [None]:
+        names += RUN_TABLES
+    elif "jobs" in _keys(folder / "config.yaml"):  # releases without that setting kept no texts of such a run
+        names.append("items.parquet")
     return [folder / "metrics.json", *config, *(folder / name for name in names), *logs]
 
 

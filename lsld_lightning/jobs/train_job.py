@@ -24,13 +24,13 @@ from lsld_lightning.training.settings import settled
 log = logging.getLogger(__name__)
 
 
-def run_job(config: Config, multirun: bool = False) -> RunFolder | None:
+def run_job(config: Config, multirun: bool = False, cores: int | None = None) -> RunFolder | None:
     """Train and score as ``config`` says; None for a dry run. In a multirun, a finished job is skipped, and a failed
-    one leaves a record in its folder.
+    one leaves a record in its folder. ``cores`` is what a launcher leaves to this job.
     """
     folder = RunFolder(job_folder(config, multirun))
     try:
-        return _run(parse(TrainSettings, settled(config)), folder, multirun)
+        return _run(parse(TrainSettings, settled(config)), folder, multirun, cores)
     except Exception as error:
         check_not_stopped()
         if multirun:
@@ -41,7 +41,7 @@ def run_job(config: Config, multirun: bool = False) -> RunFolder | None:
         raise
 
 
-def _run(settings: TrainSettings, folder: RunFolder, multirun: bool) -> RunFolder | None:
+def _run(settings: TrainSettings, folder: RunFolder, multirun: bool, cores: int | None) -> RunFolder | None:
     folds = settings.folds()
     recipe_of(settings)  # so that a wrong setting is refused before any data is read
     experiment = Experiment(read_dataset(settings.dataset, settings.data_dir, settings.seed, shared=multirun), settings)
@@ -57,19 +57,21 @@ def _run(settings: TrainSettings, folder: RunFolder, multirun: bool) -> RunFolde
     folder.check_not_newer()
     writes = [*folder.files(folds), *(REPORT_FILES if folds != [None] and not multirun else ())]
     with claim(folder.path, "train", writes, replaces=["report", "failure"]) as output:
-        _train(experiment, settings, output, Path(settings.output_dir).resolve().name if multirun else None)
+        _train(experiment, settings, output, Path(settings.output_dir).resolve().name if multirun else None, cores)
         folder.forget_progress(experiment.about["fingerprint"])
     return folder
 
 
-def _train(experiment: Experiment, settings: TrainSettings, output: Output, sweep: str | None) -> None:
+def _train(
+    experiment: Experiment, settings: TrainSettings, output: Output, sweep: str | None, cores: int | None
+) -> None:
     staged, config, tags = RunFolder(output.staging), settings.model_dump(mode="json"), _tags(experiment)
     write_text(staged.path / CONFIG, OmegaConf.to_yaml(config))
     name = tags["series"] if settings.fold == "all" else f"{tags['series']}, fold {settings.fold}"
     # The results take their place last, so that a job that counts as finished has a whole W&B run too.
     with ExitStack() as last, track(settings.logger, output.folder, name, sweep, config | tags, staged.path) as tracker:
         attach = attachments_for(tracker, RunFolder(output.folder).resume_dir(experiment.about["fingerprint"]))
-        outcome = experiment.run(lambda fold, trained: trained.save(staged.checkpoint(fold)), attach)
+        outcome = experiment.run(lambda fold, trained: trained.save(staged.checkpoint(fold)), attach, cores)
         staged.write(outcome.metrics, outcome.tables)
         last.callback(output.commit)  # even if the tracker now fails, which must not cost the models
         tracker.log_results(outcome.metrics, outcome.tables)

@@ -7,7 +7,7 @@ from lsld_lightning.options import Config
 from lsld_lightning.tracking.trackers import LoggerOptions
 from lsld_lightning.training.settings import ExperimentSettings, settled, without_added
 
-_NOT_IDENTITY = ("output_dir", "logger", "dry_run", "llm")
+_NOT_IDENTITY = ("output_dir", "logger", "dry_run", "llm", "jobs")
 
 
 class TrainSettings(ExperimentSettings):

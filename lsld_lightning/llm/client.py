@@ -13,12 +13,12 @@ from functools import cache
 from typing import Any
 
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, stop_after_attempt
-from tqdm.auto import tqdm
 
 from lsld_lightning.errors import InputError
 from lsld_lightning.files.cache import Cache
 from lsld_lightning.llm.options import LLMOptions
 from lsld_lightning.llm.replies import UnreadableReply
+from lsld_lightning.progress import Progress
 
 _LONGEST_WAIT = 120
 _REASONING_TOKENS = 1000  # a guess for the cost estimate; it varies widely
@@ -77,7 +77,7 @@ class Client:
             self._answered |= bool(answers.found)
             self.check()
             self.cache.put({})  # so that an unwritable cache is found before anything is paid for
-            with tqdm(total=len(todo), desc="Asking", unit="prompt", leave=False, disable=None) as bar:
+            with Progress("Asking", len(todo), "prompt") as bar:
                 _run(self._ask_all(iter(todo), read, answers, bar))
         return answers
 
@@ -99,7 +99,7 @@ class Client:
             raise InputError(f"{options.model} needs a key: export {' or '.join(keys)}, or choose another llm.model=.")
 
     async def _ask_all(
-        self, todo: Iterator[tuple[str, str]], read: Callable[[str], Any], answers: Answers, bar: Any
+        self, todo: Iterator[tuple[str, str]], read: Callable[[str], Any], answers: Answers, bar: Progress
     ) -> None:
         async def work() -> None:
             for key, prompt in todo:

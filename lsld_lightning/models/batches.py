@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -11,7 +11,14 @@ from torch import Tensor
 
 from lsld_lightning.models.raters import EncodedRaters
 
-_GRID_FILL = 0.35  # from about here, computing the empty cells too is cheaper than gathering the filled ones
+GRID_FILL = 0.35  # from about here, computing the empty cells too is cheaper than gathering the filled ones
+
+
+class Bags(NamedTuple):
+    """Lists of rows, end to end, as ``embedding_bag`` takes them."""
+
+    rows: Tensor
+    starts: Tensor
 
 
 @dataclass(eq=False)
@@ -126,6 +133,20 @@ class Cells:
     def total(self) -> Tensor:
         return self.count.sum()
 
+    @cached_property
+    def ends(self) -> Bags:
+        """For each cell, its two rows in a table that has the items and then the members."""
+        items, members = torch.arange(len(self.inputs)), len(self.inputs) + torch.arange(len(self.raters))
+        rows = torch.stack([self.each(self.of_item(items)), self.each(self.of_member(members))], dim=-1).flatten()
+        return Bags(rows.int(), torch.arange(0, len(rows), 2).int())
+
+    @cached_property
+    def cells_of_ends(self) -> Bags:
+        """For each row of that table, its cells."""
+        rows, order = self.ends.rows.sort(stable=True)
+        starts = torch.searchsorted(rows, torch.arange(len(self.inputs) + len(self.raters)).int())
+        return Bags((order // 2).int(), starts.int())
+
     def to(self, device: torch.device) -> "Cells":
         parts = (getattr(self, field.name) for field in fields(self))
         moved: list[Any] = [None if part is None else part.to(device) for part in parts]
@@ -150,7 +171,7 @@ class Cells:
         indices = torch.from_numpy(np.argsort(part, kind="stable"))
         return [self.take(some) for some in indices.split(np.bincount(part).tolist())]
 
-    def gridded(self, least_fill: float = _GRID_FILL) -> "Cells":
+    def gridded(self, least_fill: float = GRID_FILL) -> "Cells":
         """The same ratings as a grid, if it would be well filled."""
         shape = len(self.inputs), len(self.raters)
         if self.item is None or len(self.item) < least_fill * shape[0] * shape[1]:

@@ -10,6 +10,7 @@ from lsld_lightning.features.encoders import ItemEncoder
 from lsld_lightning.features.item_features import ItemFeatures
 from lsld_lightning.models.base import Context, ModelOptions, RaterModel, further_columns
 from lsld_lightning.models.batches import Cells
+from lsld_lightning.models.hidden_layer import through_hidden
 from lsld_lightning.models.lsld_loss import LSLDLoss
 from lsld_lightning.models.raters import EncodedRaters
 
@@ -75,6 +76,11 @@ class LSLD(RaterModel[LSLDOptions]):
         values = (features.embedding("safe", encoder) + features.embedding("unsafe", encoder)) / 2
         return torch.tensor(np.column_stack([values, *further_columns(features, encoder)]))
 
+    @property
+    def grid_fill(self) -> float:
+        """The written-out step costs the same for each cell in either layout, so an empty cell is pure waste."""
+        return super().grid_fill if self.likelihood.shape or torch.cuda.is_available() else 0.8
+
     def forward(self, cells: Cells) -> Tensor:
         # The first layer is linear in [item; profile], so each part is computed once and the two are added.
         item_weight, profile_weight = self.hidden.weight.split(self.widths, dim=1)
@@ -82,8 +88,8 @@ class LSLD(RaterModel[LSLDOptions]):
         # Only probabilities within about 5e-4 of an item's share pass a KL gradient: finer than half precision.
         with torch.autocast(cells.inputs.device.type, enabled=False):
             profile_part = functional.linear(self.tables(cells.raters), profile_weight, self.hidden.bias)
-            hidden = (cells.of_item(item_part) + cells.of_member(profile_part)).relu_()
-            return hidden @ self.likelihood.shaped(self.output.weight.T) + self.output.bias
+            weight = self.likelihood.shaped(self.output.weight.T)
+            return through_hidden(cells, item_part, profile_part, weight) + self.output.bias
 
     def losses(self, cells: Cells) -> dict[str, Tensor]:
         return self.loss(self(cells), cells, self.tables.weight)

@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
-from tqdm.auto import tqdm
 
 from lsld_lightning.data.text_file import TextFile, TextOptions
 from lsld_lightning.errors import InputError
@@ -18,6 +17,7 @@ from lsld_lightning.files.cache import digest
 from lsld_lightning.files.recognition import COVERAGE_KEY, is_damaged
 from lsld_lightning.files.storage import atomic
 from lsld_lightning.moderators.base import Moderator, Scores
+from lsld_lightning.progress import Progress
 
 log = logging.getLogger(__name__)
 
@@ -49,17 +49,17 @@ class PanelRun:
 
     def _judge(self, moderator: Moderator, parts: Path, shard: int, device: str) -> None:
         score, reused = None, 0
-        with tqdm(total=self.texts.size, desc=moderator.name, unit="text", leave=False, disable=None) as bar:
+        with Progress(moderator.name, self.texts.size, "text") as bar:
             for chunk, texts in enumerate(self.texts.batches(self.chunk_size)):
-                part, self.chunks = parts / f"{chunk}.parquet", chunk + 1
+                part, self.chunks, scored = parts / f"{chunk}.parquet", chunk + 1, 0
                 if chunk % self.shards == shard:
                     if moderator.resumable and part.exists() and not is_damaged(part):
                         reused += len(texts)
                     else:
-                        score = score or moderator.load(device)
+                        score, scored = score or moderator.load(device), len(texts)
                         with atomic(part) as partial:
                             pq.write_table(_verdicts(texts["item_id"], score(texts), moderator.threshold), partial)
-                bar.update(len(texts))
+                bar.update(len(texts), scored * self.shards)
         if reused:
             log.info("%s: %s texts were already scored.", moderator.name, f"{reused:,}")
 

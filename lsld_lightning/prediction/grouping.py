@@ -50,6 +50,15 @@ class Grouping:
         unclear = (descriptor != EVERYONE) & ((group == EVERYONE) | (len(self.groups) > 1))
         return group.mask(unclear, descriptor + ": " + group)
 
+    def sizes(self, jury: Jury) -> dict[str, int]:
+        """How many people each group has, by its label."""
+        sizes: dict[str, int] = {}
+        for name, named in self.groups.items():
+            people = pd.Series(jury.weights).groupby(named.to_numpy()).sum().drop("", errors="ignore")
+            labels = self.labels(pd.Series(name, people.index, "str"), people.index.to_series())
+            sizes |= dict(zip(labels, map(int, people), strict=True))
+        return sizes
+
     def _pooled(self, named: pd.Series, jury: Jury) -> pd.Series:
         small = (pd.Series(jury.weights).groupby(named.to_numpy()).transform("sum") < FEWEST_RATERS) & (named != "")
         if small.any():

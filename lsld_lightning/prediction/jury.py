@@ -15,6 +15,7 @@ from lsld_lightning.models.raters import Descriptor, Schema
 
 log = logging.getLogger(__name__)
 
+_MOST_PEOPLE = 10**10
 _RESOLUTION = 1e6  # proportions that don't fill whole seats become this many people in all
 
 
@@ -49,8 +50,8 @@ def read_jury(
 
     Weights are proportions of ``seats``. Without ``seats``, whole-number weights count the seats themselves.
     """
-    if seats is not None and (seats < 1 or seats % 1):
-        raise InputError(f"seats={seats} is not a number of raters. Give a whole number, 1 or more.")
+    if seats is not None and (not 1 <= seats <= _MOST_PEOPLE or seats % 1):
+        raise InputError(f"seats={seats} is not a number of raters. Give a whole number, from 1 to {_MOST_PEOPLE:,}.")
     if source is None:
         return training_population(schema, seats)
     names = [one.name for one in schema.descriptors]
@@ -82,6 +83,8 @@ def read_jury(
     weights = parsing.numbers(table["weight"], origin) if "weight" in table else pd.Series(1.0, table.index)
     if (bad := ~(weights >= 0)).any() or not weights.any():
         raise InputError(f"{origin}, row {bad.idxmax()}: give each weight as 0 or more, with at least one above 0.")
+    if weights.sum() > _MOST_PEOPLE:
+        raise InputError(f"{origin}: the weights add up to more than {_MOST_PEOPLE:,}. Scale them down.")
     raters = pd.DataFrame({**columns, "rater_id": rater_ids})[weights > 0].reset_index(drop=True)
     given = weights[weights > 0].to_numpy()
     size = seats or (int(given.sum()) if (given % 1 == 0).all() else None)

@@ -5,7 +5,7 @@ import logging
 import pandas as pd
 
 from lsld_lightning.errors import InputError, listing
-from lsld_lightning.features.human_values import ItemValues, ValueSet, ValueTable, cached_values
+from lsld_lightning.features.human_values import ItemValues, ValueSet, ValueTable, cached_values, value_columns
 from lsld_lightning.features.value_prompts import text_kind
 from lsld_lightning.llm.options import LLMOptions
 from lsld_lightning.models.checkpoint import Card
@@ -22,7 +22,8 @@ _REMEDY = (
 class NewValues:
     """From ``file`` if one is named, else from the cache of ``llm.model``, which is called only with ``generate``.
 
-    With ``text_if_missing``, a text that has no values is embedded in their place.
+    A text that comes with columns of values has those. With ``text_if_missing``, one that has none is embedded in
+    their place.
     """
 
     def __init__(
@@ -48,7 +49,12 @@ class NewValues:
         n = self.card.values_n
         if not n:
             return []
-        found = self._find(texts)
+        rows = texts.reindex(columns=value_columns(n), fill_value="").fillna("").to_numpy(object).tolist()
+        by_item = [ItemValues(tuple(row[:n]), tuple(row[n:])) if all(row) else None for row in rows]
+        wanted = [index for index, own in enumerate(by_item) if own is None]
+        for index, own in zip(wanted, self._find(texts.iloc[wanted]).by_item if wanted else (), strict=True):
+            by_item[index] = own
+        found = ValueSet(n, None, by_item)
         lacking = texts["item_id"].iloc[found.lacking]
         if len(lacking) and not self.text_if_missing:
             raise InputError(
@@ -56,7 +62,7 @@ class NewValues:
                 f"{len(lacking):,} texts ({listing(lacking, 3)}). {self.remedy} A model trained with "
                 "human_values.n=0 needs none."
             )
-        if self._warning and len(lacking) < len(texts):
+        if self._warning and len(lacking) < len(wanted):
             log.warning(
                 "%s; the model's were written by %s. Predictions may shift.", self._warning, self.card.values_writer
             )

@@ -52,6 +52,7 @@ class Query:
         self.space, self.scores = trained.model.space, scores
         self.jury = jury or training_population(schema)
         self.by = Grouping(schema, self.jury, by, by_person=newcomers is not None)
+        self.columns = columns_for(self.space)
         self.n = self.jury.size or schema.typical_raters
         self.truncated = self.without_values = self.seen = self.unfamiliar = 0
         self._notes: dict[str, None] = {}
@@ -108,7 +109,7 @@ class Query:
             for name, marked in {"seen": seen, "unfamiliar": unfamiliar}.items()
         }
         group = self.by.labels(shares["descriptor"], shares["group"])
-        return shares.assign(item_id=item_ids, group=group, **marks)[columns_for(self.space)]
+        return shares.assign(item_id=item_ids, group=group, **marks)[self.columns]
 
     def _unfamiliar(self, features: ItemFeatures, seen: np.ndarray | None) -> np.ndarray | None:
         if self.trained.familiarity is None or seen is None:

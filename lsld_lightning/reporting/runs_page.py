@@ -10,6 +10,7 @@ from lsld_lightning.evaluation.distributions import quantile_column
 from lsld_lightning.evaluation.names import HEADLINE, TITLES, worse_than_base_rate
 from lsld_lightning.files.outputs import claim
 from lsld_lightning.files.storage import write_csv
+from lsld_lightning.progress import Progress
 from lsld_lightning.reporting import answer_sections, probe_page, run_figures, run_tables
 from lsld_lightning.reporting.external import score_external
 from lsld_lightning.reporting.grids import draw_grids
@@ -31,7 +32,7 @@ def write_report(
     """Report on every run under ``runs``, and on other systems' prediction files. Returns the page's path."""
     if not runs.is_dir():
         raise InputError(f"{runs}: no such folder. Give runs= the output_dir of a run or a sweep.")
-    with claim(output, "report", REPORT_FILES, inputs=external) as claimed, styled():
+    with claim(output, "report", REPORT_FILES, inputs=external) as claimed, styled(), Progress("Drawing the report"):
         _write_files(runs, claimed.staging, external, notes, encoding)
         claimed.commit()
     return output / "report.html"

@@ -9,7 +9,6 @@ from pydantic import Field
 
 from lsld_lightning import limits
 from lsld_lightning.agreement.evidence import groupings
-from lsld_lightning.agreement.group_tests import LEVEL
 from lsld_lightning.data.annotations import Annotations
 from lsld_lightning.data.groups import EVERYONE
 from lsld_lightning.data.label_space import codes_of
@@ -78,7 +77,7 @@ def review_with(
         else ordered_consensus(traits[0], options.seats, values)
     )
     tests = differences.group_differences(questions, groups, values)
-    found = tests[tests["p_value"] < LEVEL].sort_values(["p_value", "ratings"], kind="stable")
+    found = tests[tests["p_value"] < differences.LEVEL].sort_values(["p_value", "ratings"], kind="stable")
     budget = -(-len(data.items) // 4) if options.budget is None else options.budget
     planned = plan(traits, table["majority"].to_numpy(), options.goal, budget)
     descriptor = next(iter(groups), None)

@@ -15,6 +15,9 @@ from lsld_lightning.data.groups import FEWEST_RATERS
 from lsld_lightning.evaluation.distributions import Floats
 from lsld_lightning.reviewing.levels import Levels, summed_log_likelihood
 
+LEVEL = 0.025
+"""Half of the usual one, as the test is approximate: at 0.05, one shuffle of DICES-350 in twelve gave a finding."""
+
 COLUMNS = ["item", "descriptor", "group", "ratings", "observed", "other_ratings", "others_observed", "p_value"]
 _OFFSETS = 6 * np.sinh(np.linspace(-3, 3, 31)) / np.sinh(3)  # from an item's level, finest where one level fits best
 

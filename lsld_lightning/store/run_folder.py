@@ -17,7 +17,7 @@ from lsld_lightning.files.recognition import RUN_TABLES, is_damaged, recognised
 from lsld_lightning.files.storage import write_csv, write_json, write_parquet
 
 FORMAT = 2
-METRICS, FAILURE, CONFIG = "metrics.json", "failed.json", "config.yaml"
+METRICS, FAILURE, CONFIG, TEXTS = "metrics.json", "failed.json", "config.yaml", "items.parquet"
 REPORT_FILES = ("report.html", "summary.csv")
 
 
@@ -35,7 +35,7 @@ class RunFolder:
         """The names of a run's results."""
         tested = folds[0] is not None
         checkpoints = [self.checkpoint(fold).relative_to(self.path).as_posix() for fold in folds]
-        tables = RUN_TABLES if tested else ()
+        tables = RUN_TABLES if tested else (TEXTS,)
         return [CONFIG, *["subgroups.csv"] * tested, METRICS, *checkpoints, *tables]
 
     def is_finished(self, fingerprint: str) -> bool:
@@ -45,6 +45,8 @@ class RunFolder:
             return False
         names = self.files([fold["fold"] for fold in metrics["folds"]])
         stored = [name for name in names if name.endswith((".ckpt", ".parquet"))]
+        if metrics["folds"][0]["fold"] is None and not (self.path / TEXTS).exists():  # which it can do without
+            stored.remove(TEXTS)
         return metrics["fingerprint"] == fingerprint and is_as_written(self.path, stored)
 
     def check_not_newer(self) -> None:
@@ -55,7 +57,7 @@ class RunFolder:
     def write(self, metrics: dict[str, Any], tables: dict[str, pd.DataFrame]) -> None:
         for name, table in tables.items():
             write_parquet(self.path / f"{name}.parquet", table)
-        if tables:
+        if "predictions" in tables:
             write_csv(self.path / "subgroups.csv", subgroup_table(metrics["folds"]))
         write_json(self.path / METRICS, with_format(metrics))
 

@@ -1,13 +1,14 @@
 """Callbacks for one fit. None reads a value back from the device between checks."""
 
 import math
+from contextlib import ExitStack
 from typing import Any, cast
 
 import torch
 from pytorch_lightning import Callback, LightningModule, Trainer
-from tqdm.auto import tqdm
 
 from lsld_lightning.evaluation.torch_metrics import CRPS, CalibrationSlope, ItemCorrelation
+from lsld_lightning.progress import Progress
 
 
 class KeepBest(Callback):
@@ -94,29 +95,33 @@ class ValidationMetrics(Callback):
             trainer.logger.log_metrics(defined, trainer.global_step)
 
 
-class Progress(Callback):
-    """A progress bar, and the loss terms sent to the logger every ``every`` steps."""
+class StepProgress(Callback):
+    """Shows the progress, and has the loss terms sent to the logger every ``every`` steps."""
 
     def __init__(self, title: str, every: int) -> None:
         self.title, self.every = title, every
 
     def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        hidden = None if trainer.is_global_zero else True  # None hides the bar when there is no terminal
-        self._step = trainer.global_step
-        self._bar = tqdm(desc=self.title, total=trainer.max_steps, initial=self._step, leave=False, disable=hidden)
+        self._step, self._shown = trainer.global_step, ExitStack()
+        self._progress = Progress(self.title, trainer.max_steps, done=self._step)
+        if trainer.is_global_zero:
+            self._shown.enter_context(self._progress)
 
     def on_train_batch_end(self, trainer: Trainer, pl_module: LightningModule, outputs: Any, *_: Any) -> None:
         if trainer.global_step == self._step:  # gradients are still accumulating
             return
         self._step = trainer.global_step
-        self._bar.update()
+        self._progress.update()
         if self._step % self.every == 0:
             terms = {name: float(term) for name, term in outputs.items()}
             terms["loss"] *= trainer.accumulate_grad_batches  # Lightning hands over the batch's share of the step
-            self._bar.set_postfix(loss=f"{terms['loss']:.4f}", refresh=False)
             if trainer.logger:
                 trainer.logger.log_metrics(terms, self._step)
 
     def on_train_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        self._bar.close()
-        del self._bar
+        self._shown.close()
+        del self._shown, self._progress
+
+    def on_exception(self, trainer: Trainer, pl_module: LightningModule, exception: BaseException) -> None:
+        if hasattr(self, "_shown"):
+            self._shown.close()

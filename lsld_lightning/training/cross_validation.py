@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import torch
+from threadpoolctl import threadpool_limits
 
 from lsld_lightning.data import sentences
 from lsld_lightning.data.annotations import Annotations
@@ -55,6 +56,12 @@ class CrossValidation:
         judges = JudgeScores(files).of(self.data.items["item_id"]) if files else {}
         self.features = ItemFeatures.of_items(self.data, self.values, device=device, judges=judges)
 
+    def embed(self) -> None:
+        """All that the folds share: with every thread, and outside their timing."""
+        self.recipe.kind.embed(self.recipe.options, self.features, self.recipe.encoder)
+        if self.recipe.kind.reads_encoder:
+            self.features.embedding("text", self.recipe.encoder)
+
     def run_fold(self, fold: int | None, attach: Attach | None = None) -> FoldResult:
         """Train without the test ratings of ``fold`` and score them; with None, train on everything."""
         recipe = self.recipe
@@ -62,7 +69,7 @@ class CrossValidation:
         train = self.data.labelled if outer is None else outer.train
         inner = self.splitter.inner(train)
         fitter = Fitter(recipe, self.data, self.features, "all" if fold is None else f"fold_{fold}", attach)
-        recipe.kind.embed(recipe.options, self.features, recipe.encoder)  # with every thread, and outside the timing
+        self.embed()
         fitter.tune_encoder(train)
         with _threads(recipe.options.threads):
             fitted = fitter.select_and_refit(train, inner)
@@ -102,7 +109,8 @@ class CrossValidation:
         }
         read = train if recipe.options.refit else inner.train
         texts = [self.data.texts[item] for item in read["item"].unique()]
-        usual = Familiarity.fit(texts, recipe.encoder, self.features.device) if recipe.kind.reads_encoder else None
+        with _threads(recipe.options.threads):
+            usual = Familiarity.fit(texts, recipe.encoder, self.features.device) if recipe.kind.reads_encoder else None
         return FoldResult(Trained(fitted.model, card, np.unique(text_hashes(texts)), usual), record, test)
 
     def probe(self, model: RaterModel[Any]) -> list[dict[str, Any]]:
@@ -133,9 +141,11 @@ def _concentration(shares: pd.DataFrame, *columns: str) -> float:
 
 @contextmanager
 def _threads(count: int | None) -> Iterator[None]:
+    """NumPy's too, so that sums are rounded alike whether or not folds run side by side."""
     before = torch.get_num_threads()
-    torch.set_num_threads(count or before)
     try:
-        yield
+        with threadpool_limits(count, "blas"):
+            torch.set_num_threads(count or before)
+            yield
     finally:
         torch.set_num_threads(before)

@@ -1,7 +1,8 @@
 """One model on one data set, over its folds. The ``train`` command and the Python API both run this."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Generator
+from contextlib import closing, nullcontext
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,11 +17,14 @@ from lsld_lightning.features.human_values import NO_VALUES
 from lsld_lightning.features.value_sources import load_values
 from lsld_lightning.files.cache import digest
 from lsld_lightning.models.checkpoint import Trained
+from lsld_lightning.progress import Progress
 from lsld_lightning.training.assessment import Assessment
-from lsld_lightning.training.cross_validation import CrossValidation
+from lsld_lightning.training.cross_validation import CrossValidation, FoldResult
 from lsld_lightning.training.fitting import Recipe
 from lsld_lightning.training.isolation import isolated
 from lsld_lightning.training.loop import Attach
+from lsld_lightning.training.parallel import side_by_side
+from lsld_lightning.training.resources import folds_that_fit, usable_cores
 from lsld_lightning.training.settings import ExperimentSettings, departures
 
 log = logging.getLogger(__name__)
@@ -28,7 +32,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Outcome:
-    """``metrics`` is the content of metrics.json, and ``tables`` that of the Parquet files, if any fold was tested."""
+    """``metrics`` is the content of metrics.json, and ``tables`` that of the Parquet files."""
 
     metrics: dict[str, Any]
     tables: dict[str, pd.DataFrame]
@@ -50,7 +54,7 @@ class Experiment:
     """
 
     def __init__(self, data: Annotations, settings: ExperimentSettings) -> None:
-        self.folds, self.recipe = settings.folds(), recipe_of(settings)
+        self.folds, self.recipe, self._jobs = settings.folds(), recipe_of(settings), settings.jobs
         _check_learnable(data)
         uses_values = self.recipe.kind.uses_values
         self.data, values = (
@@ -83,29 +87,41 @@ class Experiment:
         self.about |= {} if data.space.plain else {"answers": data.space.model_dump(mode="json")}
         self.about |= {} if data.sides is None else {"has_own_split": True}
 
-    def run(self, keep: Callable[[int | None, Trained], None], attach: Attach | None = None) -> Outcome:
+    def run(
+        self, keep: Callable[[int | None, Trained], None], attach: Attach | None = None, cores: int | None = None
+    ) -> Outcome:
         """Train and score each fold.
 
         Args:
-            keep: Gets each fold's model as soon as it is trained, so that only one need be in memory.
+            keep: Gets each fold's model as soon as it is trained, so that few need be in memory.
             attach: Gives each fit its logger and its means of resuming.
+            cores: This job's part of the machine's, where a launcher runs other jobs beside it.
         """
-        records: list[dict[str, Any]] = []
-        tests, probes = {}, []
-        for fold in self.folds:
-            with isolated():
-                result = self._validation.run_fold(fold, attach)
-            keep(fold, result.trained)
-            if not records:
-                with isolated():
-                    probes = self._validation.probe(result.trained.model)
-            records.append(result.record)
-            if fold is not None and result.test:
-                tests[fold] = result.test
-                keys = ("auc" if self.data.space.has_label else "soft_cross_entropy", "item_correlation", "log_loss")
-                shown = ("undefined" if result.record[key] is None else f"{result.record[key]:.3f}" for key in keys)
-                first = "AUC" if self.data.space.has_label else "soft cross-entropy"
-                log.info("Fold %d: %s %s, item correlation %s, log loss %s", fold, first, *shown)
+        by_fold: dict[int | None, dict[str, Any]] = {}
+        tested: dict[int | None, Assessment | None] = {}
+        with isolated():
+            self._validation.embed()
+        workers = self._workers(cores)
+        rounds = -(-len(self.folds) // workers)
+        with (
+            Progress("Training", len(self.folds), "fold", work=rounds * workers)
+            if rounds > 1
+            else nullcontext() as bar,
+            closing(self._results(attach, workers)) as results,
+        ):
+            for result in results:
+                keep(fold := result.record["fold"], result.trained)
+                by_fold[fold], tested[fold] = result.record, result.test
+                if fold == self.folds[0]:
+                    probed = result.trained.model
+                if result.test:
+                    self._log_scores(result.record)
+                if bar:
+                    bar.update()
+        with isolated():
+            probes = self._validation.probe(probed)
+        records = [by_fold[fold] for fold in self.folds]
+        tests = {fold: test for fold in self.folds if fold is not None and (test := tested[fold])}
         one_class = self.data.space.has_label and any(test.scores["auc"] is None for test in tests.values())
         if one_class and self._validation.splitter.in_order:
             log.info("A test fold has one class only. If the file is sorted by label, use split=shuffled.")
@@ -114,9 +130,38 @@ class Experiment:
         mean, std = over_folds(records)
         metrics = self.about | {"data": "\n  ".join([self.data.summary(), *self._notes]), "truncated_texts": truncated}
         metrics |= {"probes": probes} if probes else {}
-        return Outcome(
-            metrics | {"mean": mean, "std": std, "folds": records}, _tables(self.data, tests) if tests else {}
-        )
+        items = pd.DataFrame({"item_id": self.data.items["item_id"], "text": self.data.texts})
+        tables = (_tables(self.data, tests) if tests else {}) | {"items": items}
+        return Outcome(metrics | {"mean": mean, "std": std, "folds": records}, tables)
+
+    def _workers(self, cores: int | None) -> int:
+        """A GPU, DDP, fine-tuning and a model that takes every thread each fill the machine with one fold."""
+        recipe, all_cores = self.recipe, usable_cores()
+        plain = recipe.trainer.devices == 1 and recipe.trainer.strategy == "auto" and not recipe.tuning
+        cores = min(cores or all_cores, all_cores)
+        most = cores // (recipe.options.threads or cores) if plain and self._validation.features.device == "cpu" else 1
+        sizes = len(self.data.items), len(self.data.ratings)
+        wanted = folds_that_fit(*sizes, cores / all_cores) if self._jobs == "auto" else self._jobs
+        workers = max(1, min(wanted, most, len(self.folds)))
+        if self._jobs != "auto" and workers < min(wanted, len(self.folds)):
+            log.info("jobs=%d is more than this job's cores and settings allow, so it runs %d.", wanted, workers)
+        return workers
+
+    def _results(self, attach: Attach | None, workers: int) -> Generator[FoldResult, None, None]:
+        if workers > 1:
+            log.info("Running %d folds at a time.", workers)
+            yield from side_by_side(self._validation, self.folds, attach, workers)
+            return
+        for fold in self.folds:
+            with isolated():
+                result = self._validation.run_fold(fold, attach)
+            yield result
+
+    def _log_scores(self, record: dict[str, Any]) -> None:
+        keys = ("auc" if self.data.space.has_label else "soft_cross_entropy", "item_correlation", "log_loss")
+        shown = ("undefined" if record[key] is None else f"{record[key]:.3f}" for key in keys)
+        first = "AUC" if self.data.space.has_label else "soft cross-entropy"
+        log.info("Fold %d: %s %s, item correlation %s, log loss %s", record["fold"], first, *shown)
 
 
 def _check_learnable(data: Annotations) -> None:
@@ -150,5 +195,4 @@ def _tables(data: Annotations, tests: dict[int, Assessment]) -> dict[str, pd.Dat
     return {
         "predictions": predictions[columns],
         "distributions": distributions[[*first, *distributions.columns.difference(first, sort=False)]],
-        "items": pd.DataFrame({"item_id": data.items["item_id"], "text": data.texts}),
     }

@@ -26,6 +26,7 @@ from lsld_lightning.models.raters import Schema
 from lsld_lightning.models.registry import model_class
 from lsld_lightning.options import parse
 from lsld_lightning.presets import preset
+from lsld_lightning.progress import Progress
 from lsld_lightning.training.callbacks import ValidationMetrics
 from lsld_lightning.training.encoder_tuning import EncoderOptions, fine_tuned
 from lsld_lightning.training.loop import Attach, Attachments, run_steps
@@ -128,7 +129,7 @@ class Fitter:
         width = recipe.kind.item_vectors(self.features, encoder).shape[1]
         torch.manual_seed(recipe.seed)
         model = recipe.kind(options, Context(raters=schema, encoder=encoder, width=width, space=self.data.space))
-        with self._timed():
+        with self._timed(), Progress(f"{name}, before its steps"):
             model.likelihood.prepare(np.bincount(codes_of(train), minlength=self.data.space.size))
             model.prepare(self.features, encoded, train)
         if not steps:

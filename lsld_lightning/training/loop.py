@@ -1,7 +1,7 @@
 """The one training loop: of every model, the prior, a fine-tuned encoder and a moderator."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -10,7 +10,7 @@ from pytorch_lightning import Callback, LightningModule
 from pytorch_lightning.loggers import Logger
 
 from lsld_lightning.models.datamodule import BatchesDataModule
-from lsld_lightning.training.callbacks import KeepBest, Progress
+from lsld_lightning.training.callbacks import KeepBest, StepProgress
 from lsld_lightning.training.trainers import TrainerOptions, make_trainer, stoppable
 
 
@@ -23,8 +23,18 @@ class Attachments:
     resume_from: Path | None = None
 
 
-Attach = Callable[[str, int | None], Attachments]
-"""From a fit's name, such as "fold_0/refit", and the steps between the checkpoints that it resumes from, if any."""
+@dataclass(frozen=True)
+class Attach:
+    """Makes them from a fit's name, such as "fold_0/refit", and the steps between the checkpoints that it resumes from,
+    if any. ``resuming`` must pickle, as it goes to the processes that run folds side by side.
+    """
+
+    logger: Callable[[str], Logger]
+    resuming: Callable[[str, int], Attachments]
+
+    def __call__(self, fit: str, checkpoint_every: int | None) -> Attachments:
+        attached = self.resuming(fit, checkpoint_every) if checkpoint_every else Attachments()
+        return replace(attached, logger=self.logger(fit))
 
 
 class Stepping(Protocol):
@@ -48,7 +58,7 @@ def run_steps(
 ) -> torch.device:
     """Take ``steps`` optimiser steps. With validation batches, the model ends at its best check. Returns the device."""
     every, validated = min(check_every, steps), bool(batches.validation_batches)
-    callbacks: list[Any] = [Progress(name, every), *[KeepBest(patience)] * validated, *attached.callbacks]
+    callbacks: list[Any] = [StepProgress(name, every), *[KeepBest(patience)] * validated, *attached.callbacks]
     trainer = make_trainer(
         hardware,
         max_steps=steps,

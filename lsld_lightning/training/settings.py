@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import Field, PositiveInt
 
 from lsld_lightning.data.fixed_split import sides_by_name
 from lsld_lightning.data.splits import SplitOptions
@@ -47,6 +47,7 @@ class ExperimentSettings(Options):
     evaluation: EvaluationOptions
     fold: Literal["all", "none"] | int | None
     seed: int = Field(ge=0)
+    jobs: Literal["auto"] | PositiveInt = 1
 
     def folds(self) -> list[int | None]:
         """None stands for training on everything."""

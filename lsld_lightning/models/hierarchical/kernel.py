@@ -13,6 +13,7 @@ the regression is exact.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -61,14 +62,19 @@ class Kernel:
 
     def __call__(self, views: Sequence[View], coefficients: Tensor) -> Tensor:
         """K(items, landmarks) @ coefficients, a bounded number of items at a time."""
-        compare, parts = [_Similarity(landmarks) for landmarks in self.landmarks], []
+        parts = []
         for start in range(0, views[0].shape[0], _ROWS_AT_ONCE):
-            terms = zip(self.weights.tolist(), compare, views, strict=True)
+            terms = zip(self.weights.tolist(), self._compare, views, strict=True)
             kernel = sum(
                 (weight * one(view[start : start + _ROWS_AT_ONCE]) for weight, one, view in terms), torch.zeros(())
             )
             parts.append(kernel.double() @ coefficients)
         return torch.cat(parts)
+
+    @cached_property
+    def _compare(self) -> list["_Similarity"]:
+        """Kept, as making these takes longer than a prediction for one text."""
+        return [_Similarity(landmarks) for landmarks in self.landmarks]
 
     @classmethod
     def fit(cls, landmarks: list[View], target: Floats, noise: Floats) -> tuple[Self, float]:
@@ -139,7 +145,7 @@ class _Similarity:
         if sparse.issparse(landmarks):
             frequency = np.bincount(landmarks.indices, minlength=_NGRAM_BUCKETS)
             self._idf = (1 + np.log((1 + landmarks.shape[0]) / (1 + frequency))).astype(np.float32)
-        self._landmarks = self._unit(landmarks).T
+        self._landmarks = self._unit(landmarks).T if self._idf is None else self._unit(landmarks).T.tocsr()
 
     def __call__(self, view: View) -> Tensor:
         if self._idf is not None:

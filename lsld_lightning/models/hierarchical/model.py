@@ -31,7 +31,7 @@ from lsld_lightning.models.batches import Cells
 from lsld_lightning.models.datamodule import collapsed
 from lsld_lightning.models.hierarchical.trait import Trait
 from lsld_lightning.models.hierarchical.two_part import TwoPart, has_two_parts
-from lsld_lightning.models.hierarchical.views import JudgeScale, Viewer, Views, seen_by
+from lsld_lightning.models.hierarchical.views import JudgeScale, Viewer, seen_by
 from lsld_lightning.models.raters import EncodedRaters, Reads
 from lsld_lightning.options import Names
 
@@ -99,7 +99,8 @@ class Hierarchical(RaterModel[HierarchicalOptions]):
 
     @classmethod
     def embed(cls, options: HierarchicalOptions, features: ItemFeatures, encoder: ItemEncoder) -> None:
-        _viewer(options, encoder, _prior(options))(features)
+        for some in (features, *([_anchors(features)] if options.anchors else [])):
+            _viewer(options, encoder, _prior(options))(some)
 
     def prepare(self, features: ItemFeatures, encoded: EncodedRaters, train: pd.DataFrame) -> None:
         train, options = train.sort_values("item", kind="stable"), self.options
@@ -107,7 +108,8 @@ class Hierarchical(RaterModel[HierarchicalOptions]):
         first_items = train["item"].to_numpy()[np.unique(text, return_index=True)[1]]
         judges = {name: JudgeScale.fit(scores[first_items]) for name, scores in features.judges.items()}
         self.viewer = _viewer(options, self.context.encoder, _prior(options), judges)
-        views, anchors = self.viewer(features).rows(first_items), self._anchors(features)
+        views = self.viewer(features).rows(first_items)
+        anchors = self.viewer(_anchors(features)) if options.anchors else None
         raters, codes = encoded[torch.tensor(train["rater"].to_numpy())], codes_of(train).to_numpy()
         for trait, ranks in zip(self.traits, self.likelihood.traits, strict=True):
             sides = self.space.label_of(pd.Series(range(len(ranks)))).groupby(ranks).mean().ffill().to_numpy()
@@ -123,13 +125,6 @@ class Hierarchical(RaterModel[HierarchicalOptions]):
             self._fit_likelihood(collapsed(self, as_new, encoded, some))
         self._fit_concentration(as_new, encoded, train)
         self.train()
-
-    def _anchors(self, features: ItemFeatures) -> Views | None:
-        if not self.options.anchors:
-            return None
-        return self.viewer(
-            features.derived("anchors", lambda: features.of_sentences(sentences.anchors()["text"].tolist()))
-        )
 
     def _fit_likelihood(self, cells: Cells) -> None:
         """A scale's cuts, or the classes' offsets. They then stay fixed: the gradient steps know each item's e, and
@@ -254,6 +249,10 @@ class Hierarchical(RaterModel[HierarchicalOptions]):
 
 def _keys(features: ItemFeatures) -> NDArray[np.int64]:
     return features.derived("keys", lambda: text_keys(features.texts))
+
+
+def _anchors(features: ItemFeatures) -> ItemFeatures:
+    return features.derived("anchors", lambda: features.of_sentences(sentences.anchors()["text"].tolist()))
 
 
 def _prior(options: HierarchicalOptions) -> Prior | None:

@@ -1,0 +1,40 @@
+"""What ``predict`` and ``serve`` share: which model, and where the values of new texts come from."""
+
+from typing import TYPE_CHECKING
+
+from lsld_lightning.errors import InputError
+from lsld_lightning.features.human_values import ValueOptions
+from lsld_lightning.llm.options import LLMOptions
+from lsld_lightning.options import Names, Options
+
+if TYPE_CHECKING:
+    from lsld_lightning.models.checkpoint import Trained
+    from lsld_lightning.prediction.new_values import NewValues
+
+
+class ModelSettings(Options):
+    checkpoint: str
+    models: Names = ()
+    human_values: ValueOptions
+    llm: LLMOptions
+    generate_values: bool
+    device: str
+
+    def load(self, encoding: str = "utf-8") -> tuple["Trained", "NewValues"]:
+        from lsld_lightning.models.checkpoint import Trained
+        from lsld_lightning.prediction.new_values import NewValues
+
+        trained, asked = Trained.load(self.checkpoint, self.device, self.models), self.human_values
+        if asked.n not in ("auto", trained.card.values_n) or asked.missing == "drop":
+            raise InputError(
+                f"The model reads {trained.card.values_n} values a side, and every text gets a prediction. "
+                "Leave out human_values.n and human_values.missing=drop."
+            )
+        return trained, NewValues(
+            trained.card,
+            asked.file,
+            self.llm,
+            generate=self.generate_values,
+            text_if_missing=asked.missing == "text",
+            encoding=asked.encoding or encoding,
+        )

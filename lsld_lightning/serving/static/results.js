@@ -1,0 +1,165 @@
+// Draws predictions. Everything goes in through text nodes, so a text or a group's name is never read as markup.
+
+const FEWEST_RATERS = 5;
+
+export function element(tag, properties = {}, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children.filter((child) => child !== null && child !== undefined && child !== false));
+  return made;
+}
+
+export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+const points = (share) => Math.round(100 * share);
+const percent = (share) => `${points(share)}%`;
+const range = (low, high) => `${points(low)}–${percent(high)}`;
+
+function placed(className, left, right) {
+  const part = element("span", { className });
+  part.style.left = `${100 * left}%`;
+  if (right !== undefined) part.style.width = `${100 * (right - left)}%`;
+  return part;
+}
+
+// One estimate: its interval in words and as a band, and only then the point.
+function estimate(low, middle, high, wording, tag) {
+  const band = element("span", { className: "track" }, placed("band", low, high), placed("point", middle));
+  band.setAttribute("aria-hidden", "true");
+  const words = element(
+    "span",
+    { className: "figures" },
+    tag && element("span", { className: "tag" }, tag),
+    element("strong", {}, range(low, high)),
+    element("span", { className: "hint" }, ` about ${percent(middle)}`),
+  );
+  return element("div", { className: `estimate wording-${wording}` }, words, band);
+}
+
+function line(name, detail, estimates) {
+  const label = element("div", { className: "name" }, element("bdi", {}, name), element("span", { className: "hint" }, detail));
+  return element("div", { className: "line" }, label, element("div", {}, ...estimates));
+}
+
+function axis() {
+  const ticks = element("span", { className: "ticks" }, ...["0%", "50%", "100%"].map((tick) => element("span", {}, tick)));
+  const row = line("", "", [element("div", { className: "estimate" }, element("span"), ticks)]);
+  row.classList.add("axis");
+  row.setAttribute("aria-hidden", "true");
+  return row;
+}
+
+// Each group's rows, one for each wording.
+function byGroup(rows) {
+  const groups = new Map();
+  for (const row of rows) groups.set(row.group, [...(groups.get(row.group) ?? []), row]);
+  return groups;
+}
+
+const tagOf = (rows, index) => (rows.length > 1 ? "AB"[index] : "");
+const shares = (rows, low, middle, high) =>
+  rows.map((row, index) => estimate(row[low], row[middle], row[high], index, tagOf(rows, index)));
+
+function answerLines(model, rows) {
+  const lines = model.answers.map((name) => line(name, "", shares(rows, `low_${name}`, `p_${name}`, `high_${name}`)));
+  return element("div", { className: "distribution" }, ...lines, axis());
+}
+
+function raterCount(answer, group) {
+  const count = answer.raters[group];
+  if (count === undefined) return "";
+  return counted(count, "rater") + (count < FEWEST_RATERS ? ", too few to rely on" : "");
+}
+
+function warnings(answer) {
+  const rows = byGroup(answer.rows).get("all");
+  return rows.flatMap((row, index) => {
+    const which = rows.length > 1 ? `Wording ${"AB"[index]}` : "This text";
+    const said = [
+      row.unfamiliar && `${which} is unlike the training texts. Its intervals are wider, and may still be too narrow.`,
+      row.seen && `${which} was in the training data, so it is no test of the model.`,
+    ];
+    return said.filter(Boolean).map((text) => element("p", { className: "notice" }, text));
+  });
+}
+
+function nearestTexts(nearest) {
+  const lists = nearest.flatMap((texts, index) => [
+    nearest.length > 1 && element("h3", {}, `Wording ${"AB"[index]}`),
+    element(
+      "ul",
+      { className: "texts" },
+      ...texts.map(({ text, similarity }) =>
+        element("li", {}, element("p", { dir: "auto" }, text), element("span", { className: "hint" }, `Similarity ${similarity.toFixed(2)}`)),
+      ),
+    ),
+  ]);
+  return element("details", {}, element("summary", {}, "The nearest training texts, which may be offensive"), ...lists);
+}
+
+function notes(lines) {
+  const list = element("ul", { className: "hint" }, ...lines.map((note) => element("li", {}, note)));
+  return element("details", {}, element("summary", {}, "How to read the intervals"), list);
+}
+
+export function prediction(model, answer) {
+  const groups = [...byGroup(answer.rows)];
+  const title = (group) => (group === "all" ? "Everyone" : group);
+  const parts = warnings(answer);
+  if (model.has_label) {
+    parts.push(
+      element("h3", {}, "The share who would call it toxic, with its 90% interval"),
+      ...groups.map(([group, rows]) => line(title(group), raterCount(answer, group), shares(rows, "low", "rate", "high"))),
+      axis(),
+    );
+  }
+  if (model.answers.length) {
+    parts.push(element("h3", {}, "The share who would give each answer, with its 90% interval"));
+    for (const [group, rows] of groups) {
+      const summary = element("summary", {}, element("bdi", {}, title(group)), " ", element("span", { className: "hint" }, raterCount(answer, group)));
+      parts.push(element("details", { open: group === "all" }, summary, answerLines(model, rows)));
+    }
+  }
+  if (groups.length > 1 || groups[0][1].length > 1) {
+    parts.push(element("p", { className: "hint" }, "Where intervals overlap widely, don't read much into the difference."));
+  }
+  if (answer.nearest) parts.push(nearestTexts(answer.nearest));
+  return [...parts, notes(answer.notes)];
+}
+
+function verdictOf(row) {
+  if (row.low > 0.5) return "would call it toxic";
+  if (row.high < 0.5) return "would let it pass";
+  return `could go either way, and leans toward ${row.rate > 0.5 ? "calling it toxic" : "letting it pass"}`;
+}
+
+export function verdict(model, answer) {
+  const rows = answer.rows;
+  const sentences = rows.map((row, index) => {
+    const lead = rows.length > 1 ? `On wording ${"AB"[index]}, the` : "The";
+    const said = model.has_label ? `majority ${verdictOf(row)}.` : `jury's likeliest answer is ${row.answer}.`;
+    return element("p", { className: "verdict" }, `${lead} ${said}`);
+  });
+  const size = counted(answer.raters.all, "juror");
+  return [
+    ...sentences,
+    ...(model.has_label ? [line("This jury", size, shares(rows, "low", "rate", "high")), axis()] : []),
+    ...(model.answers.length ? [answerLines(model, rows)] : []),
+  ];
+}
+
+export function fileResult(model, answer) {
+  const columns = [
+    ["Item", (row) => row.item_id],
+    ["Group", (row) => row.group],
+    ...(model.has_label ? [["Toxic", (row) => range(row.low, row.high)], ["About", (row) => percent(row.rate)]] : []),
+    ...(model.answers.length ? [["Answer", (row) => row.answer]] : []),
+  ];
+  const head = element("tr", {}, ...columns.map(([name]) => element("th", {}, name)));
+  const body = answer.rows.map((row) => element("tr", {}, ...columns.map(([, cell]) => element("td", {}, cell(row)))));
+  const table = element("table", {}, element("caption", { className: "hint" }, "The first rows"), element("thead", {}, head), element("tbody", {}, ...body));
+  const href = URL.createObjectURL(new Blob([answer.csv], { type: "text/csv" }));
+  return [
+    element("a", { className: "button primary", href, download: "predictions.csv" }, "Download predictions.csv"),
+    element("div", { className: "scroll" }, table),
+    notes(answer.notes),
+  ];
+}

@@ -1,0 +1,136 @@
+"""Folds side by side, each in a process of its own.
+
+The workers only compute. Their metrics and notices travel to the calling process, which alone has the W&B run and
+writes the results, so a job stays one run and keeps its promises about its folder.
+"""
+
+import logging
+import multiprocessing
+import os
+import pickle
+import signal
+import sys
+import threading
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, ProcessPoolExecutor, wait
+from concurrent.futures.process import BrokenProcessPool
+from dataclasses import replace
+from logging.handlers import QueueHandler
+from multiprocessing.queues import SimpleQueue
+from typing import Any
+
+import torch
+from pytorch_lightning.loggers import Logger
+from threadpoolctl import threadpool_limits
+
+from lsld_lightning.errors import InputError
+from lsld_lightning.stopping import check_not_stopped
+from lsld_lightning.training.cross_validation import CrossValidation, FoldResult
+from lsld_lightning.training.isolation import isolated
+from lsld_lightning.training.loop import Attach
+
+START_METHOD = "fork" if sys.platform == "linux" else "spawn"
+"""A fork needs no imports and shares the data, which saves seconds and memory. Only on Linux is it safe."""
+
+_PACKAGE_LOG = logging.getLogger("lsld_lightning")
+_job: dict[str, Any] = {}  # in a worker
+
+
+def side_by_side(
+    validation: CrossValidation, folds: Sequence[int | None], attach: Attach | None, workers: int
+) -> Iterator[FoldResult]:
+    """Each fold's result as it comes. However this ends, no worker outlives it."""
+    context = multiprocessing.get_context(START_METHOD)
+    events, others, loggers = context.SimpleQueue(), set(multiprocessing.active_children()), dict[str, Logger]()
+    given = validation, attach and replace(attach, logger=_Relay), events, _PACKAGE_LOG.getEffectiveLevel()
+    pool = ProcessPoolExecutor(workers, context, _start_worker, given)
+
+    def relay() -> None:
+        while not events.empty():
+            if isinstance(event := events.get(), logging.LogRecord):
+                logging.getLogger(event.name).handle(event)
+            elif attach:
+                fit, method, arguments = event
+                loggers[fit] = loggers.get(fit) or attach.logger(fit)
+                getattr(loggers[fit], method)(*arguments)
+
+    try:
+        with warnings.catch_warnings():  # about other threads, W&B's and our progress's, which a worker never needs
+            warnings.filterwarnings("ignore", ".*fork", DeprecationWarning)
+            pending = {pool.submit(_run_fold, fold) for fold in folds}
+        while pending:
+            finished, pending = wait(pending, 0.1, FIRST_COMPLETED)
+            results = [future.result() for future in finished]
+            relay()
+            yield from map(pickle.loads, results)
+    except BrokenProcessPool as error:
+        check_not_stopped()
+        raise InputError(
+            "A fold's process was killed, most likely for lack of memory. Run again with jobs=1."
+        ) from error
+    finally:
+        for child in set(multiprocessing.active_children()) - others:
+            child.kill()
+        pool.shutdown(cancel_futures=True)
+        events.close()
+
+
+def _start_worker(validation: CrossValidation, attach: Attach | None, events: "SimpleQueue[Any]", level: int) -> None:
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group, and is the parent's to act on
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    threads = validation.recipe.options.threads or 1
+    torch.set_num_threads(threads)
+    threadpool_limits(threads)
+    _PACKAGE_LOG.handlers, _PACKAGE_LOG.propagate = [_Notices(events)], False
+    _PACKAGE_LOG.setLevel(level)
+    _job.update(validation=validation, attach=attach, events=events)
+
+
+def _end_with_parent() -> None:
+    """A parent that is killed outright can't stop its workers."""
+    parent = multiprocessing.parent_process()
+    assert parent is not None
+    parent.join()
+    os._exit(1)
+
+
+def _run_fold(fold: int | None) -> bytes:
+    """Pickled here, since multiprocessing would send tensors through shared memory, of which containers have little."""
+    with isolated():
+        return pickle.dumps(_job["validation"].run_fold(fold, _job["attach"]))
+
+
+class _Notices(QueueHandler):
+    def __init__(self, events: Any) -> None:
+        super().__init__(events)
+        self._put: Callable[[logging.LogRecord], None] = events.put
+
+    def enqueue(self, record: logging.LogRecord) -> None:
+        self._put(record)
+
+
+class _Relay(Logger):
+    """Stands in, in a worker, for the logger of one fit."""
+
+    def __init__(self, fit: str) -> None:
+        super().__init__()
+        self._fit = fit
+
+    @property
+    def name(self) -> str:
+        return self._fit
+
+    @property
+    def version(self) -> str:
+        return ""
+
+    def log_hyperparams(self, *_: Any, **__: Any) -> None:
+        """The job has logged its whole config already."""
+
+    def log_metrics(self, metrics: dict[str, float], step: int | None = None) -> None:
+        _job["events"].put((self._fit, "log_metrics", (metrics, step)))
+
+    def finalize(self, status: str) -> None:
+        _job["events"].put((self._fit, "finalize", (status,)))

@@ -1,0 +1,25 @@
+import pytest
+import torch
+
+from lsld_lightning.models.hidden_layer import plain, through_hidden
+from tests.models.test_lsld import make
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
+@pytest.mark.parametrize("layout", ["pairs", "grid", "a few pairs"])
+def test_the_written_out_gradient_is_autograds(layout, dtype):
+    cells = make()[1]
+    cells = {"pairs": cells, "grid": cells.gridded(0), "a few pairs": cells.take(torch.tensor([700, 3, 4]))}[layout]
+    parts = [
+        torch.randn(*shape, 6, dtype=dtype, requires_grad=True)
+        for shape in ([len(cells.inputs)], [len(cells.raters)], [])
+    ]
+    ours, theirs, weights = (
+        through_hidden(cells, *parts),
+        plain(cells, *parts),
+        torch.randn(cells.count.shape, dtype=dtype),
+    )
+    assert "WrittenOut" in ours.grad_fn.name()
+    torch.testing.assert_close(ours, theirs)
+    found, expected = (torch.autograd.grad(scores, parts, weights) for scores in (ours, theirs))
+    torch.testing.assert_close(found, expected, atol=1e-3 if dtype == torch.float32 else 1e-10, rtol=0)
