@@ -11,6 +11,7 @@ from lsld_lightning.evaluation.names import MEASURES
 
 COMPARED = ("auc", "item_correlation", "log_loss", "crps")
 RESAMPLES = 1000
+_DRAWS_AT_ONCE = 1_000_000
 
 
 def resampled_scores(predictions: pd.DataFrame, items: pd.DataFrame, seed: int) -> pd.DataFrame:
@@ -57,7 +58,12 @@ def resampled_majorities(items: pd.DataFrame, seed: int) -> pd.DataFrame:
     cells = np.eye(4)[2 * (observed > 0.5) + (predicted > 0.5)] * (observed != 0.5)[:, None]
     x, y = predicted - predicted.mean(), observed - observed.mean()
     terms = np.column_stack([cells, x, y, x * y, x * x, y * y]) / len(items)
-    neither, extra, missed, both, x, y, xy, xx, yy = np.array([times @ terms for times in _draws(len(items), seed)]).T
+    rng, size = np.random.default_rng(seed), len(items)
+    sums, at_once = [terms.sum(0, keepdims=True)], max(1, min(RESAMPLES, _DRAWS_AT_ONCE // size))
+    for _ in range(RESAMPLES // at_once):
+        drawn = rng.integers(size, size=(at_once, size)) + size * np.arange(at_once)[:, None]
+        sums.append(np.bincount(drawn.ravel(), minlength=drawn.size).reshape(at_once, size) @ terms)
+    neither, extra, missed, both, x, y, xy, xx, yy = np.vstack(sums).T
     with np.errstate(invalid="ignore", divide="ignore"):
         f1 = sum(2 * right / (2 * right + extra + missed) for right in (neither, both)) / 2
         correlation = (xy - x * y) / np.sqrt((xx - x * x) * (yy - y * y))

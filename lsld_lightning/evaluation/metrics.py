@@ -9,7 +9,7 @@ import torch
 from torchmetrics.functional.classification import binary_auroc, binary_roc, multiclass_f1_score
 from torchmetrics.functional.regression import mean_squared_error, pearson_corrcoef
 
-from lsld_lightning.evaluation.distributions import WIDTHS, Floats, quantile_column
+from lsld_lightning.evaluation.distributions import QUANTILE_COLUMNS, WIDTHS, Floats
 
 PROBABILITY_FLOOR = 1e-6
 ROC_GRID = np.linspace(0, 1, 101)
@@ -69,11 +69,15 @@ def macro_f1(predicted: np.ndarray, label: np.ndarray) -> float:
 
 def coverage_curve(distributions: pd.DataFrame) -> Floats:
     """The share of items whose observed share lies in the central interval of each of ``WIDTHS``, ends included."""
-    low, high = (distributions[[quantile_column(0.5 + side * w / 2) for w in WIDTHS]].to_numpy() for side in (-1, 1))
+    return coverage_of(distributions[QUANTILE_COLUMNS].to_numpy(), distributions["observed"].to_numpy())
+
+
+def coverage_of(quantiles: Floats, observed: Floats) -> Floats:
+    """The same, from [items, ``LEVELS``] and [items]."""
+    low, high = quantiles[:, len(WIDTHS) - 1 :: -1], quantiles[:, len(WIDTHS) - 1 :]
     if np.max(high - low) < _SAME:
         raise Undefined("each item's predicted distribution is a single point")
-    observed = distributions["observed"].to_numpy()[:, None]
-    return ((low - 1e-9 <= observed) & (observed <= high + 1e-9)).mean(0)
+    return ((low - 1e-9 <= observed[:, None]) & (observed[:, None] <= high + 1e-9)).mean(0)
 
 
 def calibration_line(distributions: pd.DataFrame) -> tuple[float, float]:

@@ -8,14 +8,13 @@ from abc import abstractmethod
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import torch
 from torch import Tensor
 from torchmetrics import Metric
 from torchmetrics.utilities import dim_zero_cat
 
 from lsld_lightning.evaluation import metrics
-from lsld_lightning.evaluation.distributions import LEVELS, QUANTILE_COLUMNS, Floats, Spreads
+from lsld_lightning.evaluation.distributions import LEVELS, WIDTHS, Floats, Spreads
 
 _STATES = ("preds", "target", "item", "count")
 
@@ -88,8 +87,7 @@ class CalibrationSlope(_ItemMetric):
     """
 
     def _of(self, predicted: Spreads, observed: Floats) -> float:
-        quantiles = pd.DataFrame(predicted.quantiles(LEVELS), columns=QUANTILE_COLUMNS)
-        return metrics.calibration_line(quantiles.assign(observed=observed))[0]
+        return float(np.polyfit(WIDTHS, metrics.coverage_of(predicted.quantiles(LEVELS), observed), 1)[0])
 
 
 class CRPS(_ItemMetric):

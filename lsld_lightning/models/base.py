@@ -14,7 +14,7 @@ from lsld_lightning.data.annotations import Annotations
 from lsld_lightning.data.label_space import LabelSpace
 from lsld_lightning.features.encoders import ItemEncoder
 from lsld_lightning.features.item_features import ItemFeatures
-from lsld_lightning.models.batches import GRID_FILL, Cells
+from lsld_lightning.models.batches import Cells
 from lsld_lightning.models.likelihood import Likelihood, likelihood_for
 from lsld_lightning.models.raters import EncodedRaters, Reads, Schema
 from lsld_lightning.options import Options
@@ -102,14 +102,13 @@ class RaterModel(LightningModule, Generic[OptionsT]):
         # The best step and its validation loss. As a buffer it comes back from the processes of a DDP run.
         self.register_buffer("selection", torch.zeros(2))
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        """Lightning notes each hook's name here, some forty times a step, and a Module checks every assignment."""
+        (object.__setattr__ if name == "_current_fx_name" else LightningModule.__setattr__)(self, name, value)
+
     @property
     def reads(self) -> Reads:
         return "profile"
-
-    @property
-    def grid_fill(self) -> float:
-        """How much of the item x member grid a training batch must fill to be laid out as one."""
-        return GRID_FILL
 
     @classmethod
     def has_rater_effects(cls, options: OptionsT) -> bool:
@@ -151,10 +150,7 @@ class RaterModel(LightningModule, Generic[OptionsT]):
         """Cut pairs into batches: for training with ``rng``, and otherwise for prediction, where they stay pairs."""
         if rng is None:
             return cells.whole_items(self.options.batch_cells, _ITEMS_PER_PREDICTION, None)
-        return [
-            batch.gridded(self.grid_fill)
-            for batch in cells.whole_items(self.options.batch_cells, len(cells.inputs), rng)
-        ]
+        return [batch.gridded() for batch in cells.whole_items(self.options.batch_cells, len(cells.inputs), rng)]
 
     def forward(self, cells: Cells) -> Tensor:
         """Each cell's scores, in float32: the log-odds of a toxic label, a place on a scale, or one for each class.

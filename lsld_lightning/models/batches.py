@@ -11,7 +11,7 @@ from torch import Tensor
 
 from lsld_lightning.models.raters import EncodedRaters
 
-GRID_FILL = 0.35  # from about here, computing the empty cells too is cheaper than gathering the filled ones
+_GRID_FILL = 0.35  # from about here, computing the empty cells too is cheaper than gathering the filled ones
 
 
 class Bags(NamedTuple):
@@ -171,7 +171,7 @@ class Cells:
         indices = torch.from_numpy(np.argsort(part, kind="stable"))
         return [self.take(some) for some in indices.split(np.bincount(part).tolist())]
 
-    def gridded(self, least_fill: float = GRID_FILL) -> "Cells":
+    def gridded(self, least_fill: float = _GRID_FILL) -> "Cells":
         """The same ratings as a grid, if it would be well filled."""
         shape = len(self.inputs), len(self.raters)
         if self.item is None or len(self.item) < least_fill * shape[0] * shape[1]:

@@ -2,7 +2,7 @@
 
 import pickle
 from collections.abc import Iterator, Sequence
-from itertools import count, islice
+from itertools import chain, count, islice, repeat
 from typing import Any, Protocol, cast
 
 import numpy as np
@@ -63,9 +63,8 @@ class BatchesDataModule(LightningDataModule):
 
         def stream() -> Iterator[Any]:
             # Every process draws the same order and takes its own share; a resumed run skips what it has seen.
-            order = (
-                n for epoch in count() for n in np.random.default_rng([self.seed, epoch]).permutation(len(batches))
-            )
+            epochs = (np.random.default_rng([self.seed, epoch]).permutation(len(batches)) for epoch in count())
+            order = chain.from_iterable(epochs) if len(batches) > 1 else repeat(0)
             seen = trainer.global_step * trainer.accumulate_grad_batches * trainer.world_size
             for number in islice(order, seen + trainer.global_rank, None, trainer.world_size):
                 yield batches[number]

@@ -17,15 +17,21 @@ from torch.nn.functional import embedding_bag
 
 from lsld_lightning.models.batches import Cells
 
+FEWEST_CELLS = 20_000
+"""Below this, the arrays stay in the processor's cache, and autograd is as fast."""
+
 
 def through_hidden(cells: Cells, item_part: Tensor, member_part: Tensor, weight: Tensor) -> Tensor:
     """From [items, units], [members, units] and ``weight``, which is [units], or [units, outputs] for several scores.
 
     A GPU keeps the plain path, as the other has not been measured there.
     """
-    if weight.device.type == "cpu" and weight.ndim == 1 and torch.is_grad_enabled():
-        return _WrittenOut.apply(item_part.to(weight.dtype), member_part, weight, cells)
-    return plain(cells, item_part, member_part, weight)
+    pays = weight.device.type == "cpu" and cells.count.numel() >= FEWEST_CELLS and torch.is_grad_enabled()
+    return (written_out if pays and weight.ndim == 1 else plain)(cells, item_part, member_part, weight)
+
+
+def written_out(cells: Cells, item_part: Tensor, member_part: Tensor, weight: Tensor) -> Tensor:
+    return _WrittenOut.apply(item_part.to(weight.dtype), member_part, weight, cells)
 
 
 def plain(cells: Cells, item_part: Tensor, member_part: Tensor, weight: Tensor) -> Tensor:

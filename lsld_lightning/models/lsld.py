@@ -10,7 +10,7 @@ from lsld_lightning.features.encoders import ItemEncoder
 from lsld_lightning.features.item_features import ItemFeatures
 from lsld_lightning.models.base import Context, ModelOptions, RaterModel, further_columns
 from lsld_lightning.models.batches import Cells
-from lsld_lightning.models.hidden_layer import through_hidden
+from lsld_lightning.models.hidden_layer import FEWEST_CELLS, through_hidden
 from lsld_lightning.models.lsld_loss import LSLDLoss
 from lsld_lightning.models.raters import EncodedRaters
 
@@ -76,10 +76,11 @@ class LSLD(RaterModel[LSLDOptions]):
         values = (features.embedding("safe", encoder) + features.embedding("unsafe", encoder)) / 2
         return torch.tensor(np.column_stack([values, *further_columns(features, encoder)]))
 
-    @property
-    def grid_fill(self) -> float:
-        """The written-out step costs the same for each cell in either layout, so an empty cell is pure waste."""
-        return super().grid_fill if self.likelihood.shape or torch.cuda.is_available() else 0.8
+    def batches(self, cells: Cells, rng: np.random.Generator | None) -> list[Cells]:
+        """The written-out step costs the same for each cell in either layout, so a grid must be nearly full to pay."""
+        if rng is None or self.likelihood.shape or len(cells.count) < FEWEST_CELLS or torch.cuda.is_available():
+            return super().batches(cells, rng)
+        return [batch.gridded(0.8) for batch in cells.whole_items(self.options.batch_cells, len(cells.inputs), rng)]
 
     def forward(self, cells: Cells) -> Tensor:
         # The first layer is linear in [item; profile], so each part is computed once and the two are added.

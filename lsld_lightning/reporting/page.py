@@ -86,7 +86,7 @@ class Page:
             for path in (png, png.with_suffix(".pdf")):
                 with atomic(path) as partial:
                     figure.savefig(partial, format=path.suffix[1:], dpi=_DPI)
-                figure.set_layout_engine("none")  # laying it out is half the cost of saving it
+                figure.set_layout_engine(None)  # laying it out is half the cost of saving it
             if lacking:  # the reader's browser has fonts of its own
                 with mpl.rc_context({"svg.fonttype": "none"}):
                     figure.savefig(svg, format="svg")

@@ -14,7 +14,7 @@ from lsld_lightning.data import sentences
 from lsld_lightning.data.annotations import Annotations
 from lsld_lightning.data.judge_scores import JudgeScores
 from lsld_lightning.data.labels import LABEL_SETTINGS
-from lsld_lightning.data.splits import SplitOptions
+from lsld_lightning.data.splits import Split, SplitOptions
 from lsld_lightning.evaluation.beta_binomial import fit_concentration
 from lsld_lightning.evaluation.distributions import Spreads
 from lsld_lightning.evaluation.scores import EvaluationOptions
@@ -26,7 +26,7 @@ from lsld_lightning.models.base import RaterModel
 from lsld_lightning.models.checkpoint import Card, Trained
 from lsld_lightning.models.forecast import Forecast
 from lsld_lightning.training.assessment import Assessment, Assessor
-from lsld_lightning.training.fitting import Fitter, Recipe
+from lsld_lightning.training.fitting import Fitted, Fitter, Recipe
 from lsld_lightning.training.loop import Attach
 from lsld_lightning.training.trainers import make_trainer
 
@@ -64,15 +64,21 @@ class CrossValidation:
 
     def run_fold(self, fold: int | None, attach: Attach | None = None) -> FoldResult:
         """Train without the test ratings of ``fold`` and score them; with None, train on everything."""
-        recipe = self.recipe
-        outer = None if fold is None else self.splitter.outer(fold)
-        train = self.data.labelled if outer is None else outer.train
-        inner = self.splitter.inner(train)
-        fitter = Fitter(recipe, self.data, self.features, "all" if fold is None else f"fold_{fold}", attach)
+        return self.finish(fold, self.select(fold, attach), attach)
+
+    def select(self, fold: int | None, attach: Attach | None = None) -> Fitted:
+        """The first half of a fold: choosing the settings."""
+        (_, train, inner), fitter = self._splits(fold), self._fitter(fold, attach)
         self.embed()
         fitter.tune_encoder(train)
+        with _threads(self.recipe.options.threads):
+            return fitter.select(inner)
+
+    def finish(self, fold: int | None, selected: Fitted, attach: Attach | None = None) -> FoldResult:
+        """The second half: refitting and scoring."""
+        recipe, (outer, train, inner) = self.recipe, self._splits(fold)
         with _threads(recipe.options.threads):
-            fitted = fitter.select_and_refit(train, inner)
+            fitted = self._fitter(fold, attach).refit(selected, train, inner)
             validation = self._assessor(fitted.inner_model).assess(inner, subgroups=False)
             final = self._assessor(fitted.model)
             test = final.with_unlabelled(final.assess(outer), self.splitter.unlabelled()) if outer else None
@@ -128,6 +134,15 @@ class CrossValidation:
         rates = [Spreads(poll.item - poll.item[0], poll.probability, poll.weight).mean() for poll in polls]
         flagged = pd.Series(np.concatenate(rates) >= 0.5).groupby([cases["test"], cases["toxic"]], sort=False)
         return flagged.agg(n="size", flagged="mean").reset_index().to_dict("records")
+
+    def _splits(self, fold: int | None) -> tuple[Split | None, pd.DataFrame, Split]:
+        """The outer split, its training ratings, and their inner split."""
+        outer = None if fold is None else self.splitter.outer(fold)
+        train = self.data.labelled if outer is None else outer.train
+        return outer, train, self.splitter.inner(train)
+
+    def _fitter(self, fold: int | None, attach: Attach | None) -> Fitter:
+        return Fitter(self.recipe, self.data, self.features, "all" if fold is None else f"fold_{fold}", attach)
 
     def _assessor(self, model: RaterModel[Any]) -> Assessor:
         return Assessor(Forecast(model, self.features, self.data.raters), self.splitter, self.evaluation)

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Generator
-from contextlib import closing, nullcontext
+from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -102,22 +102,20 @@ class Experiment:
         with isolated():
             self._validation.embed()
         workers = self._workers(cores)
-        rounds = -(-len(self.folds) // workers)
         with (
-            Progress("Training", len(self.folds), "fold", work=rounds * workers)
-            if rounds > 1
-            else nullcontext() as bar,
+            Progress("Training", len(self.folds) if len(self.folds) > 1 else None, "fold") as bar,
             closing(self._results(attach, workers)) as results,
         ):
             for result in results:
+                bar.update(int(result is not None), 0.5)
+                if result is None:
+                    continue
                 keep(fold := result.record["fold"], result.trained)
                 by_fold[fold], tested[fold] = result.record, result.test
                 if fold == self.folds[0]:
                     probed = result.trained.model
                 if result.test:
                     self._log_scores(result.record)
-                if bar:
-                    bar.update()
         with isolated():
             probes = self._validation.probe(probed)
         records = [by_fold[fold] for fold in self.folds]
@@ -147,14 +145,18 @@ class Experiment:
             log.info("jobs=%d is more than this job's cores and settings allow, so it runs %d.", wanted, workers)
         return workers
 
-    def _results(self, attach: Attach | None, workers: int) -> Generator[FoldResult, None, None]:
+    def _results(self, attach: Attach | None, workers: int) -> Generator[FoldResult | None, None, None]:
+        """Each fold's, and None when one is half done."""
         if workers > 1:
             log.info("Running %d folds at a time.", workers)
             yield from side_by_side(self._validation, self.folds, attach, workers)
             return
         for fold in self.folds:
             with isolated():
-                result = self._validation.run_fold(fold, attach)
+                selected = self._validation.select(fold, attach)
+            yield None
+            with isolated():
+                result = self._validation.finish(fold, selected, attach)
             yield result
 
     def _log_scores(self, record: dict[str, Any]) -> None:

@@ -98,7 +98,8 @@ class Fitter:
                 )
             self.features.tuned_scores(self.encoder)
 
-    def select_and_refit(self, train: pd.DataFrame, inner: Split) -> Fitted:
+    def select(self, inner: Split) -> Fitted:
+        """The model that does best on the inner split, which is also the final one until ``refit``."""
         candidates = self.recipe.candidates()
         tried = (
             self.fit(options, *inner, options.steps, f"select{number}") for number, options in enumerate(candidates)
@@ -115,9 +116,16 @@ class Fitter:
             raise InputError("Training diverged: the validation loss is not finite. Lower model.learning_rate.")
         tuned = best.tune(self.features, best.context.raters.encode(self.data.raters), inner.held_out)
         chosen = {"steps": int(step), **{key: getattr(best.options, key) for key in best.options.grid or {}}, **tuned}
-        more_to_learn = best.options.refit and not train.index.equals(inner.train.index)
-        model = self.fit(best.options, train, None, int(step), "refit") if more_to_learn else best
-        return Fitted(model, best, chosen, self._steps, self._seconds)
+        return Fitted(best, best, chosen, self._steps, self._seconds)
+
+    def refit(self, selected: Fitted, train: pd.DataFrame, inner: Split) -> Fitted:
+        """``selected`` may come from another Fitter, in another process."""
+        best = selected.inner_model
+        if not best.options.refit or train.index.equals(inner.train.index):
+            return selected
+        self.encoder, self._steps, self._seconds = best.context.encoder, selected.steps, selected.seconds
+        model = self.fit(best.options, train, None, selected.chosen["steps"], "refit")
+        return Fitted(model, best, selected.chosen, self._steps, self._seconds)
 
     def fit(
         self, options: ModelOptions, train: pd.DataFrame, validation: pd.DataFrame | None, steps: int, phase: str

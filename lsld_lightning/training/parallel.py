@@ -1,7 +1,9 @@
-"""Folds side by side, each in a process of its own.
+"""Folds side by side, in several processes.
 
 The workers only compute. Their metrics and notices travel to the calling process, which alone has the W&B run and
 writes the results, so a job stays one run and keeps its promises about its folder.
+
+A fold's two halves are separate tasks. Five whole folds would leave one of two cores idle for a third of the time.
 """
 
 import logging
@@ -16,6 +18,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import replace
+from itertools import islice
 from logging.handlers import QueueHandler
 from multiprocessing.queues import SimpleQueue
 from typing import Any
@@ -39,12 +42,12 @@ _job: dict[str, Any] = {}  # in a worker
 
 def side_by_side(
     validation: CrossValidation, folds: Sequence[int | None], attach: Attach | None, workers: int
-) -> Iterator[FoldResult]:
-    """Each fold's result as it comes. However this ends, no worker outlives it."""
+) -> Iterator[FoldResult | None]:
+    """Each fold's result as it comes, and None for each first half. However this ends, no worker outlives it."""
     context = multiprocessing.get_context(START_METHOD)
     events, others, loggers = context.SimpleQueue(), set(multiprocessing.active_children()), dict[str, Logger]()
     given = validation, attach and replace(attach, logger=_Relay), events, _PACKAGE_LOG.getEffectiveLevel()
-    pool = ProcessPoolExecutor(workers, context, _start_worker, given)
+    pool, waiting = ProcessPoolExecutor(workers, context, _start_worker, given), iter(folds)
 
     def relay() -> None:
         while not events.empty():
@@ -58,12 +61,19 @@ def side_by_side(
     try:
         with warnings.catch_warnings():  # about other threads, W&B's and our progress's, which a worker never needs
             warnings.filterwarnings("ignore", ".*fork", DeprecationWarning)
-            pending = {pool.submit(_run_fold, fold) for fold in folds}
+            # Few folds are begun at a time, since each one's chosen model waits in memory for its second half.
+            pending = {pool.submit(_select, fold): (fold, False) for fold in islice(waiting, 2 * workers + 1)}
         while pending:
-            finished, pending = wait(pending, 0.1, FIRST_COMPLETED)
-            results = [future.result() for future in finished]
+            finished, _ = wait(pending, 0.1, FIRST_COMPLETED)
             relay()
-            yield from map(pickle.loads, results)
+            for future in finished:
+                (fold, is_whole), result = pending.pop(future), future.result()
+                if is_whole:
+                    pending |= {pool.submit(_select, fold): (fold, False) for fold in islice(waiting, 1)}
+                    yield pickle.loads(result)
+                else:
+                    pending[pool.submit(_finish, fold, result)] = fold, True
+                    yield None
     except BrokenProcessPool as error:
         check_not_stopped()
         raise InputError(
@@ -96,10 +106,15 @@ def _end_with_parent() -> None:
     os._exit(1)
 
 
-def _run_fold(fold: int | None) -> bytes:
+def _select(fold: int | None) -> bytes:
     """Pickled here, since multiprocessing would send tensors through shared memory, of which containers have little."""
     with isolated():
-        return pickle.dumps(_job["validation"].run_fold(fold, _job["attach"]))
+        return pickle.dumps(_job["validation"].select(fold, _job["attach"]))
+
+
+def _finish(fold: int | None, selected: bytes) -> bytes:
+    with isolated():
+        return pickle.dumps(_job["validation"].finish(fold, pickle.loads(selected), _job["attach"]))
 
 
 class _Notices(QueueHandler):

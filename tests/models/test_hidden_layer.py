@@ -1,7 +1,8 @@
 import pytest
 import torch
 
-from lsld_lightning.models.hidden_layer import plain, through_hidden
+from lsld_lightning.models import hidden_layer
+from lsld_lightning.models.hidden_layer import plain, written_out
 from tests.models.test_lsld import make
 
 
@@ -15,11 +16,20 @@ def test_the_written_out_gradient_is_autograds(layout, dtype):
         for shape in ([len(cells.inputs)], [len(cells.raters)], [])
     ]
     ours, theirs, weights = (
-        through_hidden(cells, *parts),
+        written_out(cells, *parts),
         plain(cells, *parts),
         torch.randn(cells.count.shape, dtype=dtype),
     )
-    assert "WrittenOut" in ours.grad_fn.name()
     torch.testing.assert_close(ours, theirs)
     found, expected = (torch.autograd.grad(scores, parts, weights) for scores in (ours, theirs))
     torch.testing.assert_close(found, expected, atol=1e-3 if dtype == torch.float32 else 1e-10, rtol=0)
+
+
+def test_a_large_batch_takes_it_and_gets_the_same_loss_and_gradients(monkeypatch):
+    (model, cells, _), found = make(30), []
+    for fewest in (10**9, 1):
+        monkeypatch.setattr(hidden_layer, "FEWEST_CELLS", fewest)
+        scores = model(cells)
+        assert ("WrittenOut" in scores.grad_fn.next_functions[0][0].name()) == (fewest == 1)
+        found.append(torch.autograd.grad(model.likelihood.loss(scores, cells), list(model.parameters())))
+    torch.testing.assert_close(*found)

@@ -55,7 +55,7 @@ def refuse(*_):
 def test_a_fold_that_fails_or_is_killed_stops_the_others_and_keeps_the_old_run(tmp_path, monkeypatch, fault, message):
     train(tmp_path, model="constant")
     before, children = snapshot(tmp_path), set(psutil.Process().children())
-    monkeypatch.setattr(CrossValidation, "run_fold", lambda _, fold, __: fault() if fold == 1 else time.sleep(600))
+    monkeypatch.setattr(CrossValidation, "select", lambda _, fold, __: fault() if fold == 1 else time.sleep(600))
     with pytest.raises(InputError, match=message):
         train(tmp_path, "jobs=2", "seed=1", model="constant")
     assert snapshot(tmp_path) == before and set(psutil.Process().children()) <= children
