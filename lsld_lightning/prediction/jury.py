@@ -1,13 +1,14 @@
 """The people for whom a prediction is made."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from lsld_lightning.data.groups import FEWEST_RATERS
 from lsld_lightning.errors import InputError, listing, suggestion
 from lsld_lightning.files import parsing
 from lsld_lightning.files.tables import read_table
@@ -15,6 +16,7 @@ from lsld_lightning.models.raters import Descriptor, Schema
 
 log = logging.getLogger(__name__)
 
+_MOST_ALIKE = 500
 _MOST_PEOPLE = 10**10
 _RESOLUTION = 1e6  # proportions that don't fill whole seats become this many people in all
 
@@ -92,6 +94,24 @@ def read_jury(
     if not np.allclose(people, people.round(), rtol=1e-9, atol=0):
         people = np.maximum(1, given / given.sum() * _RESOLUTION)
     return Jury(raters, people.round(), size, is_chosen=True)
+
+
+def filled_in(jury: Jury, schema: Schema) -> Jury:
+    """Each member's unknown values, spread as among the training raters who share their known groups. Where too few
+    do, as among all of them. "Anyone from Singapore" then means what the row for Singapore does.
+    """
+    names, rows = [one.name for one in schema.descriptors], []
+    trained = schema.raters()[names].assign(weight=schema.weights)
+    for member, seats in zip(jury.raters[names].to_dict("records"), jury.weights, strict=True):
+        known = {name: value for name, value in member.items() if value != "" and not pd.isna(value)}
+        groups = pd.Series({name: value for name, value in known.items() if isinstance(value, str)}, dtype="str")
+        alike = trained[(trained[groups.index] == groups).all(axis=1)]
+        alike = (alike if alike["weight"].sum() >= FEWEST_RATERS else trained).assign(**known)
+        alike = alike.sample(min(len(alike), _MOST_ALIKE), random_state=0)
+        rows.append(alike.assign(weight=seats * alike["weight"] / alike["weight"].sum()))
+    table = pd.concat(rows, ignore_index=True)
+    people = (table.pop("weight").to_numpy() / jury.weights.sum() * _RESOLUTION).round().clip(1)
+    return replace(jury, raters=table.assign(rater_id=""), weights=people)
 
 
 def _values(column: pd.Series, descriptor: Descriptor, origin: str) -> pd.Series:

@@ -65,7 +65,7 @@ def build_app(service: Service, access: Access) -> FastAPI:
     @app.post("/page/judge", include_in_schema=False)
     async def judge(request: PredictRequest, nearest: bool = False) -> Response:
         def work() -> dict[str, Any]:
-            answer = service.predict(request)
+            answer = service.predict(request, like_the_raters=True)
             near = service.nearest.to(answer.texts) if nearest and service.nearest else None
             return {"rows": _records(answer.rows), "notes": answer.notes, "raters": answer.raters, "nearest": near}
 

@@ -17,6 +17,7 @@ from lsld_lightning.files.parsing import header_key, ids, numbers
 from lsld_lightning.files.tables import Frame, missing_column, read_table
 from lsld_lightning.models.checkpoint import Trained
 from lsld_lightning.prediction.adaptation import jury_and_grouping
+from lsld_lightning.prediction.jury import filled_in
 from lsld_lightning.prediction.new_values import NewValues
 from lsld_lightning.prediction.query import Query
 from lsld_lightning.serving.messages import FileRequest, Item, PredictRequest, Question
@@ -80,12 +81,13 @@ class Service:
             "limits": {"texts": limits.REQUEST_TEXTS, "bytes": limits.REQUEST_BYTES},
         }
 
-    def predict(self, request: PredictRequest) -> Answer:
+    def predict(self, request: PredictRequest, like_the_raters: bool = False) -> Answer:
+        """With ``like_the_raters``, what is left open of a juror varies as it does among such training raters."""
         if len({item.segments is None for item in request.texts}) > 1:
             raise InputError("Some texts have `segments` and some `text`. Send all of them in one form.")
         table = pd.DataFrame([self._row(item, place) for place, item in enumerate(request.texts)])
         scores = pd.DataFrame([item.scores for item in request.texts], table.index)
-        return self._answer(self._with_texts(table, "texts"), scores, request)
+        return self._answer(self._with_texts(table, "texts"), scores, request, like_the_raters)
 
     def predict_file(self, request: FileRequest) -> Answer:
         """The texts' values and judges' scores are further columns of it."""
@@ -125,14 +127,16 @@ class Service:
             row |= {f"{side}_{number}": one for number, one in enumerate(filter(None, given), 1)}
         return row
 
-    def _answer(self, texts: pd.DataFrame, scores: pd.DataFrame, question: Question) -> Answer:
+    def _answer(self, texts: pd.DataFrame, scores: pd.DataFrame, question: Question, mixed: bool = False) -> Answer:
         values = copy(self._values)
         if question.missing_values:
             values.text_if_missing = question.missing_values == "text"
         population = None if question.population is None else self._population(question.population)
         jury, by = jury_and_grouping(self.trained, population, question.by, question.seats)
+        people = {EVERYONE: jury.size or int(jury.weights.sum())} if jury.is_chosen else {}
+        jury = filled_in(jury, self.trained.model.context.raters) if mixed and population is not None else jury
         query = Query(self.trained, values, jury, by, self._scores(scores, texts["item_id"]))
-        sizes = {EVERYONE: int(jury.weights.sum())} | query.by.sizes(jury)
+        sizes = {EVERYONE: int(jury.weights.sum())} | query.by.sizes(jury) | people
         if len(texts) * len(sizes) > limits.REQUEST_ROWS:
             raise TooLarge(f"The answer would have over {limits.REQUEST_ROWS:,} rows. Send fewer texts at a time.")
         rows = query.answer(texts.reset_index(drop=True))

@@ -214,3 +214,15 @@ def test_an_intersection_is_the_mean_of_its_raters_and_pools_its_small_cells(mod
     assert several[1].startswith("region: ") and several.iloc[-1].startswith("handedness: ")
     with pytest.raises(InputError, match="by=height is not a descriptor"):
         predictor.predict("You fool.", by="region+height")
+
+
+def test_a_juror_with_unknown_values_is_not_taken_for_a_rater_who_left_them_blank():
+    data = load_dataset("demo", n_items=40, n_raters=24, ratings_per_item=20)
+    data.raters.loc[0, ["region", "handedness", "age"]] = "", "", np.nan
+    data.ratings.loc[data.ratings["rater"] == 0, "label"] = 1.0
+    settings = {"second_encoder": None, "prior": None, "steps": 20, "pool_weight": 1, "human_values": {"n": 0}}
+    predictor, blank = fit(data, "hierarchical", **settings), data.raters[:1]
+    themselves, anyone = (
+        predictor.predict("Hello.", population=jury)["rate"][0] for jury in (blank, blank.drop(columns="rater_id"))
+    )
+    assert anyone == pytest.approx(predictor.predict("Hello.")["rate"][0], abs=0.1) and themselves > anyone + 0.2

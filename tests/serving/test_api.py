@@ -129,6 +129,12 @@ def test_values_come_with_the_texts_and_a_fold_shows_only_its_training_texts(val
         expected = predictor.predict(item, values_file=values_run / "mine.csv")
         assert_rows(client.post("/predict", json={"texts": [text | values]}), expected)
         assert client.post("/predict", json={"texts": [text], "missing_values": "text"}).status_code == 200
+        asked = {"texts": [text | values], "population": [{"region": "North", "weight": 12}]}
+        anyone = client.post("/page/judge", json=asked).json()
+    north = predictor.predict(item, by="region", values_file=values_run / "mine.csv").set_index("group")["rate"][
+        "North"
+    ]
+    assert anyone["rows"][0]["rate"] == pytest.approx(north, abs=1e-4) and anyone["raters"] == {"all": 12}
     assert expected["seen"][0] == 0 and row["text"] not in service.nearest.texts
     assert service.nearest.to(service.nearest.texts[3:4])[0][0]["text"] == service.nearest.texts[3]
 

@@ -44,7 +44,10 @@ def test_a_conversation_by_keyboard_on_a_phone_with_a_jury_and_two_wordings(scal
         page.keyboard.press("Tab")
         page.keyboard.type(texts["text"][0])
         page.keyboard.press("Control+Enter")
-        result, expected = page.locator("#prediction"), predictor.predict(texts[:1], by="region").set_index("group")
+        result, expected = (
+            page.locator("#prediction"),
+            predictor.predict(texts[:1], by="region", seats=24).set_index("group"),
+        )
         expect(result.locator(".line").first).to_contain_text(f"Everyone24 raters{interval(expected.loc['all'])} about")
         expect(result.locator(".line", has_text=MARKUP)).to_contain_text(interval(expected.loc[MARKUP]))
         expect(result).to_contain_text("This text is unlike the training texts")
@@ -66,7 +69,9 @@ def test_a_conversation_by_keyboard_on_a_phone_with_a_jury_and_two_wordings(scal
         for box, text in zip(page.locator(".wording-1 textarea").all(), texts.iloc[1], strict=True):
             box.fill(text)
         page.keyboard.press("Control+Enter")
-        expect(result.locator(".line").first).to_contain_text(f"B{interval(predictor.predict(texts).iloc[1])}")
+        expect(result.locator(".line").first).to_contain_text(
+            f"B{interval(predictor.predict(texts, seats=24).iloc[1])}"
+        )
         expect(page.locator(".verdict")).to_have_count(2)
         assert page.evaluate("document.documentElement.scrollWidth") <= 360 and not page.locator("img").count()
         expect(page.get_by_text("What this must not be used for")).to_be_visible()
@@ -100,4 +105,4 @@ def test_a_token_values_and_a_file(values_run, tmp_path):
             page.get_by_text("Download predictions.csv").click()
         table = pd.read_csv(download.value.path())
         assert table["item_id"].tolist() == ["'=a", "b"]
-        expect(page.locator("#prediction .line").first).to_contain_text(interval(table.iloc[1]))
+        expect(page.locator("#prediction .line").first).to_contain_text(f"about {round(100 * table['rate'][1])}%")

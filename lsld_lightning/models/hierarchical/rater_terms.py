@@ -106,7 +106,9 @@ class RaterTerms(nn.Module):
         """Each member's b + c, and their profile's index, or -1."""
         keys = (encoded.groups * self.powers).sum(1)
         index = torch.searchsorted(self.profile_keys, keys).clamp(max=len(self.profile_keys) - 1)
-        profile = index.where(self.profile_keys[index] == keys, -1)
+        # Someone whose values are merely not known has nothing in common with a training rater who left them blank.
+        described = (encoded.groups > 0).all(1) | (encoded.rater >= 0)
+        profile = index.where((self.profile_keys[index] == keys) & described, -1)
         effect = (self._design(encoded) * self.effects[:-1]).sum(1) + self.effects[-1]
         return effect + functional.pad(self.profiles, (0, 1))[profile], profile
 

@@ -89,8 +89,9 @@ async function predict() {
   const done = await showPrediction(async () => {
     state.asked = null;
     const texts = state.wordings.slice(0, byId("compare").checked ? 2 : 1).map((one) => one.read());
+    const seats = state.model.raters; // so that each group's interval is for as many people as stand beside it
     state.asked = texts;
-    return prediction(state.model, await request("page/judge?nearest=true", { ...question(), texts }));
+    return prediction(state.model, await request("page/judge?nearest=true", { ...question(), seats, texts }));
   });
   if (done === null) return;
   byId("status").textContent = done ? "The prediction is ready." : "";
