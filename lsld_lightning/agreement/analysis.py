@@ -242,7 +242,7 @@ class Audit:
         gap, cohesion, *errors = corrected(gaps.gap_table(*given), grasp.group_table(*given), *errors)
         if len(found := _stacked(errors)):
             keys = ["judge", "descriptor", "group"]
-            small = found[keys].merge(self.errors, "left")["small"]
+            small = found[keys].merge(self.errors.drop_duplicates(keys, keep="last"), "left")["small"]
             failed = found[error_rates.GAP_COLUMNS].assign(finding=stand_out(found, "gap") & ~small)
         return gap.assign(finding=stand_out(gap, "gap")), cohesion.assign(finding=stand_out(cohesion, "gai")), failed
 

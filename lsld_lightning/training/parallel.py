@@ -44,7 +44,9 @@ def side_by_side(
     validation: CrossValidation, folds: Sequence[int | None], attach: Attach | None, workers: int
 ) -> Iterator[FoldResult | None]:
     """Each fold's result as it comes, and None for each first half. However this ends, no worker outlives it."""
-    context = multiprocessing.get_context(START_METHOD)
+    # Neither CUDA nor OpenMP's threads survive a fork.
+    forkable = validation.recipe.options.threads == 1 and not torch.cuda.is_available()
+    context: Any = multiprocessing.get_context(START_METHOD if forkable else "spawn")
     events, others, loggers = context.SimpleQueue(), set(multiprocessing.active_children()), dict[str, Logger]()
     given = validation, attach and replace(attach, logger=_Relay), events, _PACKAGE_LOG.getEffectiveLevel()
     pool, waiting = ProcessPoolExecutor(workers, context, _start_worker, given), iter(folds)
