@@ -16,7 +16,7 @@ from nbclient import NotebookClient
 
 import lsld_lightning
 from lsld_lightning import Annotations, InputError, Predictor, cross_validate, fit, load_dataset, run_audit
-from lsld_lightning.training.callbacks import Progress
+from lsld_lightning.training.callbacks import StepProgress
 from tests.support import CASES, command, train
 
 LABELS = {"positive": ["toxic"], "negative": ["ok"]}
@@ -124,7 +124,7 @@ def test_nothing_is_left_behind_even_after_ctrl_c(data, tmp_path, monkeypatch):
     cross_validate(data, steps=2, fold=0, checkpoint_every=1)
     fit(data, steps=2).predict("New")
     run_audit(load_dataset("demo", n_items=20), by="region", permutations=0).gap_figure()
-    monkeypatch.setattr(Progress, "on_train_batch_end", lambda *_: (_ for _ in ()).throw(KeyboardInterrupt))
+    monkeypatch.setattr(StepProgress, "on_train_batch_end", lambda *_: (_ for _ in ()).throw(KeyboardInterrupt))
     with pytest.raises(KeyboardInterrupt):
         fit(data)
     assert process_state() == before

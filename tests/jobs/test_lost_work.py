@@ -134,7 +134,7 @@ def test_a_job_leaves_the_old_results_or_the_new_and_never_touches_the_users_fil
     (pd.DataFrame({"a": [1]}).to_parquet if edited.endswith("parquet") else pd.Series([1]).to_json)(folder / edited)
     before = snapshot(folder)
     for _ in ("with the manifest", "without"):
-        with pytest.raises(InputError, match=f"'{edited}', which lsld-lightning didn't write"):
+        with pytest.raises(InputError, match=f"'{edited}', .*which lsld-lightning didn't write"):
             command(name, *second, f"output_dir={folder}")
         assert snapshot(folder) == before
         shutil.rmtree(folder / ".lsld", ignore_errors=True)
@@ -165,6 +165,7 @@ def test_the_first_releases_run_is_replaced_whole(tmp_path):
     train(tmp_path, "fold=none", model="constant")
     assert {name for name in snapshot(tmp_path) if not name.startswith("logs")} == {
         "config.yaml",
+        "items.parquet",
         "metrics.json",
         "model.ckpt",
     }

@@ -148,11 +148,13 @@ def test_gradients_can_be_clipped_in_mixed_precision(tmp_path):
 
 def test_a_grid_of_lambdas_is_chosen_by_validation_crps(tmp_path):
     def fold(*settings):
-        return train(tmp_path, "fold=0", "dataset.item_noise=1.5", "model.steps=100", *settings).metrics()["folds"][0]
+        smooth = "model.sharpness=10"  # at the paper's 10,000, the winner depends on the processor's rounding
+        folder = train(tmp_path, "fold=0", "dataset.item_noise=1.5", "model.steps=100", smooth, *settings)
+        return folder.metrics()["folds"][0]
 
-    alone = {value: fold(f"model.lambda1={value}")["validation"] for value in (0, 0.1, 30)}
-    chosen = fold("model.grid={lambda1:[30,0.1,0]}")["chosen"]["lambda1"]
-    assert chosen == min(alone, key=lambda value: alone[value]["crps"]) == 0.1  # by its own loss, 0 always wins
+    alone = {value: fold(f"model.lambda1={value}")["validation"] for value in (0, 1, 30)}
+    chosen = fold("model.grid={lambda1:[30,1,0]}")["chosen"]["lambda1"]
+    assert chosen == min(alone, key=lambda value: alone[value]["crps"]) == 1  # by its own loss, 0 always wins
 
 
 def test_a_model_that_is_worse_than_the_base_rate_says_so(tmp_path, capsys):

@@ -12,7 +12,7 @@ from lsld_lightning.models.batches import Cells
 from lsld_lightning.models.forecast import Forecast
 from lsld_lightning.models.lsld import LSLD
 from lsld_lightning.store.run_folder import RunFolder
-from lsld_lightning.training.callbacks import Progress
+from lsld_lightning.training.callbacks import StepProgress
 from lsld_lightning.training.cross_validation import CrossValidation
 from lsld_lightning.training.fitting import Fitter
 from tests.support import recipe, train
@@ -82,7 +82,7 @@ def test_irpm_reads_what_the_tokenizer_would_build_and_tunes_the_whole_encoder()
 def test_irpm_resumes_with_accumulation_and_mixed_precision(tmp_path, monkeypatch, notices):
     settings = ["fold=0", "model.steps=6", "model.check_every=2", "model.checkpoint_every=2", "model.accumulate=2"]
     settings += ["model.batch_cells=4", "dataset.n_items=10", "trainer.precision=bf16-mixed"]
-    steps, original = [], Progress.on_train_batch_end
+    steps, original = [], StepProgress.on_train_batch_end
 
     def interrupt(self, trainer, *arguments):
         steps.append(trainer.global_step)
@@ -90,7 +90,7 @@ def test_irpm_resumes_with_accumulation_and_mixed_precision(tmp_path, monkeypatc
             raise InputError("injected")
         original(self, trainer, *arguments)
 
-    monkeypatch.setattr(Progress, "on_train_batch_end", interrupt)
+    monkeypatch.setattr(StepProgress, "on_train_batch_end", interrupt)
     with pytest.raises(InputError, match="injected"):
         train(tmp_path, *settings, model="irpm_reduced")
     assert "will take about" in notices.text
@@ -103,8 +103,9 @@ def test_irpm_resumes_with_accumulation_and_mixed_precision(tmp_path, monkeypatc
 
 def test_a_fit_resumed_at_its_best_step_still_chooses_it(tmp_path, monkeypatch):
     settings = "fold=0", "model.steps=60", "model.check_every=5", "+model.checkpoint_every=5", "model.learning_rate=0.1"
+    settings += ("model.lambda1=0",)  # it then overfits early on any processor, so the best step is not the last
     unbroken = train(tmp_path / "unbroken", *settings)
-    best, original = unbroken.metrics()["folds"][0]["chosen"]["steps"], Progress.on_train_batch_end
+    best, original = unbroken.metrics()["folds"][0]["chosen"]["steps"], StepProgress.on_train_batch_end
 
     def interrupt(self, trainer, *arguments):
         if trainer.global_step == best + 2:
@@ -112,7 +113,7 @@ def test_a_fit_resumed_at_its_best_step_still_chooses_it(tmp_path, monkeypatch):
         original(self, trainer, *arguments)
 
     with monkeypatch.context() as patch, pytest.raises(InputError, match="injected"):
-        patch.setattr(Progress, "on_train_batch_end", interrupt)
+        patch.setattr(StepProgress, "on_train_batch_end", interrupt)
         train(tmp_path / "resumed", *settings)
     resumed = train(tmp_path / "resumed", *settings)
     assert resumed.metrics()["folds"][0]["chosen"]["steps"] == best

@@ -33,7 +33,10 @@ def test_every_model_learns_saves_and_predicts(tmp_path, model, kind):
     np.testing.assert_allclose(result.predictions[columns].sum(axis=1), 1)
     scores = result.metrics["mean"]
     if not model.startswith(("constant", "irpm")):
-        assert scores["item_correlation"] > 0.5
+        shares = result.predictions.assign(top=result.predictions["answer"] == str(answers[-1])).groupby("item_id")
+        assert shares["top"].mean().corr(shares[columns[-1]].mean()) > 0.7
+        # With classes it is a mean over them, and the middle one's share says little about a text.
+        assert scores["item_correlation"] > (0.8 if kind == "scale" else 0.3)
     if model.startswith("hierarchical"):
         assert scores["log_loss"] < scores["base_rate_log_loss"] - 0.1
     asked = {"texts": ["Your poem is rubbish, like you.", "Your map is a delight."], "by": "region"}
