@@ -15,15 +15,14 @@ from torch import Tensor
 
 from lsld_lightning.features.embeddings import cached_rows
 from lsld_lightning.features.pretrained import (
+    for_inference,
     half_precision,
-    length_sorted_batches,
+    inference_batches,
     loading,
     pick_device,
     token_limit,
 )
 from lsld_lightning.files.storage import file_stamps
-
-_BATCH = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +55,7 @@ class Adapter:
             tokens, rows = tokenized(tokenizer, model, some, self.max_tokens), dict[int, NDArray[np.float32]]()
             cuda = model.device.type == "cuda"
             with torch.inference_mode(), torch.autocast(model.device.type, half_precision(model.device), enabled=cuda):
-                for batch in length_sorted_batches(np.array([len(one) for one in tokens]), _BATCH):
+                for batch in inference_batches(tokens, model.device):
                     padded = tokenizer.pad({"input_ids": [tokens[row] for row in batch]}, return_tensors="pt")
                     rows.update(zip(batch, mean_state(model, padded.to(model.device)).cpu().numpy(), strict=True))
             return np.stack([rows[row] for row in range(len(some))])
@@ -107,4 +106,4 @@ def _merged(adapter: Adapter, device: str) -> tuple[Any, Any]:
             layer.weight.data += (
                 adapter.scale * adapter.weights[name.replace("lora_A", "lora_B")].float() @ down.float()
             )
-    return tokenizer, model.to(device).eval()
+    return tokenizer, for_inference(model.to(device))

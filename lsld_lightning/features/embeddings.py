@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lsld_lightning.features.pretrained import loading, pick_device
+from lsld_lightning.features.pretrained import for_inference, inference_batches, loading, pick_device
 from lsld_lightning.files.cache import Cache, digest
 from lsld_lightning.files.storage import file_stamps
 from lsld_lightning.progress import Progress
@@ -79,12 +79,15 @@ def _load(encoder: str, device: str) -> Any:
 
         model = SentenceTransformer(encoder, device=device)
     model.tokenizer.truncation_side = "left"
-    return model
+    return for_inference(model)
 
 
 def _encode(model: Any, texts: list[str]) -> NDArray[np.float32]:
     """With 1 or 0 for "was truncated" before the vector."""
     tokens = model.tokenizer(texts, truncation=False, verbose=False)["input_ids"]
     truncated = [len(one) > model.max_seq_length for one in tokens]
-    vectors = model.encode(texts, batch_size=32, show_progress_bar=False)
-    return np.column_stack([truncated, vectors])
+    batches = inference_batches([one[: model.max_seq_length] for one in tokens], model.device)
+    vectors = [
+        model.encode([texts[row] for row in rows], batch_size=len(rows), show_progress_bar=False) for rows in batches
+    ]
+    return np.column_stack([truncated, np.concatenate(vectors)[np.argsort(np.concatenate(batches))]])

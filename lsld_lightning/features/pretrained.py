@@ -1,7 +1,8 @@
 """Loading models from Hugging Face or a folder, placing them, and batching their inputs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from types import MethodType
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     import torch
 
 _BATCHES_PER_POOL = 20
+_GPU_TEXTS, _CPU_TOKENS = 32, 512
 
 
 def pick_device(name: str) -> str:
@@ -44,6 +46,24 @@ def half_precision(device: "torch.device") -> "torch.dtype":
         return torch.bfloat16
     with torch.cuda.device(device):
         return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
+
+
+def for_inference(model: Any) -> Any:
+    """Send a frozen model's matrix products on a CPU through oneDNN, which PyTorch includes.
+
+    They take most of an encoder's time, and PyTorch's default library uses AVX-512 on Intel's processors alone. The
+    results differ only in their rounding.
+    """
+    import torch
+
+    def product(layer: torch.nn.Linear, inputs: torch.Tensor) -> torch.Tensor:
+        return torch.nn.functional.linear(inputs.to_mkldnn(), layer.weight, layer.bias).to_dense()
+
+    if torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512":
+        for layer in model.modules():
+            if type(layer) is torch.nn.Linear and layer.weight.is_cpu and layer.weight.dtype == torch.float32:
+                vars(layer)["forward"] = MethodType(product, layer)
+    return model.eval()
 
 
 @contextmanager
@@ -79,3 +99,10 @@ def length_sorted_batches(
     pools = (order[start : start + step] for start in range(0, len(order), step))
     ranked = (pool[np.argsort(lengths[pool], kind="stable")] for pool in pools)
     return [pool[start : start + size] for pool in ranked for start in range(0, len(pool), size)]
+
+
+def inference_batches(tokens: Sequence[Sequence[int]], device: "torch.device") -> list[NDArray[np.int64]]:
+    """A CPU is fastest on a few hundred tokens at a time, which need little padding and stay in its cache."""
+    lengths = np.array([len(one) for one in tokens])
+    size = max(1, round(_CPU_TOKENS / max(1, lengths.mean()))) if device.type == "cpu" else _GPU_TEXTS
+    return length_sorted_batches(lengths, size)

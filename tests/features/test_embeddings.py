@@ -20,6 +20,16 @@ def test_vectors_are_the_librarys_and_a_warm_cache_needs_no_encoder(empty_cache,
     np.testing.assert_array_equal(embed(texts, DEFAULT_ENCODER).vectors, cold)
 
 
+def test_texts_of_many_lengths_keep_their_places_across_batches(empty_cache):
+    from sentence_transformers import SentenceTransformer
+
+    rng = np.random.default_rng(0)
+    words = ["a", "extraordinary", "?!?!", "zxqjv", "neighbourhood"]  # few characters may be many tokens
+    texts = [" ".join(rng.choice(words, length)) for length in rng.integers(1, 50, 80)]
+    expected = SentenceTransformer(DEFAULT_ENCODER).encode(texts)
+    np.testing.assert_allclose(embed(texts, DEFAULT_ENCODER).vectors, expected, atol=1e-5)
+
+
 def test_a_long_conversation_loses_its_start():
     middle = "and so on " * 200
     found = embed([f"Cats {middle} Yes", f"Dogs {middle} Yes", f"Cats {middle} Never", "Short"], DEFAULT_ENCODER)
