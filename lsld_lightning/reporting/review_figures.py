@@ -48,11 +48,11 @@ def status_histogram(consensus: pd.DataFrame, measure: str) -> Figure:
     return figure
 
 
-def outlook(table: pd.DataFrame, goal: Goal) -> Figure:
+def outlook(table: pd.DataFrame, goal: Goal, mistakes: str) -> Figure:
     figure = new_figure(6.2, 3.2)
     axes = figure.subplots()
     axes.plot(table["ratings"], table["error"])
-    title = "Wrong majorities" if goal == "majority" else "Typical error of a share"
+    title = mistakes.capitalize() if goal == "majority" else "Typical error of a share"
     axes.set(xlabel="Further ratings, in the order of next.csv", ylabel=title, ylim=(0, None), xlim=(0, len(table) - 1))
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     if goal == "share":

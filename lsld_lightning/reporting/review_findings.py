@@ -22,8 +22,13 @@ def exclusion(review: Review) -> str:
         text = re.sub(r"(\\*)\$\{", r"\1\1\\${", str(rater_id))
         return '"' + re.sub(r'(\\*)("|\Z)', lambda end: 2 * end[1] + '\\"' * bool(end[2]), text) + '"'
 
-    earlier = np.ravel(review.data.settings.get("exclude_raters") or [])
-    return shlex.quote(f"dataset.exclude_raters=[{','.join(map(quoted, [*earlier, *review.flagged['rater_id']]))}]")
+    raters = [*left_out(review), *review.flagged["rater_id"]]
+    return shlex.quote(f"dataset.exclude_raters=[{','.join(map(quoted, raters))}]")
+
+
+def left_out(review: Review) -> list[object]:
+    """The ids in the data set's own ``exclude_raters``."""
+    return list(np.ravel(review.data.settings.get("exclude_raters") or []))
 
 
 def _counted(count: int, noun: str) -> str:
@@ -59,10 +64,16 @@ def _labels(review: Review) -> Iterator[str]:
     status, overturned = review.consensus["status"], int(review.overturned.sum())
     clear, uncertain = (int((status == one).sum()) for one in (CLEAR, UNCERTAIN))
     line = f"Trust the labels of the clear items, which are {clear:,} of {len(status):,}."
+    if review.by_median:  # the status says where on the scale an item lies, which is far less than its exact point
+        line = f"For the clear items, which are {clear:,} of {len(status):,}, use the mean answer with its interval."
+        if clear:
+            right = review.consensus.loc[status == CLEAR, "confidence"].mean()
+            line += f" Their exact median is expected to be right {right:.0%} of the time."
     if uncertain:
         line += f" For {_counted(uncertain, 'uncertain item')}, there are too few ratings to tell."
     if overturned:
-        line += f" On {_counted(overturned, 'item')}, the estimated majority differs from a plain vote."
+        what = "median differs from that of the ratings" if review.by_median else "majority differs from a plain vote"
+        line += f" On {_counted(overturned, 'item')}, the estimated {what}."
     yield line
 
 
@@ -75,7 +86,7 @@ def _next(review: Review) -> Iterator[str]:
     )
     who = f", from the groups by {review.descriptor} that it names" * bool(review.descriptor)
     fall = (
-        f"the number of wrong majorities to fall from about {before:,.1f} to {after:,.1f}"
+        f"the number of {review.mistakes} to fall from about {before:,.1f} to {after:,.1f}"
         if review.goal == "majority"
         else f"the typical error of a share to fall from {100 * before:.1f} to {100 * after:.1f} points"
     )
@@ -102,5 +113,5 @@ def _groups(review: Review) -> Iterator[str]:
     elif review.compared:
         yield (
             f"No group was found to see any one item differently ({_counted(review.compared, 'comparison')}, "
-            "corrected). With few ratings an item, only a stark difference could show."
+            "corrected). A group gives one item few ratings, so only a stark difference could show."
         )

@@ -11,7 +11,7 @@ from lsld_lightning.files.outputs import claim
 from lsld_lightning.files.storage import write_csv
 from lsld_lightning.reporting import review_figures as figures
 from lsld_lightning.reporting.page import CONTENT_WARNING, SYNTHETIC_WARNING, Page
-from lsld_lightning.reporting.review_findings import advice, exclusion
+from lsld_lightning.reporting.review_findings import advice, exclusion, left_out
 from lsld_lightning.reporting.style import styled
 from lsld_lightning.reporting.tables import intervals_joined
 from lsld_lightning.reviewing.result import CONTESTED, FEWEST_RATINGS, Review
@@ -60,11 +60,14 @@ def _measure(review: Review) -> str:
 def _raters(page: Page, review: Review) -> None:
     if review.raters.empty:
         return
+    strictness = (
+        " Strictness is how much more readily than others they give a toxic or later answer, in log-odds. It never "
+        "earns a flag."
+    ) * bool(review.raters["strictness"].notna().any())
     page.section(
         "Raters",
-        "Strictness is how much more readily than others a rater gives a toxic or later answer, in log-odds. It never "
-        "earns a flag. Discrimination is how closely their answers follow the items, as the other ratings show those: "
-        "1 is usual, 0 is not at all, and below 0 is the wrong way round. A flag needs "
+        "Discrimination is how closely a rater's answers follow the items, as the other ratings show those: 1 is "
+        f"usual, 0 is not at all, and below 0 is the wrong way round.{strictness} A flag needs "
         f"{FEWEST_RATINGS} ratings and a 95% interval that rules out an ordinary rater. It is a reason to look at "
         "someone's work, and no proof of bad faith: a lone dissenter can look the same.",
     )
@@ -74,7 +77,8 @@ def _raters(page: Page, review: Review) -> None:
     if len(review.flagged):
         page.heading("Flagged raters")
         page.table(_shown_raters(review.flagged), "raters.csv has every rater.")
-        page.text("To leave them out, add this to any command that reads the data set:")
+        earlier = " It also names the raters who were left out already." * bool(left_out(review))
+        page.text(f"To leave them out, add this to any command that reads the data set.{earlier}")
         page.command(exclusion(review))
     if review.dissenters:
         dissenters = review.raters[review.raters["rater_id"].isin(review.dissenters)]
@@ -85,7 +89,7 @@ def _shown_raters(raters: pd.DataFrame) -> pd.DataFrame:
     table = raters.sort_values(["flag", "ratings"], ascending=[True, False]).head(_MOST_RATERS)
     for name in ("strictness", "discrimination"):
         table = intervals_joined(table, name, "+.2f", f"{name}_")
-    return table
+    return table if raters["strictness"].notna().any() else table.drop(columns=["rate", "strictness"])
 
 
 def _items(page: Page, review: Review) -> None:
@@ -95,8 +99,8 @@ def _items(page: Page, review: Review) -> None:
         f"An item's rate is its estimated {_measure(review)}, in the whole pool of raters. It corrects for how strict "
         "the item's own raters are, and draws on what all other items show. Its 90% interval is for "
         f"{review.seats:,} raters like the pool's. An item is contested where people really split, uncertain where "
-        "there are too few ratings to tell which way they lean, and otherwise clear. confidence is the chance that the "
-        "pool's majority is the one given.",
+        "there are too few ratings to tell which way they lean, and otherwise clear. Its confidence is the chance that "
+        f"the pool's {'median answer' if review.by_median else 'majority'} is the one given.",
     )
     page.figure(figures.status_histogram(table, _measure(review)), "items", "consensus.csv has every item.")
     contested = table[table["status"] == CONTESTED]
@@ -121,7 +125,7 @@ def _next(page: Page, review: Review) -> None:
         f"plan for a smaller budget.{who * bool(review.descriptor)} Each new rating changes what is worth asking next. "
         "So a large budget goes further in several rounds, with a new review after each.",
     )
-    page.figure(figures.outlook(review.outlook, review.goal), "outlook", "As the model expects it.")
+    page.figure(figures.outlook(review.outlook, review.goal, review.mistakes), "outlook", "As the model expects it.")
     by_item = review.next.groupby("item_id", sort=False).agg(to_collect=("group", "size"))
     first = by_item.head(_MOST_ROWS).reset_index().merge(intervals_joined(review.consensus, "rate"))
     page.heading("The first items")

@@ -46,6 +46,16 @@ class Review:
     def flagged(self) -> pd.DataFrame:
         return self.raters[self.raters["flag"] != ""]
 
+    @property
+    def by_median(self) -> bool:
+        """On a scale with no binary question, an item's ``majority`` is its median answer."""
+        return self.data.space.ordinal and not self.data.space.has_label
+
+    @property
+    def mistakes(self) -> str:
+        """What the ``outlook`` counts, if the goal is the majority."""
+        return "wrong medians" if self.by_median else "wrong majorities"
+
     def files(self) -> dict[str, pd.DataFrame]:
         """The tables to save, by name. None holds an item's text."""
         always = {"consensus": self.consensus, "raters": self.raters, "next": self.next}

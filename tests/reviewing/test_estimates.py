@@ -1,5 +1,6 @@
 """The estimates behind `review`, on simulated ratings whose truth is known, and against slow formulas."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -160,6 +161,15 @@ def test_a_scale_gives_the_mean_and_the_median_and_with_a_threshold_the_share():
     cut = run_review(simulated(each=5, threshold=3, **scale)[0]).consensus
     assert np.abs(cut["rate"] - truth[:, 3:].sum(1)).mean() < np.abs(cut["observed"] - truth[:, 3:].sum(1)).mean()
     assert set(cut["majority"]) == {0, 1} and "mean_answer" in cut
+
+
+def test_on_a_long_scale_the_advice_says_how_often_a_clear_items_median_is_right():
+    data, truth, _ = simulated(each=4, cuts=np.linspace(-3, 3, 10), scale=list(range(11)))
+    found = run_review(data)
+    right = found.consensus["majority"].astype(int) == (truth.cumsum(1) < 0.5).sum(1)
+    stated = int(re.search(r"right (\d+)% of the time", repr(found))[1]) / 100
+    assert stated == pytest.approx(right[found.consensus["status"] == "clear"].mean(), abs=0.06) and stated < 0.6
+    assert "Trust the labels" not in repr(found) and "wrong medians" in repr(found)
 
 
 def test_classes_give_the_most_common_one_and_an_honest_confidence():
