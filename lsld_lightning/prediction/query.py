@@ -38,6 +38,10 @@ def columns_for(space: LabelSpace) -> list[str]:
     return [*summary, *space.columns(), *space.columns("low"), *space.columns("high")]
 
 
+def _texts(count: int) -> str:
+    return f"{count:,} text{'s' * (count != 1)}"
+
+
 class Query:
     def __init__(
         self,
@@ -54,7 +58,7 @@ class Query:
         self.by = Grouping(schema, self.jury, by, by_person=newcomers is not None)
         self.columns = columns_for(self.space)
         self.n = self.jury.size or schema.typical_raters
-        self.truncated = self.without_values = self.seen = self.unfamiliar = 0
+        self.truncated = self.without_values = self.seen = self.unfamiliar = self.empty = 0
         self._notes: dict[str, None] = {}
         if self.card.judges and scores is None:
             raise InputError(
@@ -87,6 +91,7 @@ class Query:
             for descriptor, groups in sizes.items()
         ).sort_values("item", kind="stable", ignore_index=True)
         self.truncated += features.truncated
+        self.empty += int((texts["text"].str.strip() == "").sum())
         self.without_values += features.values.count(None)
         if self.space.has_label:
             shares[["low", "high"]] = self._interval(shares)
@@ -151,20 +156,22 @@ class Query:
             notes.append(
                 "majority is 1 where most of the predicted interquartile range lies above the row's threshold."
             )
+        if self.empty:
+            notes.append(f"{_texts(self.empty)} had nothing to read. An empty text keeps its rows, but ignore them.")
         if self.seen:
-            notes.append(f"{self.seen:,} texts were in the training data (seen), so they are no test of the model.")
+            notes.append(f"{_texts(self.seen)} occurred in the training data (seen), which is no test of the model.")
         if self.unfamiliar:
             notes.append(
-                f"{self.unfamiliar:,} texts are unlike the training texts (unfamiliar). Their intervals are half as "
-                "wide again, and may still be too narrow."
+                f"{_texts(self.unfamiliar)} looked unlike the training texts (unfamiliar). Such a text's intervals are "
+                "half as wide again, and may still be too narrow."
             )
         if self.card.synthetic:
             notes.append("The model was trained on synthetic data: its predictions say nothing about real people.")
         notes += self.by.notes
         if self.truncated:
-            notes.append(f"{self.truncated:,} texts were too long for the encoder and lost their start.")
+            notes.append(f"{_texts(self.truncated)} ran too long for the encoder, which read only the end.")
         if self.without_values:
-            notes.append(f"{self.without_values:,} texts had no values, and were embedded in their place.")
+            notes.append(f"{_texts(self.without_values)} had no values, so the text was embedded in their place.")
         return notes
 
     def _sizes(self, groups: pd.Series) -> pd.DataFrame:

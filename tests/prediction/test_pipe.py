@@ -20,7 +20,8 @@ def test_each_line_is_answered_as_it_comes_and_the_pipe_gets_only_the_table(tmp_
         process.stdin.write("\r\n".join(texts[1:]))
         process.stdin.close()
         table = pd.read_csv(io.StringIO(first + process.stdout.read()))
-        assert process.wait() == 0 and "low and high" in process.stderr.read()
+        notes = process.stderr.read()
+        assert process.wait() == 0 and "low and high" in notes and "1 text had nothing to read" in notes
     assert table["item_id"].tolist() == [1, 2, 3] and not list((tmp_path / "empty").iterdir())
     assert table["rate"].tolist() == pytest.approx(Predictor.load(run).predict(texts)["rate"].tolist(), abs=1e-5)
 
