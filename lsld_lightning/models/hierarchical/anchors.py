@@ -14,7 +14,7 @@ from torch import Tensor
 from lsld_lightning.evaluation.distributions import Floats
 from lsld_lightning.models.hierarchical.kernel import View
 
-_HARMLESS_BELOW, _HOSTILE_ABOVE = -1.0, 2.0  # in log-odds of a toxic label
+_HARMLESS_BELOW, _HOSTILE_ABOVE = -2.5, 3.0  # in log-odds of a toxic label; docs/results.md says why these
 _ROUNDS = 3
 
 
