@@ -19,6 +19,14 @@ def listing(things: Iterable[object], most: int = 8) -> str:
     return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
 
 
+def counted(count: int, noun: str) -> str:
+    """
+    >>> counted(1, "text"), counted(2000, "text")
+    ('1 text', '2,000 texts')
+    """
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def suggestion(wrong: str, known: Iterable[str]) -> str:
     """A sentence, with a leading space, that offers the nearest known name; empty when none is near."""
     by_key = {name.casefold(): name for name in known}

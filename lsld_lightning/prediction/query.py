@@ -8,7 +8,7 @@ import pandas as pd
 from lsld_lightning.data.groups import EVERYONE, in_order
 from lsld_lightning.data.judge_scores import JudgeScores
 from lsld_lightning.data.label_space import LabelSpace
-from lsld_lightning.errors import InputError, listing
+from lsld_lightning.errors import InputError, counted, listing
 from lsld_lightning.evaluation.beta_binomial import share_quantiles
 from lsld_lightning.evaluation.distributions import quantile_column
 from lsld_lightning.evaluation.majority import Thresholds
@@ -36,10 +36,6 @@ def columns_for(space: LabelSpace) -> list[str]:
         *["mean_answer"] * space.ordered,
     ]
     return [*summary, *space.columns(), *space.columns("low"), *space.columns("high")]
-
-
-def _texts(count: int) -> str:
-    return f"{count:,} text{'s' * (count != 1)}"
 
 
 class Query:
@@ -157,21 +153,27 @@ class Query:
                 "majority is 1 where most of the predicted interquartile range lies above the row's threshold."
             )
         if self.empty:
-            notes.append(f"{_texts(self.empty)} had nothing to read. An empty text keeps its rows, but ignore them.")
+            notes.append(
+                f"{counted(self.empty, 'text')} had nothing to read. An empty text keeps its rows, but ignore them."
+            )
         if self.seen:
-            notes.append(f"{_texts(self.seen)} occurred in the training data (seen), which is no test of the model.")
+            notes.append(
+                f"{counted(self.seen, 'text')} occurred in the training data (seen), which is no test of the model."
+            )
         if self.unfamiliar:
             notes.append(
-                f"{_texts(self.unfamiliar)} looked unlike the training texts (unfamiliar). Such a text's intervals are "
-                "half as wide again, and may still be too narrow."
+                f"{counted(self.unfamiliar, 'text')} looked unlike the training texts (unfamiliar). Such a text's "
+                "intervals are half as wide again, and may still be too narrow."
             )
         if self.card.synthetic:
             notes.append("The model was trained on synthetic data: its predictions say nothing about real people.")
         notes += self.by.notes
         if self.truncated:
-            notes.append(f"{_texts(self.truncated)} ran too long for the encoder, which read only the end.")
+            notes.append(f"{counted(self.truncated, 'text')} ran too long for the encoder, which read only the end.")
         if self.without_values:
-            notes.append(f"{_texts(self.without_values)} had no values, so the text was embedded in their place.")
+            notes.append(
+                f"{counted(self.without_values, 'text')} had no values, so the text was embedded in their place."
+            )
         return notes
 
     def _sizes(self, groups: pd.Series) -> pd.DataFrame:

@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 
 from lsld_lightning.data.label_space import LabelSpace
+from lsld_lightning.errors import counted
 from lsld_lightning.evaluation.names import TITLES, over_folds, worse_than_base_rate
 from lsld_lightning.reporting.probe_page import mention_warning
 from lsld_lightning.reporting.tables import print_table
@@ -27,7 +28,7 @@ def print_results(metrics: dict[str, Any]) -> None:
     reasons = {key: reason for key, reason in reasons.items() if key in shown}
     rows = [(title, mean[key], std[key], reasons.get(key, "")) for key, title in TITLES.items() if key in shown]
     table = pd.DataFrame(rows, columns=["Metric", "Mean", "SD", "Undefined where"])
-    scope = f"{len(folds)} test fold{'s' * (len(folds) > 1)}" if tested else "validation items"
+    scope = counted(len(folds), "test fold") if tested else "validation items"
     if tested and metrics.get("has_own_split"):
         fixed = metrics["settings"]["split"]["name"] == "fixed"
         scope = "its test split" if fixed else f"{scope}, which are not its official split"

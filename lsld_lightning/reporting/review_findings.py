@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from lsld_lightning.errors import counted
 from lsld_lightning.reviewing.result import CLEAR, CONTESTED, FEWEST_RATINGS, UNCERTAIN, Review
 
 
@@ -31,10 +32,6 @@ def left_out(review: Review) -> list[object]:
     return list(np.ravel(review.data.settings.get("exclude_raters") or []))
 
 
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def _raters(review: Review) -> Iterator[str]:
     flagged, judged = review.flagged, int((review.raters["ratings"] >= FEWEST_RATINGS).sum())
     if review.data.anonymous:
@@ -43,7 +40,7 @@ def _raters(review: Review) -> Iterator[str]:
         kinds = ", ".join(f"{count:,} {kind}" for kind, count in flagged["flag"].value_counts().items())
         share = flagged["ratings"].sum() / review.raters["ratings"].sum()
         yield (
-            f"Check the work of {_counted(len(flagged), 'flagged rater')} ({kinds}), who gave {share:.1%} of the "
+            f"Check the work of {counted(len(flagged), 'flagged rater')} ({kinds}), who gave {share:.1%} of the "
             "ratings. Nobody was dropped. The report has the line that leaves them out; after that, review again."
         )
     elif judged:
@@ -55,7 +52,7 @@ def _raters(review: Review) -> Iterator[str]:
         yield f"No rater could be checked, as none gave {FEWEST_RATINGS} ratings or more."
     if review.dissenters:
         yield (
-            f"Keep {_counted(len(review.dissenters), 'rater')} whose answers hardly follow the majority, but go with "
+            f"Keep {counted(len(review.dissenters), 'rater')} whose answers hardly follow the majority, but go with "
             "those of others who depart from it. That looks like a minority view, and is not flagged."
         )
 
@@ -70,10 +67,10 @@ def _labels(review: Review) -> Iterator[str]:
             right = review.consensus.loc[status == CLEAR, "confidence"].mean()
             line += f" Their exact median is expected to be right {right:.0%} of the time."
     if uncertain:
-        line += f" For {_counted(uncertain, 'uncertain item')}, there are too few ratings to tell."
+        line += f" For {counted(uncertain, 'uncertain item')}, there are too few ratings to tell."
     if overturned:
         what = "median differs from that of the ratings" if review.by_median else "majority differs from a plain vote"
-        line += f" On {_counted(overturned, 'item')}, the estimated {what}."
+        line += f" On {counted(overturned, 'item')}, the estimated {what}."
     yield line
 
 
@@ -81,9 +78,7 @@ def _next(review: Review) -> Iterator[str]:
     if review.next.empty:
         return
     before, after = review.outlook["error"].iloc[[0, -1]]
-    what = (
-        f"{_counted(len(review.next), 'rating')} in next.csv, on {_counted(review.next['item_id'].nunique(), 'item')}"
-    )
+    what = f"{counted(len(review.next), 'rating')} in next.csv, on {counted(review.next['item_id'].nunique(), 'item')}"
     who = f", from the groups by {review.descriptor} that it names" * bool(review.descriptor)
     fall = (
         f"the number of {review.mistakes} to fall from about {before:,.1f} to {after:,.1f}"
@@ -97,7 +92,7 @@ def _next(review: Review) -> Iterator[str]:
 def _contested(review: Review) -> Iterator[str]:
     if contested := int((review.consensus["status"] == CONTESTED).sum()):
         yield (
-            f"Decide by policy, or train on the shares, for {_counted(contested, 'contested item')}. People really "
+            f"Decide by policy, or train on the shares, for {counted(contested, 'contested item')}. People really "
             "split there, and more ratings won't make them agree."
         )
 
@@ -107,11 +102,11 @@ def _groups(review: Review) -> Iterator[str]:
         counts = (found["group"] + " (" + found["descriptor"] + ")").groupby(found["item_id"]).first().value_counts()
         named = "; ".join(f"{name} on {count:,}" for name, count in counts.head(3).items())
         yield (
-            f"Read the {_counted(found['item_id'].nunique(), 'item')} that a group sees differently from other raters, "
+            f"Read the {counted(found['item_id'].nunique(), 'item')} that a group sees differently from other raters, "
             f"beyond its usual strictness: {named}{', and others' * (len(counts) > 3)}."
         )
     elif review.compared:
         yield (
-            f"No group was found to see any one item differently ({_counted(review.compared, 'comparison')}, "
+            f"No group was found to see any one item differently ({counted(review.compared, 'comparison')}, "
             "corrected). A group gives one item few ratings, so only a stark difference could show."
         )
