@@ -29,10 +29,10 @@ from lsld_lightning.data.annotations import CODE
 from lsld_lightning.data.groups import FEWEST_RATERS
 from lsld_lightning.data.label_space import codes_of
 from lsld_lightning.data.verdicts import Judge, Verdicts
-from lsld_lightning.models.hierarchical.crossed_effects import crossed_effects
 from lsld_lightning.models.hierarchical.rater_terms import RaterTerms
 from lsld_lightning.models.raters import Schema
 from lsld_lightning.reporting.tables import print_table
+from lsld_lightning.stats.crossed_effects import crossed_effects
 
 SHARES = {"A": 0.75, "B": 0.15, "C": 0.08, "D": 0.02}
 PLANTED, PLANTED_POINTS = (0.05, 0.1, 0.2), (0.25, 0.5)

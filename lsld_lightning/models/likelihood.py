@@ -15,9 +15,7 @@ from torch.nn import functional
 from lsld_lightning.data.label_space import LabelSpace
 from lsld_lightning.errors import InputError
 from lsld_lightning.models.batches import Cells
-
-PROBIT = (16 * 3**0.5 / (15 * np.pi)) ** 2
-"""E sigmoid(z + e) is nearly sigmoid(z / sqrt(1 + this x Var e)) for a Gaussian e (Zeger, Liang and Albert 1988)."""
+from lsld_lightning.stats.links import PROBIT
 
 _FLOOR = 1e-6
 

@@ -19,8 +19,8 @@ from scipy.special import expit, logit, logsumexp, softmax
 
 from lsld_lightning.data.label_space import LabelSpace
 from lsld_lightning.evaluation.distributions import Floats
-from lsld_lightning.models.likelihood import PROBIT
 from lsld_lightning.options import Options
+from lsld_lightning.stats.links import PROBIT
 
 PERSON = "rater_id"
 """The grouping in which each newcomer is a group."""

@@ -21,10 +21,10 @@ from scipy import sparse
 from scipy.special import expit, softmax
 
 from lsld_lightning.evaluation.distributions import Floats
-from lsld_lightning.models.hierarchical.convergence import minimise
-from lsld_lightning.models.hierarchical.crossed_effects import Effects, Sites
-from lsld_lightning.models.likelihood import PROBIT
 from lsld_lightning.reviewing.text_prior import TextPrior
+from lsld_lightning.stats.convergence import minimise
+from lsld_lightning.stats.crossed_effects import Effects, Sites
+from lsld_lightning.stats.links import PROBIT
 
 _GRID = np.linspace(-30, 30, 1201)
 _NODES = np.linspace(-7, 7, 29)  # in standard deviations of an item's level

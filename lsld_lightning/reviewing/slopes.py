@@ -18,8 +18,8 @@ from scipy.special import expit, log_expit, logit
 from scipy.stats import norm
 
 from lsld_lightning.evaluation.distributions import Floats
-from lsld_lightning.models.likelihood import PROBIT
 from lsld_lightning.reviewing.levels import Gaussian, Levels
+from lsld_lightning.stats.links import PROBIT
 
 _KNOTS = np.linspace(-3, 4, 22)
 SLOPES = np.linspace(-3, 4, 351)

@@ -16,11 +16,11 @@ from lsld_lightning.features.human_values import ValueSet
 from lsld_lightning.features.item_features import ItemFeatures
 from lsld_lightning.features.prior import Prior
 from lsld_lightning.files.parsing import text_keys
-from lsld_lightning.models.hierarchical.crossed_effects import Effects
 from lsld_lightning.models.hierarchical.text_terms import TextTerms
 from lsld_lightning.models.hierarchical.views import JudgeScale, Viewer, Views
 from lsld_lightning.options import Names, Options
 from lsld_lightning.presets import preset
+from lsld_lightning.stats.crossed_effects import Effects
 from lsld_lightning.training.settings import usual_encoder
 
 FEWEST_TEXTS = 30

@@ -15,12 +15,12 @@ from sklearn.preprocessing import normalize
 
 from lsld_lightning import load_dataset
 from lsld_lightning.models.hierarchical import item_terms
-from lsld_lightning.models.hierarchical.crossed_effects import Effects, crossed_effects
 from lsld_lightning.models.hierarchical.kernel import Kernel, negative_log_marginal_likelihood
 from lsld_lightning.models.hierarchical.mixed_model import MixedModel
 from lsld_lightning.models.hierarchical.residuals import fit_residuals
 from lsld_lightning.models.hierarchical.ridge import ridge
 from lsld_lightning.models.likelihood import Bernoulli
+from lsld_lightning.stats.crossed_effects import Effects, crossed_effects
 
 NODES, WEIGHTS = np.polynomial.hermite_e.hermegauss(60)
 

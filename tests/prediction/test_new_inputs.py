@@ -9,8 +9,8 @@ from scipy.stats import norm
 
 from lsld_lightning import Annotations, InputError, Predictor, cross_validate, fit
 from lsld_lightning.data.label_space import LabelSpace
-from lsld_lightning.models.likelihood import PROBIT
 from lsld_lightning.models.newcomers import Newcomers
+from lsld_lightning.stats.links import PROBIT
 from tests.support import command, quick, scale_table
 
 TABLE = scale_table()

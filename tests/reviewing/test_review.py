@@ -11,8 +11,8 @@ import pytest
 
 from lsld_lightning import Annotations, InputError, load_dataset, run_review
 from lsld_lightning.features.human_values import NO_VALUES
-from lsld_lightning.models.hierarchical.crossed_effects import Effects
 from lsld_lightning.reviewing.text_prior import TextPrior, TextPriorOptions
+from lsld_lightning.stats.crossed_effects import Effects
 from tests.reviewing.test_estimates import simulated
 from tests.support import CASES, command
 

@@ -18,9 +18,9 @@ from torch import Tensor
 
 from lsld_lightning.evaluation.distributions import Floats
 from lsld_lightning.models.hierarchical.anchors import Anchors
-from lsld_lightning.models.hierarchical.crossed_effects import Effects
 from lsld_lightning.models.hierarchical.kernel import Kernel, View, stacked
 from lsld_lightning.models.hierarchical.ridge import ridge
+from lsld_lightning.stats.crossed_effects import Effects
 
 _BLOCKS = 10
 _GROUP_RANK = 128  # a group's departure is a small signal, which only the leading directions can carry

@@ -24,7 +24,7 @@ from sklearn.preprocessing import normalize
 from torch import Tensor
 
 from lsld_lightning.evaluation.distributions import Floats
-from lsld_lightning.models.hierarchical.convergence import minimise
+from lsld_lightning.stats.convergence import minimise
 
 View = Any
 """[items, dimensions]: a dense array of embeddings, or a sparse one of n-gram counts."""

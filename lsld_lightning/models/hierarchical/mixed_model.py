@@ -15,8 +15,8 @@ import torch
 from torch import Tensor
 
 from lsld_lightning.evaluation.distributions import Floats
-from lsld_lightning.models.hierarchical.convergence import minimise
-from lsld_lightning.models.hierarchical.crossed_effects import Effects
+from lsld_lightning.stats.convergence import minimise
+from lsld_lightning.stats.crossed_effects import Effects
 
 _FLAT_PRIOR = 3.0  # in log-odds: wide enough to leave a reported effect unshrunk
 _USUAL_SCALE, _SPREAD_OF_LOG_SCALES = 0.3, 1.5

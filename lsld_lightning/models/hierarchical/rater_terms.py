@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
-from lsld_lightning.models.hierarchical.crossed_effects import Effects
 from lsld_lightning.models.hierarchical.mixed_model import MixedModel
 from lsld_lightning.models.raters import EncodedRaters, Schema
+from lsld_lightning.stats.crossed_effects import Effects
 
 _Z_95 = 1.959964
 _HASH_BASE = 1_000_003

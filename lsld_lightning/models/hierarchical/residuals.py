@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lsld_lightning.evaluation.distributions import Floats
-from lsld_lightning.models.hierarchical.convergence import iterate, next_variance
+from lsld_lightning.stats.convergence import iterate, next_variance
 
 _LEAST_VARIANCE = 1e-3
 

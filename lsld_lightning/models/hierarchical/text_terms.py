@@ -15,9 +15,9 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from lsld_lightning.models.hierarchical.anchors import Anchors
-from lsld_lightning.models.hierarchical.crossed_effects import Effects
 from lsld_lightning.models.hierarchical.item_terms import ItemTerms
 from lsld_lightning.models.hierarchical.views import Views
+from lsld_lightning.stats.crossed_effects import Effects
 
 _FEWEST_UNSEEN = 30
 

@@ -13,12 +13,12 @@ from lsld_lightning.data import sentences
 from lsld_lightning.evaluation.distributions import Floats
 from lsld_lightning.models.batches import Cells
 from lsld_lightning.models.hierarchical.anchors import Anchors
-from lsld_lightning.models.hierarchical.crossed_effects import crossed_effects, slope_and_curvature
 from lsld_lightning.models.hierarchical.rater_terms import RaterTerms
 from lsld_lightning.models.hierarchical.residuals import fit_residuals
 from lsld_lightning.models.hierarchical.text_terms import TextTerms
 from lsld_lightning.models.hierarchical.views import Views
 from lsld_lightning.models.raters import EncodedRaters, Schema
+from lsld_lightning.stats.crossed_effects import crossed_effects, slope_and_curvature
 
 
 class Trait(nn.Module):

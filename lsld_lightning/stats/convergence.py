@@ -1,4 +1,4 @@
-"""When the hierarchical model's iterations stop, and when the user is told that they stopped too soon."""
+"""When an iterative fit stops, and when the user is told that it stopped too soon."""
 
 import logging
 from collections.abc import Callable
@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 from scipy.optimize import minimize
 
-from lsld_lightning.evaluation.distributions import Floats
+from lsld_lightning.stats.links import Floats
 
 log = logging.getLogger(__name__)
 

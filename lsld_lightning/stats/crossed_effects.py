@@ -30,9 +30,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, logit
 
-from lsld_lightning.evaluation.distributions import Floats
-from lsld_lightning.models.hierarchical.convergence import iterate, next_variance
-from lsld_lightning.models.likelihood import PROBIT
+from lsld_lightning.stats.convergence import iterate, next_variance
+from lsld_lightning.stats.links import PROBIT, Floats
 
 _DAMPING = 0.6  # the share of each update that is taken; parallel updates would otherwise oscillate
 _LATE_DAMPING = 0.35  # sparse data, which needs further sweeps, oscillates more readily
