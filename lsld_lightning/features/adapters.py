@@ -14,14 +14,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from lsld_lightning.features.embeddings import cached_rows
-from lsld_lightning.features.pretrained import (
-    for_inference,
-    half_precision,
-    inference_batches,
-    loading,
-    pick_device,
-    token_limit,
-)
+from lsld_lightning.features.pretrained import for_inference, inference_batches, loading, pick_device, token_limit
 from lsld_lightning.files.storage import file_stamps
 
 
@@ -48,25 +41,23 @@ class Adapter:
         return {name: getattr(self, name) for name in self.__dataclass_fields__}
 
     def states(self, texts: Sequence[str], *, store: bool = True, device: str = "auto") -> NDArray[np.float32]:
-        """Each text's mean hidden state, from the cache where it is there."""
+        """Each text's mean hidden state, from the cache where it is there. It is computed in float32 on any device,
+        so that a model reads the same of a text wherever it was trained and wherever it predicts.
+        """
+        device = pick_device(device)
 
         def encode(some: list[str]) -> NDArray[np.float32]:
-            tokenizer, model = _merged(self, pick_device(device))
+            tokenizer, model = _merged(self, device)
             tokens, rows = tokenized(tokenizer, model, some, self.max_tokens), dict[int, NDArray[np.float32]]()
-            cuda = model.device.type == "cuda"
-            with torch.inference_mode(), torch.autocast(model.device.type, half_precision(model.device), enabled=cuda):
+            with torch.inference_mode():
                 for batch in inference_batches(tokens, model.device):
                     padded = tokenizer.pad({"input_ids": [tokens[row] for row in batch]}, return_tensors="pt")
                     rows.update(zip(batch, mean_state(model, padded.to(model.device)).cpu().numpy(), strict=True))
             return np.stack([rows[row] for row in range(len(some))])
 
-        return cached_rows(
-            texts,
-            [self.fingerprint, *file_stamps(self.backbone)],
-            encode,
-            store,
-            f"Embedding with the adapted {self.backbone}",
-        )
+        # Rows under a key without these last parts are an earlier release's, and may be in half precision.
+        identity = [self.fingerprint, *file_stamps(self.backbone), "float32", torch.device(device).type]
+        return cached_rows(texts, identity, encode, store, f"Embedding with the adapted {self.backbone}")
 
     def scores(self, states: NDArray[np.float32]) -> NDArray[np.float32]:
         """[texts, heads], in log-odds."""

@@ -11,7 +11,7 @@ import torch
 from lsld_lightning import Annotations, InputError, Predictor, cross_validate, load_dataset
 from lsld_lightning.data import sentences
 from lsld_lightning.features.adapters import mean_state
-from lsld_lightning.features.embeddings import DEFAULT_ENCODER
+from lsld_lightning.features.embeddings import DEFAULT_ENCODER, cached_rows
 from lsld_lightning.features.prior import SHIPPED, Prior, content_hashes
 from lsld_lightning.jobs.prior_job import card
 from lsld_lightning.training.adapter_tuning import AdaptedEncoder, AdapterOptions
@@ -29,6 +29,12 @@ def test_the_merged_adapter_gives_pefts_own_output():
         expected = mean_state(model.encoder, model.tokenizer(texts, padding=True, return_tensors="pt"))
         np.testing.assert_allclose(adapter.states(texts), expected, atol=2e-3)
         np.testing.assert_allclose(adapter.scores(adapter.states(texts)), model.head(expected), atol=2e-3)
+
+
+def test_rows_that_an_earlier_release_may_have_cached_in_half_precision_are_not_served(empty_cache):
+    adapter, texts = Prior.load("toxicity").adapter, ["Short."]
+    cached_rows(texts, [adapter.fingerprint], lambda _: np.zeros((1, 384), np.float32), True, "An earlier run")
+    assert np.abs(adapter.states(texts)).max() > 0.1
 
 
 def test_copies_of_a_post_have_one_hash():
