@@ -2,8 +2,8 @@ defaults:
   - command
   - _self_
 
-project: lsld-lightning
-entity: null     # default: your own
+project: ${oc.env:WANDB_PROJECT,lsld-lightning}
+entity: ${oc.env:WANDB_ENTITY,null}  # null is your own
 name: LSLD experiments
 dry_run: false   # build and list the panels, and send nothing
 data_dir: null   # accepted as by every command, and never read

@@ -20,7 +20,7 @@ from lsld_lightning.evaluation.metrics import ROC_GRID
 from lsld_lightning.evaluation.names import TITLES, over_folds
 from lsld_lightning.options import Names, Options
 from lsld_lightning.store.run_folder import subgroup_table
-from lsld_lightning.tracking.wandb_login import logged_in, user_settings
+from lsld_lightning.tracking.wandb_login import DEFAULT_PROJECT, logged_in, run_settings, user_settings
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +32,7 @@ _CURVES = {
 
 class LoggerOptions(Options):
     name: Literal["wandb", "csv"]
-    project: str = "lsld-lightning"
+    project: str | None = None
     entity: str | None = None
     group: str | None = None
     tags: Names = ()
@@ -135,21 +135,23 @@ def track(
     import wandb
 
     mode = _mode(options)
-    quiet: dict[str, Any] = {
+    defaults = {
+        "project": DEFAULT_PROJECT,
+        "run_group": sweep,
+        "run_name": name,
+        "root_dir": str(folder),
         "silent": True,
         "console": "off",
         "disable_git": True,
         "save_code": False,
         "x_save_requirements": False,
+        "x_disable_stats": mode != "online",
+        "x_disable_meta": mode != "online",
     }
-    settings = wandb.Settings(**quiet, x_disable_stats=mode != "online", x_disable_meta=mode != "online")
-    arguments: dict[str, Any] = options.model_dump(include={"project", "entity", "tags"}) | {
-        "group": options.group or sweep
-    }
+    chosen = {"project": options.project, "entity": options.entity, "run_group": options.group}
+    settings = run_settings(defaults, chosen, options.tags)
     try:
-        run = wandb.init(
-            **arguments, name=name, config=config, dir=folder, mode=mode, settings=settings, reinit="create_new"
-        )
+        run = wandb.init(config=config, mode=mode, settings=settings, reinit="create_new")
     except wandb.errors.Error as error:
         raise InputError(
             f"W&B didn't start: {error} Run `wandb login`, or set logger.mode=offline or logger=csv."
