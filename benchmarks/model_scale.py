@@ -41,7 +41,7 @@ def write_tables(folder: Path, scale: int) -> None:
     prior = Prior.load("toxicity")
     states = prior.states(items["safe_1"].tolist())
     rows = (states + np.random.default_rng(0).normal(0, 0.03, states.shape)).astype("<f4")
-    keys = (digest(prior.adapter.fingerprint, tidied(text)) for text in items["text"])
+    keys = (digest(prior.adapter.fingerprint, "float32", "cpu", tidied(text)) for text in items["text"])
     Cache("embeddings").put({key: row.tobytes() for key, row in zip(keys, rows, strict=True)})
 
 
