@@ -8,6 +8,7 @@ encoding: utf-8
 # Columns
 item: item_id           # null: items are told apart by their text
 rater: rater_id         # null: raters are anonymous
+rater_per_file: false   # true: each of ratings_file is one rater's, whose id is the file's name
 text: [text]            # several make a conversation, and the last is the one rated. `audit` needs none
 pair: null              # true: raters compared the two texts. null: so they may have, if there is a scale or classes
 label: label            # a list names one-hot columns
@@ -28,7 +29,7 @@ threshold: null         # this number or more is toxic; with a scale, this answe
 
 # Policies
 order: file                   # file | numeric: the order of items, which folds follow
-repeated_ratings: first       # first | last | keep | error
+repeated_ratings: auto        # first | last | keep | error | auto: first, but refuse where over a fifth are repeats
 conflicting_profiles: first   # first | last | error
 conflicting_texts: error      # error | first
 escaped_texts: false          # true: texts hold backslash escapes such as \n and \u2019, which are undone

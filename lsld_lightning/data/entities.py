@@ -30,7 +30,8 @@ def item_table(rows: pd.DataFrame, path: str, spec: TableSpec, note: Note) -> pd
             first, second = distinct.index[distinct["id"] == item][:2]
             raise InputError(
                 f"{path}: item {item!r} has two different texts, in rows {first} and {second}. Give each text its "
-                "own id, or keep the first with dataset.conflicting_texts=first."
+                "own id, tell items apart by their texts with dataset.item=null, or keep the first with "
+                "dataset.conflicting_texts=first."
             )
         note(distinct.loc[again, "id"].nunique(), "items with more than one text, of which the first is kept")
     order = rows["item_id"].drop_duplicates()

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from lsld_lightning import limits
-from lsld_lightning.data import cells, exports, fixed_split
+from lsld_lightning.data import cells, exports, fixed_split, provenance, repeats
 from lsld_lightning.data.annotations import CODE, GUESS, REMOVAL, SIDE, SKIPPED, Annotations
 from lsld_lightning.data.entities import item_table, rater_table
 from lsld_lightning.data.labels import LABEL_SETTINGS, read_answers, read_codes, read_labels
@@ -18,7 +18,7 @@ from lsld_lightning.files import parsing
 from lsld_lightning.files.archives import File
 from lsld_lightning.files.cache import digest
 from lsld_lightning.files.row_limit import too_many_rows
-from lsld_lightning.files.tables import Frame, Source, missing_column, placed, read_table, sources_in
+from lsld_lightning.files.tables import Frame, Source, missing_column, placed, sources_in
 
 _LABEL_REMEDY = (
     "Say what each means with dataset.positive=[...], dataset.negative=[...], dataset.abstain=[...] and "
@@ -51,6 +51,11 @@ class _Reader:
 
     def __init__(self, export: exports.Export, needs_texts: bool, frames: dict[str, Frame]) -> None:
         spec, self.sources, self.notes = export.spec, export.sources, list(export.notes)
+        self.export, self.file_raters = export, repeats.raters_by_file(self.sources) * spec.rater_per_file
+        if spec.rater_per_file:
+            if spec.wide or spec.lists:
+                raise InputError("dataset.rater_per_file needs a row for each rating. Leave out dataset.wide or lists.")
+            spec = spec.model_copy(update={"rater": spec.rater or "rater_id"})
         self.path = str(self.sources[0]) + f" and {len(self.sources) - 1} more" * (len(self.sources) > 1)
         self.file_sides = [] if spec.split else fixed_split.sides_by_name(self.sources)
         spec = spec.model_copy(update={"split": SIDE}) if self.file_sides else spec
@@ -91,6 +96,9 @@ class _Reader:
         answer = self._answers(rows[self.label])
         if not (answer < self.space.size).any():
             raise InputError(f"{path}: every label is empty or an abstention. Check dataset.label and dataset.abstain.")
+        if self.file_raters and self.segments:
+            texts = pd.Series(parsing.join_segments(items, self.segments), items["item_id"])
+            repeats.check_items_are_shared(rows, texts, path)
         described = self._joined(rows, rater_rows, spec.raters_file, "rater_id", self.rater_fields)
         raters = rater_table(*described, spec, self._note)
         ratings = pd.DataFrame(
@@ -105,7 +113,8 @@ class _Reader:
                 SKIPPED: answer.isna().to_numpy(),
             }
         )
-        keep, tested = self._kept(ratings, rows), _is_test(items)
+        keep, tested = repeats.kept(ratings, rows, spec, path, self._note), _is_test(items)
+        origin = self._origin(rows, items, ratings["item"], answer.where(keep))
         if not ratings[SKIPPED][keep].any():
             del ratings[SKIPPED]
         rated = items.index.isin(ratings.loc[keep, "item"])
@@ -116,7 +125,27 @@ class _Reader:
         )
         pair = len(self.segments) == 2 and (not self.space.plain if spec.pair is None else spec.pair)
         whole = replace(whole, synthetic=spec.synthetic, space=self.space, pair=pair)
-        return whole.keep_ratings(keep, *self.notes, items=tested)
+        return whole.keep_ratings(keep, *origin, *self.notes, items=tested)
+
+    def _origin(self, rows: pd.DataFrame, items: pd.DataFrame, item: pd.Series, answer: pd.Series) -> list[str]:
+        """What was read as the answer, one rating, and what else could have been read."""
+        spec, given, unread = self.spec, (answer < self.space.size).to_numpy(), self.export.unread
+        if spec.wide:
+            lines = [f"answers read from a column for each rater ({rows['rater_id'][given].nunique():,})"]
+        else:
+            lines = [f"answers read from {self.export.read or listing(spec.label_columns)}"]
+        if given.any():
+            first = int(given.argmax())
+            (text,) = parsing.join_segments(items.iloc[[item.iloc[first]]], self.segments)
+            lines.append(provenance.example(rows.iloc[first], self.label, int(answer.iloc[first]), self.space, text))
+        if spec.format == "table" and not spec.wide:
+            own = [spec.item or "", spec.rater or "", "item_id", "rater_id", *spec.answer_columns, *spec.rating_columns]
+            unread = provenance.columns_like(rows, self.label, [*own, *self.item_fields, *self.rater_fields])
+        if unread:
+            lines.append(f"answers left unread: {listing(unread, 12)}")
+        if provenance.never_differ(item[given], answer[given]):
+            lines.append("no two ratings of an item differ: check that this is not a label that raters were shown")
+        return lines
 
     def _given(self, answer: pd.Series) -> np.ndarray:
         return answer.where(answer < self.space.size).to_numpy()
@@ -126,8 +155,7 @@ class _Reader:
             self.notes.append(f"{what}: {count:,}")
 
     def _table(self, source: Source, required: Sequence[str | None], optional: Sequence[str] = ()) -> pd.DataFrame:
-        columns = [name for name in required if name]
-        return read_table(source, columns, optional=optional, encoding=self.spec.encoding, most_rows=limits.RATINGS)
+        return exports.read(source, self.spec, [name for name in required if name], optional)
 
     def _cleaned(self, table: pd.DataFrame) -> pd.DataFrame:
         table = parsing.replaced(table, self.spec.replace or {})
@@ -147,9 +175,11 @@ class _Reader:
     def _rating_files(self, required: list[str | None], own: list[str | None]) -> pd.DataFrame:
         """The files as one table. One that is named as the test file needs none of the ratings' ``own`` columns."""
         spec, tables, optional = self.spec, [], [*self.item_fields, *self.rater_fields]
-        for source, side in zip_longest(self.sources, self.file_sides):
+        for source, side, rater in zip_longest(self.sources, self.file_sides, self.file_raters):
             spared = [SIDE] * bool(side) + [*filter(None, own), *self.rater_fields] * (side == "test")
+            spared += [str(spec.rater)] * bool(rater)
             table = self._table(source, [name for name in required if name not in spared], [*optional, *spared])
+            table = repeats.as_one_raters(table, rater, self.export.spec, source) if rater else table
             tables.append((source, table.assign(**{SIDE: side} if side else {})))
             if sum(len(table) for _, table in tables) > limits.RATINGS:
                 raise too_many_rows(self.path, limits.RATINGS)
@@ -193,7 +223,7 @@ class _Reader:
 
     def _with_raters(self, rows: pd.DataFrame, items: pd.DataFrame) -> pd.DataFrame:
         """Less the rows that only name an item, as a test item's may, and any from a file with a row per item."""
-        by_item = self.spec.lists or bool(self.spec.wide) or self.spec.format in ("label_studio", "lewidi")
+        by_item = self.spec.lists or bool(self.spec.wide) or self.spec.format in ("label_studio", "lewidi", "prodigy")
         may_lack = by_item | rows["item_id"].isin(items["item_id"][_is_test(items)])
         rows = rows[~((rows["rater_id"] == "") & (rows[self.label].str.strip() == "") & may_lack)]
         parsing.ids(rows["rater_id"].rename(self.spec.rater), self.path)
@@ -225,7 +255,7 @@ class _Reader:
                 "A wide table has one cell a rating: vicarious, removal and rating_columns need a long one."
             )
         fields = [name for name in self.item_fields if name in wide]
-        others = [name for name in wide if name != spec.item and name not in fields]
+        others = [name for name in wide if name not in (spec.item, repeats.FILE, *fields)]
         columns = list(spec.wide) if isinstance(spec.wide, tuple) else others
         known = {} if rater_rows is None else {parsing.header_key(name): name for name in rater_rows["rater_id"]}
         exact = set(known.values()) if rater_rows is None else set(rater_rows["rater_id"])
@@ -238,7 +268,7 @@ class _Reader:
             raise too_many_rows(f"{self.path}, as a row for each rating,", limits.RATINGS)
         labels = pd.concat(wide[name].iloc[some] for name, some in zip(columns, filled, strict=True))
         order = np.argsort(row, kind="stable")
-        items = wide[fields].assign(item_id=item_ids)
+        items = wide.filter([*fields, repeats.FILE]).assign(item_id=item_ids)
         long = items.iloc[row[order]].assign(rater_id=names[column[order]], **{self.label: labels.array[order]})
         unrated = items[~np.isin(np.arange(len(wide)), row)]
         return pd.concat([long, unrated]).fillna("")
@@ -267,25 +297,6 @@ class _Reader:
             remedy += " If a column is not a rater's, list those that are: dataset.wide=[...]."
         return read_answers(column, self.path, **mapping, remedy=remedy)
 
-    def _kept(self, ratings: pd.DataFrame, rows: pd.DataFrame) -> np.ndarray:
-        """Which rows to keep where a rater met an item more than once. A skipped rating never beats a real one."""
-        policy, pairs, skipped = self.spec.repeated_ratings, ratings[["item", "rater"]], ratings[SKIPPED].to_numpy()
-        again, replaced = np.zeros((2, len(ratings)), bool)
-        if not self.anonymous:
-            again[~skipped] = pairs[~skipped].duplicated(keep="last" if policy == "last" else "first")
-            if skipped.any():
-                replaced[skipped] = pd.concat([pairs[~skipped], pairs[skipped]]).duplicated().iloc[-skipped.sum() :]
-        if policy == "error" and again.any():
-            row = rows.iloc[again.argmax()]
-            raise InputError(
-                f"{self.path}, row {row.name}: rater {row['rater_id']!r} rates item {row['item_id']!r} "
-                "again. Remove the repeat, or set dataset.repeated_ratings=first, last or keep."
-            )
-        fate = "kept" if policy == "keep" else "dropped"
-        self._note(replaced.sum(), "rows with no answer dropped for another row by the same rater on the same item")
-        self._note(again.sum(), f"repeated ratings {fate} (dataset.repeated_ratings={policy})")
-        return ~replaced & (~again | (policy == "keep"))
-
 
 def _is_test(items: pd.DataFrame) -> np.ndarray:
     return (items[SIDE] == "test").to_numpy() if SIDE in items else np.zeros(len(items), bool)
@@ -299,7 +310,8 @@ def _stacked(tables: list[tuple[Frame | File, pd.DataFrame]], shared: list[str])
         lacking = [(source, table) for source, table in tables if name not in table]
         if 0 < len(lacking) < len(tables):
             raise missing_column(lacking[0][0], name, [], list(lacking[0][1]))
-    return pd.concat(placed(table, source) for source, table in tables).fillna("")
+    numbered = (placed(table, source).assign(**{repeats.FILE: n}) for n, (source, table) in enumerate(tables))
+    return pd.concat(numbered).fillna("")
 
 
 def _positions(used: pd.Series, known: pd.Series, path: str, known_path: str | None, kind: str) -> np.ndarray:

@@ -25,7 +25,7 @@ OneOrMore = Annotated[str | tuple[str, ...] | None, BeforeValidator(_one_or_more
 
 class TableSpec(Options):
     name: str = "table"
-    format: Literal["table", "mturk", "qualtrics", "label_studio", "lewidi"] = "table"
+    format: Literal["table", "mturk", "qualtrics", "label_studio", "lewidi", "prodigy", "survey"] = "table"
     ratings_file: OneOrMore = None
     items_file: str | None = None
     raters_file: str | None = None
@@ -35,6 +35,7 @@ class TableSpec(Options):
 
     item: str | None = "item_id"
     rater: str | None = "rater_id"
+    rater_per_file: bool = False
     text: Names = ("text",)
     pair: bool | None = None
     label: OneOrMore = "label"
@@ -53,7 +54,7 @@ class TableSpec(Options):
     threshold: float | str | None = Field(default=None, union_mode="left_to_right")
 
     order: Literal["file", "numeric"] = "file"
-    repeated_ratings: Literal["first", "last", "keep", "error"] = "first"
+    repeated_ratings: Literal["auto", "first", "last", "keep", "error"] = "auto"
     conflicting_profiles: Literal["first", "last", "error"] = "first"
     conflicting_texts: Literal["error", "first"] = "error"
     escaped_texts: bool = False
@@ -89,6 +90,16 @@ class TableSpec(Options):
         return (self.label,) if isinstance(self.label, str) else self.label or ()
 
     @property
+    def answer_columns(self) -> tuple[str, ...]:
+        """All that must hold what raters said of an item."""
+        return (*self.label_columns, *(self.vicarious or {}).values(), *filter(None, [self.removal]))
+
+    @property
+    def listed_answers(self) -> set[str]:
+        """The keys of the answers that the settings name."""
+        return set(map(answer_key, [*self.positive, *self.negative, *self.scale, *self.classes]))
+
+    @property
     def all_descriptors(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys([*self.descriptors, *self.continuous]))
 
@@ -98,7 +109,7 @@ class TableSpec(Options):
 
     @property
     def anonymous(self) -> bool:
-        return self.rater is None and not self.wide
+        return self.rater is None and not self.wide and not self.rater_per_file
 
     @property
     def item_roles(self) -> dict[str, str]:

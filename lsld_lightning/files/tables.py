@@ -7,6 +7,7 @@ names the file too.
 
 import re
 import zipfile
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -55,9 +56,12 @@ def read_table(
     encoding: str = "utf-8",
     omitted: Sequence[str] = (),
     most_rows: int | None = None,
+    namesakes: bool = False,
 ) -> pd.DataFrame:
     """Read a whole file; see ``iter_table``."""
-    parts = iter_table(path, columns, optional=optional, encoding=encoding, omitted=omitted, most_rows=most_rows)
+    parts = iter_table(
+        path, columns, optional=optional, encoding=encoding, omitted=omitted, most_rows=most_rows, namesakes=namesakes
+    )
     return pd.concat(parts).fillna("")
 
 
@@ -70,16 +74,18 @@ def iter_table(
     omitted: Sequence[str] = (),
     rows: int = 50_000,
     most_rows: int | None = None,
+    namesakes: bool = False,
 ) -> Iterator[pd.DataFrame]:
     """Read a file in parts of at most ``rows`` rows, and refuse one that has more than ``most_rows`` in all.
 
     ``columns`` must be there and ``optional`` ones may be. Both are matched whatever their letter case and spacing,
     come back under the names asked for, and locate the header below a title. Other columns keep their own names.
-    Rows may leave out the cells of ``omitted`` columns at the header's end.
+    Rows may leave out the cells of ``omitted`` columns at the header's end. With ``namesakes``, columns that were not
+    asked for may share a name, and each comes back with its number, as in "Q2 (column 12)".
     """
     sources, wanted, size = sources_in(path), [*columns, *optional], 0
     for source in sources:
-        for part in _checked(source, columns, wanted, encoding, omitted, rows, most_rows):
+        for part in _checked(source, columns, wanted, encoding, omitted, rows, most_rows, namesakes):
             if most_rows and (size := size + len(part)) > most_rows:
                 raise row_limit.too_many_rows(str(path), most_rows)
             yield placed(part, source) if len(sources) > 1 else part
@@ -88,6 +94,11 @@ def iter_table(
 def placed(table: pd.DataFrame, source: Frame | File) -> pd.DataFrame:
     """With the file's name in each row's place, as in "row 7 of b.csv"."""
     return table.set_axis(table.index.astype("str") + f" of {source}")
+
+
+def as_typed(name: str) -> str:
+    """A column's name, less the number that tells it from its namesakes."""
+    return re.sub(r" \(column \d+\)$", "", name)
 
 
 def read_lines(path: Path, encoding: str = "utf-8") -> list[str]:
@@ -106,6 +117,7 @@ def _checked(
     omitted: Sequence[str],
     rows: int,
     most_rows: int | None,
+    namesakes: bool,
 ) -> Iterator[pd.DataFrame]:
     size, last = 0, None
     try:
@@ -117,7 +129,7 @@ def _checked(
                 raise row_limit.too_many_rows(str(source), most_rows)
             parts = reading.parts(rows)
         for part in parts:
-            part = _named(part, columns, wanted, source)
+            part = _named(part, columns, wanted, source, namesakes)
             part = part[(part.apply(lambda cells: cells.str.strip()) != "").any(axis=1)]
             size += len(part)
             if len(part):
@@ -145,7 +157,9 @@ def _is_totals(cells: Sequence[str]) -> bool:
     return bool(named) and len(cells) > 1 and all(re.fullmatch(r"[-+\d.,% ]+", cell) for cell in others)
 
 
-def _named(part: pd.DataFrame, required: Sequence[str], wanted: Sequence[str], path: Source) -> pd.DataFrame:
+def _named(
+    part: pd.DataFrame, required: Sequence[str], wanted: Sequence[str], path: Source, namesakes: bool
+) -> pd.DataFrame:
     asked = {header_key(name): name for name in wanted}
     typed = [str(name).strip() for name in part.columns]
     names = [
@@ -153,8 +167,10 @@ def _named(part: pd.DataFrame, required: Sequence[str], wanted: Sequence[str], p
         for name in typed
     ]
     names = [name or f"(column {index})" for index, name in enumerate(names, 1)]
-    if twice := sorted({name for name in names if names.count(name) > 1}):
+    counts = Counter(names)
+    if twice := sorted(name for name, count in counts.items() if count > 1 and (name in wanted or not namesakes)):
         raise InputError(f"{path} has more than one column named {listing(twice)}. Rename or remove one.")
+    names = [name if counts[name] == 1 else f"{name} (column {index})" for index, name in enumerate(names, 1)]
     if missing := [name for name in required if name not in names]:
         raise missing_column(path, missing[0], [name for name in names if name not in required], names)
     return part.set_axis(names, axis=1)

@@ -26,6 +26,7 @@ _ADDED_SETTINGS: Config = {
     "dataset.lists": False,
     "dataset.pair": None,
     "dataset.toxicity": True,
+    "dataset.rater_per_file": False,
     "split.train_on_dev": False,
     "model.prior": None,
     "model.scores": [],
@@ -98,6 +99,8 @@ def departures(method: Config) -> dict[str, Any]:
 
 
 def without_added(config: Config, prefix: str = "") -> Config:
+    if prefix == "dataset." and config.get("repeated_ratings") == "auto":  # it reads what the former default read
+        config = config | {"repeated_ratings": "first"}
     return {
         key: without_added(value, f"{prefix}{key}.") if isinstance(value, dict) else value
         for key, value in config.items()

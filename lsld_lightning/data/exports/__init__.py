@@ -7,14 +7,14 @@ from itertools import islice
 import pandas as pd
 
 from lsld_lightning.data.exports import label_studio, lewidi, mturk, qualtrics
-from lsld_lightning.data.exports.base import Export, Table
+from lsld_lightning.data.exports.base import Export, Table, read
 from lsld_lightning.data.spec import TableSpec
 from lsld_lightning.errors import InputError
 from lsld_lightning.files.formats import Reading
 from lsld_lightning.files.parsing import header_key
 from lsld_lightning.files.tables import Frame
 
-__all__ = ["Export", "adapt", "naming_the_setting", "unread_notes"]
+__all__ = ["Export", "adapt", "naming_the_setting", "read", "unread_notes"]
 
 _ADAPTERS: dict[str, Callable[[TableSpec, Sequence[Table]], Export]] = {
     "mturk": mturk.adapt,

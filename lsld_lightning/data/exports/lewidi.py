@@ -65,7 +65,7 @@ def adapt(spec: TableSpec, sources: Sequence[Table]) -> Export:
     settled: dict[str, Any] = {"text": spec.text or tuple(segments)}
     if spec.raters_file and spec.raters_file.endswith(("meta.json", "meta.json.gz", "meta.json.zip")):
         tables, settled["raters_file"] = [_described(table, spec) for table in tables], None
-    return exported(spec, sources, tables, {}, **settled)
+    return exported(spec, sources, tables, {}, **settled)._replace(read="'annotations'" * (spec.label == "label"))
 
 
 def _object(cell: str) -> dict[str, Any]:
