@@ -9,7 +9,8 @@ from pydantic import Field
 
 from lsld_lightning.agreement import error_rates, gaps, grasp, judges, operating_points, raters, reliability, texts
 from lsld_lightning.agreement.evidence import Evidence
-from lsld_lightning.agreement.group_tests import corrected, stand_out
+from lsld_lightning.agreement.group_tests import corrected, stand_out, was_tested
+from lsld_lightning.agreement.overlap import OVERLAP_COLUMNS, overlap_table
 from lsld_lightning.data.annotations import REMOVAL, Annotations
 from lsld_lightning.data.label_space import LabelSpace
 from lsld_lightning.data.verdicts import MACHINES, Judge, Period
@@ -71,6 +72,15 @@ class Audit:
     def rater_pairs(self) -> pd.DataFrame:
         return pd.DataFrame() if self.data is None else reliability.rater_pairs(self.data)
 
+    @cached_property
+    def overlap(self) -> pd.DataFrame:
+        return overlap_table(self.data, self.evidence.groups) if self.data else pd.DataFrame(columns=OVERLAP_COLUMNS)
+
+    @cached_property
+    def uneven(self) -> list[str]:
+        """The descriptors whose groups rated different items, so that only tests on shared items compare them."""
+        return list(self.overlap.loc[self.overlap["own_items"].astype(bool), "descriptor"].unique())
+
     @property
     def gaps(self) -> pd.DataFrame:
         """With ``finding``, which marks the groups that the page may name."""
@@ -92,7 +102,7 @@ class Audit:
 
     @property
     def error_gaps(self) -> pd.DataFrame:
-        """With ``finding`` too."""
+        """With ``finding`` too, and ``tested``, which marks the rows that could have been one."""
         return self._tested[2]
 
     @cached_property
@@ -215,6 +225,7 @@ class Audit:
             "error_gaps": self.error_gaps,
             "operating_points": self.operating_points,
             "group_intervals": self.cohesion,
+            "overlap": self.overlap,
             "rater_pairs": self.rater_pairs,
             "match_scores": self.matches,
             "removals": self.removals,
@@ -225,7 +236,7 @@ class Audit:
             "gaps": self.gaps[gaps.gap_columns(self.space)],
             "reliability": self.reliability,
             "agreement": self.pairs[judges.AGREEMENT_COLUMNS],
-            "groups": self.cohesion[grasp.GROUP_COLUMNS],
+            "groups": self.cohesion.reindex(columns=[*grasp.GROUP_COLUMNS, *grasp.SHARED_COLUMNS]),
         }
         optional = {"errors": self.errors, "thresholds": self.error_curves}
         optional |= {f"tables/{name}": table for name, table in further.items()}
@@ -234,7 +245,8 @@ class Audit:
     @cached_property
     def _tested(self) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
         """The gaps, the cohesion and the gaps in error rates, with one correction over all of the page's tests."""
-        failed = pd.DataFrame(columns=[*error_rates.GAP_COLUMNS, "finding"]).astype({"finding": bool})
+        marks = dict.fromkeys(["finding", "tested"], bool)
+        failed = pd.DataFrame(columns=[*error_rates.GAP_COLUMNS, *marks]).astype(marks)
         if self.data is None:
             return pd.DataFrame(columns=gaps.GAP_COLUMNS), pd.DataFrame(columns=grasp.GROUP_COLUMNS), failed
         given = self.data, self.evidence.groups, self.permutations, self.seed
@@ -243,8 +255,11 @@ class Audit:
         if len(found := _stacked(errors)):
             keys = ["judge", "descriptor", "group"]
             small = found[keys].merge(self.errors.drop_duplicates(keys, keep="last"), "left")["small"]
-            failed = found[error_rates.GAP_COLUMNS].assign(finding=stand_out(found, "gap") & ~small)
-        return gap.assign(finding=stand_out(gap, "gap")), cohesion.assign(finding=stand_out(cohesion, "gai")), failed
+            failed = found[error_rates.GAP_COLUMNS].assign(
+                finding=stand_out(found) & ~small, tested=was_tested(found) & ~small, shared_items=found["shared_items"]
+            )
+        cohesion.insert(cohesion.columns.get_loc("p_uncorrected") + 1, "finding", stand_out(cohesion))
+        return gap.assign(finding=stand_out(gap)), cohesion, failed
 
     @cached_property
     def _periods(self) -> judges.Parts:

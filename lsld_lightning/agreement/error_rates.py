@@ -11,7 +11,7 @@ import pandas as pd
 
 from lsld_lightning.agreement.group_tests import LEVEL, compare_groups
 from lsld_lightning.agreement.kappa import Floats
-from lsld_lightning.agreement.two_way import Statistics, share
+from lsld_lightning.agreement.two_way import Statistics, rated_by_both, share
 from lsld_lightning.data.annotations import Annotations
 from lsld_lightning.data.groups import EVERYONE, FEWEST_RATERS, in_order
 from lsld_lightning.data.verdicts import MISSING, Judge
@@ -97,7 +97,10 @@ def _gap(label: int) -> Statistics:
         rates = np.divide(sums[::2], sums[1::2], out=np.full_like(sums[::2], np.nan), where=sums[1::2] > 1e-3)
         return rates[:1] - rates[1:]
 
-    return Statistics({"gap": (-1, 1)}, terms, from_sums, null=0, answers=4)
+    def compared(inside: Floats, outside: Floats) -> np.ndarray:
+        return rated_by_both(inside, outside) & (inside + outside)[[wrong, right]].any(0)
+
+    return Statistics({"gap": (-1, 1)}, terms, from_sums, {"gap": 0}, 4, compared)
 
 
 def worst_items(data: Annotations, groups: Mapping[str, pd.Series], judge: Judge, top: int = 3) -> pd.DataFrame:

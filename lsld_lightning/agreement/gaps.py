@@ -8,10 +8,12 @@ from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
-from lsld_lightning.agreement.group_tests import compare_groups, corrected
+from lsld_lightning.agreement.group_tests import compare_groups, corrected, estimates, with_tests
 from lsld_lightning.agreement.judges import Parts
 from lsld_lightning.agreement.kappa import Floats
+from lsld_lightning.agreement.shuffles import Dealt, numbered
 from lsld_lightning.agreement.two_way import Statistics, share
 from lsld_lightning.data.annotations import Annotations
 from lsld_lightning.data.groups import in_order
@@ -29,9 +31,17 @@ def gap_table(
     raters' on that item, so an item that nobody else rated has no part in it.
     """
     space, answers = data.space, data.answered[data.answered["answer"] < data.space.size]
-    codes, tables = answers["answer"], []
-    for name, values in _measures(space).items():
-        table = compare_groups(_gap(values), answers, groups, data.anonymous, permutations, seed)
+    codes, measures, tables = answers["answer"], _measures(space), []
+    if "" in measures:
+        found = [compare_groups(_gap(measures[""]), answers, groups, data.anonymous, permutations, seed)]
+    else:  # for the share of one class, all others are one answer, and the classes share their shuffles
+        gave = np.array(list(measures.values()), np.int8)[:, codes]
+        found = [
+            estimates(_gap(np.arange(2.0)), answers.assign(answer=own.astype(int)), groups, data.anonymous)
+            for own in gave
+        ]
+        found = with_tests(found, _gaps_in_shares(answers, gave), answers, groups, permutations, seed)
+    for (name, values), table in zip(measures.items(), found, strict=True):
         levels = {"rate": space.label_of(codes), "mean_answer": pd.Series(values[codes], codes.index)}
         for column, level in ({"rate": levels["mean_answer"]} if name else levels).items():
             means = {by: level.groupby(named.to_numpy()[answers["rater"]]).mean() for by, named in groups.items()}
@@ -74,7 +84,30 @@ def _gap(values: Floats) -> Statistics:
         own, others = (np.tensordot((values - values.min()).astype(one.dtype), one, 1) for one in (inside, outside))
         return np.stack([own - ours * others / np.maximum(theirs, 1), ours]) * (theirs > 0)
 
-    return Statistics({"gap": (-np.ptp(values), np.ptp(values))}, terms, _from_sums, null=0, answers=len(values))
+    return Statistics({"gap": (-np.ptp(values), np.ptp(values))}, terms, _from_sums, {"gap": 0}, len(values))
+
+
+def _gaps_in_shares(answers: pd.DataFrame, gave: np.ndarray) -> Dealt:
+    """``_gap`` for every class of [classes, answers] at once, in a time that hardly grows with their number."""
+    (rater, item), ones = numbered(answers), np.ones(len(answers), np.float32)
+    items, raters = (int(one.max(initial=0)) + 1 for one in (item, rater))
+    cells, cell = np.unique(answers["answer"].to_numpy() * items + item, return_inverse=True)
+    in_cell = sparse.csr_array((ones, (cell, rater)), (len(cells), raters))
+    of_item = sparse.csr_array((ones[: len(cells)], (cells % items, np.arange(len(cells)))), (items, len(cells)))
+    of_class = sparse.csr_array(gave[:, np.unique(cell, return_index=True)[1]].astype(np.float32))
+    everyone = in_cell.sum(1)[:, None]
+    total, by_item = of_item @ everyone, of_class.multiply(everyone.T) @ of_item.T
+
+    def dealt(members: np.ndarray) -> Floats:
+        inside = in_cell @ members
+        ours = of_item @ inside
+        weight = (ours < total) / np.maximum(total - ours, 1).astype(float)
+        # On an item, own - ours x (all - own) / theirs = (own x total - all x ours) / theirs.
+        sums = of_class @ (inside * (total * weight)[cells % items]) - by_item @ (ours * weight)
+        ratings = (ours * (ours < total)).sum(0)
+        return np.divide(sums, ratings, out=np.full_like(sums, np.nan), where=ratings > 0.5)
+
+    return dealt
 
 
 def _from_sums(sums: Floats) -> Floats:

@@ -1,20 +1,28 @@
 """Agreement within a rater group and with everyone else (GRASP, arXiv 2311.05074).
 
-The answers and their distances are those of ``alpha``.
+The answers and their distances are those of ``alpha``. Raters agree less on harder items, so alpha over all of a
+group's items can't be set against XRR over those that it shares. The GAI therefore takes both on the same items, with
+the same weights. Where everyone rates everything, that is GRASP's own ratio.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 import pandas as pd
 
 from lsld_lightning.agreement.alpha import Alpha, comparable_answers, middle_ranks
-from lsld_lightning.agreement.group_tests import compare_groups, corrected
+from lsld_lightning.agreement.group_tests import compare_groups, corrected, estimates
 from lsld_lightning.agreement.kappa import Floats
 from lsld_lightning.agreement.two_way import Statistics
 from lsld_lightning.data.annotations import Annotations
 
 GROUP_COLUMNS = ["descriptor", "group", "raters", "alpha", "xrr", "gai", "p_value"]
+SHARED_COLUMNS = ["shared_items", "shared_alpha", "shared_xrr"]
+"""What the GAI is made of."""
+
+_DETAILS = ["others", "ratings", "items"]
+_DETAILS += [f"{name}_{end}" for name in ("alpha", "xrr", "gai") for end in ("low", "high")] + ["p_uncorrected"]
+_Apart = Callable[[Floats, Floats], Floats]
 
 
 def group_table(
@@ -22,18 +30,26 @@ def group_table(
 ) -> pd.DataFrame:
     """``GROUP_COLUMNS``, and then those of ``compare_groups``. The p-value is for the GAI."""
     answers, alpha = comparable_answers(data)
-    statistics = _grasp(alpha, np.bincount(answers["answer"], minlength=alpha.answers) / len(answers))
-    (table,) = corrected(compare_groups(statistics, answers, groups, data.anonymous, permutations, seed))
-    return table[[*GROUP_COLUMNS, *table.columns.difference(GROUP_COLUMNS, sort=False)]]
+    apart = _distance(alpha, np.bincount(answers["answer"], minlength=alpha.answers) / len(answers))
+    levels = estimates(_levels(alpha, apart), answers, groups, data.anonymous).filter(regex="^(alpha|xrr)")
+    (table,) = corrected(compare_groups(_gai(alpha, apart), answers, groups, data.anonymous, permutations, seed))
+    table, first = table.join(levels).drop(columns=["lead", "lead_low", "lead_high"]), [*GROUP_COLUMNS, *_DETAILS]
+    return table[[*first, *table.columns.difference(first, sort=False)]]
 
 
-def _grasp(alpha: Alpha, shares: Floats) -> Statistics:
-    """On a scale, XRR takes the distances between points from everyone's ``shares`` of them."""
+def _distance(alpha: Alpha, shares: Floats) -> _Apart:
+    """The summed distance between two sets of answers, from their counts. On a scale, the distances between points
+    come from everyone's ``shares`` of them.
+    """
+    if not alpha.ordinal:
+        return lambda ours, theirs: ours.sum(0) * theirs.sum(0) - np.einsum("a...,a...->...", ours, theirs)
     ranks = middle_ranks(shares)
-    distance = (ranks[:, None] - ranks) ** 2 if alpha.ordinal else 1 - np.eye(alpha.answers)
+    distance = (ranks[:, None] - ranks) ** 2
+    return lambda ours, theirs: (ours * np.tensordot(distance.astype(theirs.dtype), theirs, 1)).sum(0)
 
-    def apart(ours: Floats, theirs: Floats) -> Floats:
-        return (ours * np.tensordot(distance.astype(theirs.dtype), theirs, 1)).sum(0)
+
+def _levels(alpha: Alpha, apart: _Apart) -> Statistics:
+    """As published: alpha over all of the group's items, and XRR with each shared item counted once."""
 
     def terms(inside: Floats, outside: Floats) -> Floats:
         n, m = inside.sum(0), outside.sum(0)
@@ -43,10 +59,38 @@ def _grasp(alpha: Alpha, shares: Floats) -> Statistics:
 
     def from_sums(sums: Floats) -> Floats:
         within, (items, cross) = alpha.from_sums(sums[: alpha.width]), sums[alpha.width : alpha.width + 2]
-        with np.errstate(invalid="ignore", divide="ignore"):
-            xrr = 1 - cross * items / apart(*np.split(sums[alpha.width + 2 :], 2))
-            found = np.array([within, xrr, np.where(xrr > 1e-9, within / xrr, np.nan)])  # a ratio needs a positive base
-        return np.where(np.isfinite(found), found, np.nan)
+        return np.array([within, _beyond_chance(cross * items, apart(*np.split(sums[alpha.width + 2 :], 2)))])
 
-    bounds = {"alpha": (-1.0, 1.0), "xrr": (-np.inf, 1.0), "gai": (-np.inf, np.inf)}
-    return Statistics(bounds, terms, from_sums, null=1, answers=alpha.answers)
+    return Statistics({"alpha": (-1.0, 1.0), "xrr": (-np.inf, 1.0)}, terms, from_sums, answers=alpha.answers)
+
+
+def _gai(alpha: Alpha, apart: _Apart) -> Statistics:
+    """On the items with two ratings from the group and one from the others. In both parts, an item weighs as much as
+    the group has ratings of it, as in Krippendorff's alpha.
+
+    The ratio's interval is too narrow where alpha is near 0, so the ``lead`` of alpha over XRR must differ from 0 too.
+    """
+
+    def compared(inside: Floats, outside: Floats) -> np.ndarray:
+        return (inside.sum(0) > 1) & outside.any(0)
+
+    def terms(inside: Floats, outside: Floats) -> Floats:
+        ours = inside * compared(inside, outside)
+        n = ours.sum(0)
+        theirs = outside * (n / np.maximum(outside.sum(0), 1))
+        discord = apart(ours, ours) / np.maximum(n - 1, 1), apart(ours, theirs) / np.maximum(n, 1)
+        return np.concatenate([discord, ours, theirs])
+
+    def from_sums(sums: Floats) -> Floats:
+        ours, theirs = np.split(sums[2:], 2)
+        within = _beyond_chance(sums[0] * (ours.sum(0) - 1), apart(ours, ours))
+        xrr = _beyond_chance(sums[1] * ours.sum(0), apart(ours, theirs))
+        return np.array([within, xrr, within - xrr, within / np.where(xrr > 1e-6, xrr, np.nan)])  # a base above 0
+
+    bounds = {"shared_alpha": (-1.0, 1.0), "shared_xrr": (-np.inf, 1.0)}
+    bounds |= dict.fromkeys(["lead", "gai"], (-np.inf, np.inf))
+    return Statistics(bounds, terms, from_sums, {"lead": 0, "gai": 1}, alpha.answers, compared)
+
+
+def _beyond_chance(discord: Floats, expected: Floats) -> Floats:
+    return 1 - discord / np.where(expected > 1e-6, expected, np.nan)

@@ -55,7 +55,9 @@ class AuditResult:
         from lsld_lightning.reporting.style import styled
 
         if (drawn := drawn_gaps(self._audit)).empty:
-            raise InputError("There is no gap to draw. That needs descriptors, and groups of five raters or more.")
+            raise InputError(
+                "There is no gap to draw. That needs descriptors, and groups of five raters or more who share items."
+            )
         with styled():
             figure = gap_chart(drawn, wording_for(self._audit.space))
         add_fallback_fonts(figure)

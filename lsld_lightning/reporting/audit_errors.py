@@ -9,8 +9,9 @@ from matplotlib.ticker import PercentFormatter
 
 from lsld_lightning.agreement.analysis import Audit
 from lsld_lightning.agreement.error_rates import FEWEST_OF_A_LABEL, RATES
-from lsld_lightning.agreement.group_tests import LEVEL, large_enough
+from lsld_lightning.agreement.group_tests import LEVEL, was_tested
 from lsld_lightning.data.groups import EVERYONE, FEWEST_RATERS
+from lsld_lightning.reporting.audit_limits import warn_of_items
 from lsld_lightning.reporting.page import CONTENT_WARNING, Page
 from lsld_lightning.reporting.style import COLOURS, headed_rows, look, new_figure, short_names, shorten
 from lsld_lightning.reporting.tables import intervals_joined, with_interval
@@ -30,7 +31,8 @@ def error_findings(audit: Audit) -> Iterator[str]:
         yield from _failed_groups(audit, row["judge"], say_none=number < _MOST_JUDGES)
         points = audit.operating_points
         if number < _MOST_JUDGES and len(points):
-            yield from map(_operating_point, points[points["judge"] == row["judge"]].to_dict("records"))
+            for point in points[points["judge"] == row["judge"]].to_dict("records"):
+                yield _operating_point(point, point["descriptor"] in audit.uneven)
 
 
 def _percent(row: dict[str, float], rate: str) -> str:
@@ -50,7 +52,7 @@ def _overall(row: dict[str, float]) -> str:
 
 def _failed_groups(audit: Audit, judge: str, say_none: bool) -> Iterator[str]:
     gaps = audit.error_gaps[audit.error_gaps["judge"] == judge]
-    tested = gaps[large_enough(gaps) & gaps["p_value"].notna()]
+    tested = gaps[gaps["tested"]]
     for rate, rows in tested[tested["finding"]].groupby("rate", sort=False):
         points = with_interval(100 * rows["gap"], 100 * rows["gap_low"], 100 * rows["gap_high"], "+.1f")
         named = "; ".join(
@@ -61,10 +63,19 @@ def _failed_groups(audit: Audit, judge: str, say_none: bool) -> Iterator[str]:
             f"raters on the same items: {named}."
         )
     if say_none and len(tested) and not tested["finding"].any():
-        yield f"No group was found to be failed by {judge!r} more, or less, than other raters (corrected p < {LEVEL})."
+        rates = " or ".join(_TITLES[rate].lower() for rate in tested["rate"].unique())
+        yield (
+            f"No group was found to be failed by {judge!r} more, or less, than other raters of the same items (in the "
+            f"{rates}, by {', '.join(tested['descriptor'].unique())}; corrected p < {LEVEL})."
+        )
+    elif say_none and tested.empty and was_tested(audit.gaps).any():
+        yield (
+            f"Whether {judge!r} fails one group more than others was not tested: that takes more ratings of either "
+            "kind, by several groups, of items that it judged."
+        )
 
 
-def _operating_point(row: dict[str, float]) -> str:
+def _operating_point(row: dict[str, float], uneven: bool) -> str:
     alone = str(row["descriptor"]) == EVERYONE
     whose = "the" if alone else "every group's"
     who = "of all raters" if alone else f"of {row['group']} ({row['descriptor']}), the highest of any group,"
@@ -73,7 +84,7 @@ def _operating_point(row: dict[str, float]) -> str:
         f"{row['judge']!r} flag from a score of {row['threshold']:g}. The miss rate {who} is then "
         f"{_percent(row, 'miss')}. It flags {row['flagged']:.0%} of items, and false alarms go from "
         f"{row['false_alarm_rate_now']:.0%} to {_percent(row, 'false_alarm')}."
-    )
+    ) + " The groups rated different items, so which has the most misses may be a matter of its items." * uneven
 
 
 def errors_section(page: Page, audit: Audit) -> None:
@@ -88,6 +99,7 @@ def errors_section(page: Page, audit: Audit) -> None:
         "rates of another rater of the same items stand beside them. A strict group tends to have more misses and "
         f"fewer false alarms, from any judge. {'Anonymous raters get no intervals.' if audit.data.anonymous else how}",
     )
+    warn_of_items(page, audit, "error rates")
     keys, errors = ["judge", "descriptor", "group"], audit.errors
     for rate in RATES:
         found = audit.error_gaps.query("finding and rate == @rate")[keys]
@@ -100,6 +112,7 @@ def errors_section(page: Page, audit: Audit) -> None:
                 f"Groups with fewer than {FEWEST_RATERS} raters, or {FEWEST_OF_A_LABEL} ratings of "
                 "either kind, are small: they are only in the table."
             )
+            drawn = drawn.assign(descriptor=drawn["descriptor"].replace(_headings(audit)))
             page.figure(error_chart(drawn, judge), f"errors {judge}", caption)
     shown = errors.drop(columns=list(RATES)).head(_MOST_ROWS)
     for rate in RATES:
@@ -116,6 +129,11 @@ def errors_section(page: Page, audit: Audit) -> None:
             page.table(table.dropna(axis=1, how="all"), folded=f"{judge}. {CONTENT_WARNING}")
 
 
+def _headings(audit: Audit) -> dict[str, str]:
+    """Figures are also used away from the page, and from its warnings."""
+    return {name: f"{name}, on different items" for name in audit.uneven}
+
+
 def _thresholds(page: Page, audit: Audit) -> None:
     if audit.operating_points.empty:
         return
@@ -130,7 +148,7 @@ def _thresholds(page: Page, audit: Audit) -> None:
         curves = curves[curves["descriptor"].isin([EVERYONE, point["descriptor"]])]
         drawn = [*dict.fromkeys([EVERYONE, point["group"], *curves["group"]])][:_MOST_LINES]
         page.figure(
-            threshold_chart(curves[curves["group"].isin(drawn)], point),
+            threshold_chart(curves[curves["group"].isin(drawn)], point, point["descriptor"] in audit.uneven),
             f"errors by threshold {point['judge']}",
             "The dotted lines are max_miss and the threshold that keeps to it."
             + f" The groups are by {point['descriptor']}, and at most {_MOST_LINES - 1} are drawn." * (len(drawn) > 1),
@@ -157,7 +175,7 @@ def error_chart(errors: pd.DataFrame, judge: str) -> Figure:
     return figure
 
 
-def threshold_chart(curves: pd.DataFrame, point: dict[str, float]) -> Figure:
+def threshold_chart(curves: pd.DataFrame, point: dict[str, float], uneven: bool = False) -> Figure:
     figure = new_figure(10.5, 3.7)
     panels, groups = figure.subplots(1, 2, sharey=True), curves.groupby(["descriptor", "group"], sort=False)
     for axes, (rate, title) in zip(panels, _TITLES.items(), strict=True):
@@ -169,6 +187,6 @@ def threshold_chart(curves: pd.DataFrame, point: dict[str, float]) -> Figure:
         axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     panels[0].axhline(point["max_miss"], color="grey", linestyle=":")
     names = short_names([group for (_, group), _ in groups], 34)
-    figure.legend(panels[0].lines[: len(names)], names, loc="outside right upper")
+    figure.legend(panels[0].lines[: len(names)], names, loc="outside right upper", title="On different items" * uneven)
     figure.suptitle(shorten(point["judge"], 60))
     return figure

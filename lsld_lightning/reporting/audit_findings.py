@@ -6,22 +6,30 @@ never carry one, since how they behave depends on how many vote.
 
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
 from lsld_lightning.agreement.analysis import Audit
-from lsld_lightning.agreement.group_tests import LEVEL, large_enough
+from lsld_lightning.agreement.group_tests import FEWEST_ITEMS, LEVEL, was_tested
 from lsld_lightning.agreement.judges import ALL, pairs_of
 from lsld_lightning.agreement.kappa import share_of
 from lsld_lightning.data.groups import FEWEST_RATERS
-from lsld_lightning.data.verdicts import tally
+from lsld_lightning.data.verdicts import MISSING, tally
 from lsld_lightning.reporting.audit_errors import error_findings
+from lsld_lightning.reporting.audit_limits import limits, why_no_agreement
 from lsld_lightning.reporting.tables import UNDEFINED, with_interval
-from lsld_lightning.reporting.wording import gap_names, wording_for
+from lsld_lightning.reporting.wording import first_few, gap_names, wording_for
 
 _LOPSIDED = 0.9
 
 
 def findings(audit: Audit) -> Iterator[str]:
+    """What the data can't settle comes first."""
+    yield from limits(audit)
+    yield from results(audit)
+
+
+def results(audit: Audit) -> Iterator[str]:
     for part in (_gaps, _cohesion, _reliability, _machines, _machines_and_people, error_findings, _lopsided):
         yield from part(audit)
 
@@ -32,6 +40,8 @@ def _gaps(audit: Audit) -> Iterator[str]:
             yield f"Differences between groups were not tested: {reason}"
         return
     tested, words = _tested(audit.gaps), wording_for(audit.space)
+    if tested.empty:  # the limits say why
+        return
     found = tested[tested["finding"]]
     for descriptor, rows in found.groupby("descriptor", sort=False):
         shown = words.factor * rows[["gap", "gap_low", "gap_high"]]
@@ -47,10 +57,10 @@ def _gaps(audit: Audit) -> Iterator[str]:
         )
     elif quiet:
         yield f"No such difference was found by {quiet}."
-    if left_out := _count(audit.gaps) - _count(tested):
+    if left_out := _count(audit.gaps[audit.gaps["descriptor"].isin(tested["descriptor"])]) - _count(tested):
         yield (
-            f"Groups left out of these findings, as they have fewer than {FEWEST_RATERS} raters, or share items with "
-            f"fewer than {FEWEST_RATERS} others: {left_out}."
+            f"Groups left out of these findings, as they have fewer than {FEWEST_RATERS} raters, or share fewer than "
+            f"{FEWEST_ITEMS} items with {FEWEST_RATERS} others: {left_out}."
         )
 
 
@@ -67,42 +77,41 @@ def _why_untested(audit: Audit) -> str:
         return "the raters are anonymous, so one strict rater can't be told from a strict group."
     if not audit.permutations:
         return "permutations=0."
-    if _tested(audit.gaps).empty:
-        return f"no group has {FEWEST_RATERS} raters or more who share items with {FEWEST_RATERS} others."
     return ""
 
 
 def _tested(table: pd.DataFrame) -> pd.DataFrame:
-    return table[large_enough(table) & table["p_value"].notna()]
+    return table[was_tested(table)]
 
 
 def _cohesion(audit: Audit) -> Iterator[str]:
-    if _why_untested(audit) or (tested := _tested(audit.cohesion)).empty:
+    if _why_untested(audit) or (compared := _tested(audit.gaps)).empty:
         return
+    tested = _tested(audit.cohesion)
     rows = tested[tested["finding"]]
     indices = with_interval(rows["gai"], rows["gai_low"], rows["gai_high"])
     named = "; ".join(
         f"{row.group} ({row.descriptor}), with a GAI of {gai}"
         for row, gai in zip(rows.itertuples(), indices, strict=True)
     )
-    yield (
-        f"These groups agree among themselves more (above 1) or less than with other raters: {named}."
-        if named
-        else "No group was found to agree among itself more, or less, than with other raters."
-    )
+    if named:
+        yield f"These groups agree among themselves more (above 1) or less than with other raters: {named}."
+    elif len(tested):
+        yield (
+            "No group was found to agree among itself more, or less, than with other raters "
+            f"({len(tested)} tested, by {', '.join(tested['descriptor'].unique())})."
+        )
+    keys = ["descriptor", "group"]
+    both = compared[keys].drop_duplicates().merge(tested[keys], "left", indicator=True)
+    if untested := [f"{row.group} ({row.descriptor})" for row in both.query("_merge == 'left_only'").itertuples()]:
+        yield (
+            f"Cohesion was not tested for {first_few(untested)}. It takes {FEWEST_ITEMS} items or more that two of the "
+            "group and one other rater all rated, and agreement above chance on them. Collect more such ratings."
+        )
 
 
 def _reliability(audit: Audit) -> Iterator[str]:
-    if audit.data is None:
-        return
-    whole, answers = audit.reliability[:1], audit.data.answered
-    if not audit.data.anonymous and answers["rater"].nunique() < 2:
-        yield "Agreement can't be measured, as there is only one rater."
-    elif answers["item"].is_unique:
-        yield "Agreement can't be measured, as no item has more than one rating."
-    elif whole["alpha"].isna().all():
-        yield "Agreement can't be measured, as the items with several ratings all got one and the same answer."
-    else:
+    if audit.data and (whole := audit.reliability[:1])["alpha"].notna().all() and not why_no_agreement(audit):
         (alpha,) = with_interval(whole["alpha"], whole["alpha_low"], whole["alpha_high"])
         name = wording_for(audit.space).alpha
         yield f"{name} among all raters is {alpha}, where 1 is full agreement and 0 is chance."
@@ -118,13 +127,24 @@ def _machines(audit: Audit) -> Iterator[str]:
         return
     joint = audit.joint[:1]  # among the machines, on all items
     (kappa,) = with_interval(joint["fleiss_kappa"], joint["low"], joint["high"])
-    rates = _flag_rates(audit)[[judge.name for judge in audit.machines]].dropna()
-    low, high = f"{rates.min():.0%}", f"{rates.max():.0%}"
-    flagged = f"{low} each" if low == high else f"from {low} ({rates.idxmin()}) to {high} ({rates.idxmax()})"
     yield (
         f"Which of the {len(audit.machines)} machines is deployed decides the fate of {disputed.value:.0%} of items. "
-        f"They flag {flagged}, and their Fleiss' kappa is {kappa.replace(UNDEFINED, 'undefined')}."
+        f"{_flagged(audit)}, and their Fleiss' kappa is {kappa.replace(UNDEFINED, 'undefined')}."
     )
+
+
+def _flagged(audit: Audit) -> str:
+    """The machines' flag rates, on the same items."""
+    machines = [judge for judge in audit.machines if (judge.verdict != MISSING).any()]
+    votes = tally(judge.verdict for judge in machines)[1]
+    if not (common := votes == len(machines)).any():
+        return "No item has a verdict from all of them"
+    rates = pd.Series({judge.name: judge.verdict[common].mean() for judge in machines})
+    low, high = f"{rates.min():.0%}", f"{rates.max():.0%}"
+    flagged = f"{low} each" if low == high else f"from {low} ({rates.idxmin()}) to {high} ({rates.idxmax()})"
+    if common.sum() == np.count_nonzero(votes):
+        return f"They flag {flagged}"
+    return f"Of the {common.sum():,} items that all of them judged, they flag {flagged}"
 
 
 def _machines_and_people(audit: Audit) -> Iterator[str]:

@@ -10,7 +10,8 @@ from lsld_lightning.files.storage import write_csv
 from lsld_lightning.reporting import audit_figures as figures
 from lsld_lightning.reporting import audit_raters
 from lsld_lightning.reporting.audit_errors import errors_section
-from lsld_lightning.reporting.audit_findings import findings
+from lsld_lightning.reporting.audit_findings import results
+from lsld_lightning.reporting.audit_limits import limits, warn_of_items
 from lsld_lightning.reporting.page import CONTENT_WARNING, SYNTHETIC_WARNING, Page
 from lsld_lightning.reporting.style import styled
 from lsld_lightning.reporting.tables import intervals_joined
@@ -22,7 +23,7 @@ _MOST_ROWS = 2000
 _MAJORITIES = (
     " The fewer the votes behind it, the more often it is an unusual one, and the less it agrees with anyone. So these "
     "figures describe the raters who took part, their intervals resample only the items, and they are no evidence of a "
-    "difference between groups."
+    "difference between groups. Each is also on the items that its own judges saw."
 )
 
 
@@ -44,9 +45,10 @@ def _write_files(audit: Audit, folder: Path, name: str) -> None:
     page = Page(folder, f"Who agrees with whom: {name}", size)
     if audit.data and audit.data.synthetic:
         page.warning(SYNTHETIC_WARNING)
-    for note in verdicts.notes:
+    for note in (*verdicts.notes, *limits(audit)):
         page.warning(note)
-    page.findings(list(findings(audit)))
+    if lines := list(results(audit)):
+        page.findings(lines)
     by_rating = errors_section, audit_raters.gaps, audit_raters.reliability, audit_raters.cohesion
     by_verdict = _pairs, _confusions, _joint, _trends, _thresholds, _guesses
     for section in (*by_rating, *by_verdict, audit_raters.individuals, _texts):
@@ -79,6 +81,7 @@ def _pairs(page: Page, audit: Audit) -> None:
             page.figure(figures.kappa_map(pairs, shares, names, title, rates["votes"]), f"kappa {title}", caption)
 
     page.section("Agreement between verdicts", words.verdict + _MAJORITIES if audit.groups else "")
+    warn_of_items(page, audit, "flag rates and kappas")
     first_person = [*machines, *(audit.main_groups or audit.verdicts.of_kind("everyone"))]
     draw(ALL, first_person, "All items")
     if guesses := audit.verdicts.of_kind("guess"):
@@ -105,6 +108,7 @@ def _confusions(page: Page, audit: Audit) -> None:
     judges = [*(audit.verdicts.of_kind("panel") or audit.machines), *humans] if humans else audit.machines
     if len(pairs := pairs_of(overall, judges, judges).head(_MOST_PANELS)):
         page.section("Confusion matrices")
+        warn_of_items(page, audit, "matrices", audit.main_descriptor)
         caption = "Shares of the items that both judged. tables/confusion.csv has every pair and subset."
         page.figure(figures.confusion_matrices(pairs), "confusion", caption)
 
@@ -124,6 +128,7 @@ def _trends(page: Page, audit: Audit) -> None:
     if audit.trends.empty:
         return
     page.section("Over time", "A period with few items has a wide band. tables/trends.csv has each period's n.")
+    warn_of_items(page, audit, "lines", audit.main_descriptor)
     page.figure(
         figures.lines(audit.trends, "judge", "part", "flag_rate", "", "Share flagged"),
         "flag rates over time",
@@ -154,6 +159,7 @@ def _guesses(page: Page, audit: Audit) -> None:
     guesses = audit.guesses.rename(columns={"judge_a": "guess", "kappa_low": "low", "kappa_high": "high"})
     if len(overall := guesses[guesses["subset"] == ALL].dropna(subset="kappa")):
         page.section("Guesses about other groups", "These are majorities too, and describe the raters who took part.")
+        warn_of_items(page, audit, "guesses", audit.main_descriptor)
         names = [figures.with_votes(row.guess, row.votes_a) for row in overall.itertuples()]
         page.figure(
             figures.dots(overall, names, "kappa", "Kappa with the group's own verdicts"), "guesses", "All items."

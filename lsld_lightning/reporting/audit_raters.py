@@ -3,9 +3,10 @@
 import pandas as pd
 
 from lsld_lightning.agreement.analysis import Audit
-from lsld_lightning.agreement.group_tests import large_enough
+from lsld_lightning.agreement.group_tests import FEWEST_ITEMS, large_enough
 from lsld_lightning.data.groups import FEWEST_RATERS
 from lsld_lightning.reporting import audit_figures as figures
+from lsld_lightning.reporting.audit_limits import warn_of_items
 from lsld_lightning.reporting.page import Page
 from lsld_lightning.reporting.tables import intervals_joined
 from lsld_lightning.reporting.wording import wording_for
@@ -25,11 +26,15 @@ def gaps(page: Page, audit: Audit) -> None:
     )
     words = wording_for(audit.space)
     page.section("Gaps between groups", f"A gap is {words.gap}. " + (_ANONYMOUS if audit.data.anonymous else how))
+    warn_of_items(page, audit, "mean answers" if audit.space.ordinal else "rates")
     table, drawn = audit.gaps, drawn_gaps(audit)
     if len(drawn):
         caption = "Each group's number of raters is in brackets. Filled orange marks are findings."
         if len(drawn) < len(table):
-            caption += f" Groups with, or compared with, fewer than {FEWEST_RATERS} raters are only in the table."
+            caption += (
+                f" Groups with, or compared with, fewer than {FEWEST_RATERS} raters, or on fewer than {FEWEST_ITEMS} "
+                "items, are only in the table."
+            )
         page.figure(figures.gap_chart(drawn, words), "gaps", _ANONYMOUS if audit.data.anonymous else caption)
     shown = intervals_joined(table, "gap", words.digits if audit.space.ordinal else "+.1%", "gap_")
     shown = shown.assign(rate=table["rate"].map("{:.1%}".format, na_action="ignore"))
@@ -45,19 +50,22 @@ def gaps(page: Page, audit: Audit) -> None:
                 "raters",
                 "ratings",
                 *levels,
+                "shared_items",
                 "gap",
                 "p_value",
                 "finding",
             ]
         ],
-        meaning * ("rate" in levels) + "gaps.csv has the same figures.",
+        meaning * ("rate" in levels) + "The gap is on the shared_items alone. gaps.csv has the figures.",
         folded="The gaps as numbers" if len(drawn) else "",
     )
 
 
 def drawn_gaps(audit: Audit) -> pd.DataFrame:
     known_raters = audit.data is not None and not audit.data.anonymous
-    return (audit.gaps[large_enough(audit.gaps)] if known_raters else audit.gaps).dropna(subset="gap")
+    if not known_raters:
+        return audit.gaps.dropna(subset="gap")
+    return audit.gaps[large_enough(audit.gaps) & (audit.gaps["shared_items"] >= FEWEST_ITEMS)].dropna(subset="gap")
 
 
 def reliability(page: Page, audit: Audit) -> None:
@@ -78,6 +86,7 @@ def reliability(page: Page, audit: Audit) -> None:
         rates = audit.data.labelled.groupby("rater")["label"].mean().rename(audit.data.raters["rater_id"])
         caption = f"{wording_for(audit.space).kappa}, without abstentions."
         caption += " Beside each rater, their share of toxic ratings." * audit.space.has_label
+        caption += " Each figure is on the items that its own raters saw." * (pairs["n"].nunique() > 1)
         page.figure(figures.kappa_map(pairs, rates, names, "Pairs of raters"), "rater pairs", caption)
         shown = intervals_joined(pairs, "kappa", prefix="kappa_")[["judge_a", "judge_b", "kappa", "agreement", "n"]]
         page.table(shown.rename(columns=lambda name: name.replace("judge", "rater")), folded="With intervals and n")
@@ -90,13 +99,20 @@ def cohesion(page: Page, audit: Audit) -> None:
     page.section(
         "Group cohesion",
         "Alpha is agreement within a group, XRR its agreement with everyone else, and GAI their ratio: above 1, a "
-        f"group agrees with itself more than with others. {wording_for(audit.space).abstention}. "
-        + (_ANONYMOUS if audit.data.anonymous else how),
+        "group agrees with itself more than with others. Raters agree less on harder items, so both are taken on the "
+        "same shared items: those that two of the group and one other rater all rated. Compare them within a row. "
+        f"{wording_for(audit.space).abstention}. " + (_ANONYMOUS if audit.data.anonymous else how),
     )
-    table = audit.cohesion
-    for name in ("alpha", "xrr", "gai"):
+    warn_of_items(page, audit, "alphas and XRRs")
+    table, named = audit.cohesion, ["descriptor", "group", "raters"]
+    for name in ("shared_alpha", "shared_xrr", "gai", "alpha", "xrr"):
         table = intervals_joined(table, name, ".2f" if name == "gai" else ".3f", f"{name}_")
-    page.table(table[["descriptor", "group", "raters", "items", "alpha", "xrr", "gai", "p_value", "finding"]])
+    page.table(table[[*named, "shared_items", "shared_alpha", "shared_xrr", "gai", "p_value", "finding"]])
+    page.table(
+        table[[*named, "items", "alpha", "xrr"]],
+        "GRASP's definitions. Each depends on which items the group was given.",
+        folded="Alpha and XRR on all of each group's items",
+    )
 
 
 def individuals(page: Page, audit: Audit) -> None:
@@ -107,8 +123,10 @@ def individuals(page: Page, audit: Audit) -> None:
         page.section(
             "Match scores",
             "How often each rater sides with a majority that leaves their own vote out. A larger majority is easier "
-            "to match, so compare groups by their match with everyone.",
+            "to match, and so is one on an easier item. So compare groups by their match with everyone, and only if "
+            "they rated the same items.",
         )
+        warn_of_items(page, audit, "match scores", audit.main_descriptor)
         scores = main(audit.matches)
         drawn = scores[scores["group"].isin(scores["group"].value_counts().index[:_MOST_PANELS])]
         page.figure(
@@ -117,6 +135,7 @@ def individuals(page: Page, audit: Audit) -> None:
         page.table(intervals_joined(audit.mean_matches, "match"), folded="Each group's mean")
     if len(audit.removals):
         page.section("Censorship", "by_rating is how often a rater who found an item offensive would remove it.")
+        warn_of_items(page, audit, "removal rates", audit.removals["descriptor"].iloc[0])
         table = intervals_joined(main(audit.removals), "by_rating", ".0%", "by_rating_")
         page.table(
             table[["subset", "group", "raters", "by_rating", "would_remove", "items", "votes"]],
@@ -125,6 +144,8 @@ def individuals(page: Page, audit: Audit) -> None:
         )
     if len(audit.survey):
         page.section("Survey answers")
+        if audit.data and audit.survey["question"].isin(audit.data.ratings.columns).any():
+            warn_of_items(page, audit, "answers about items", audit.survey["descriptor"].iloc[0])
         for question, answers in main(audit.survey).groupby("question", sort=False):
             page.figure(figures.answer_bars(answers, question), f"survey {question}", "Each rater counts once.")
         page.table(intervals_joined(main(audit.survey), "share", ".0%"), folded="With intervals and n")

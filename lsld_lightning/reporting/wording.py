@@ -1,5 +1,6 @@
 """How an audit's page speaks of gaps and agreement, which depends on the kind of answers."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import pandas as pd
@@ -51,6 +52,14 @@ def wording_for(space: LabelSpace) -> Wording:
         kappa="Cohen's kappa",
         verdict=f"A group's {'answer is its most common one' if by_answer else 'verdict is its majority'}.",
     )
+
+
+def first_few(names: Sequence[str], most: int = 4) -> str:
+    """
+    >>> first_few(list("abcdef"))
+    'a, b, c, d and 2 more'
+    """
+    return ", ".join(names[:most]) + f" and {len(names) - most} more" * (len(names) > most)
 
 
 def gap_names(gaps: pd.DataFrame) -> pd.Series:
