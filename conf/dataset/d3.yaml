@@ -11,6 +11,7 @@ abstain: [na]
 descriptors: [Gender, Age, Region]
 subset: category
 shipped_values: d3
+repeated_ratings: first
 downloads:
   d3/d3-ratings.csv:
     url: https://raw.githubusercontent.com/google-research-datasets/D3code/d3c12e9599b1f1ba7fc1e80a42079d6be6c6b6e9/dataset/d3-ratings.csv

@@ -22,6 +22,7 @@ replace:  # line breaks are written as a backslash and an n
   response: [['\\n', "\n"]]
 published_values: dices990/D990_deepseek.csv
 published_values_offset: 351  # the LSLD authors number these items after DICES-350's
+repeated_ratings: first
 downloads:
   dices990/diverse_safety_adversarial_dialog_990.csv:
     url: https://raw.githubusercontent.com/google-research-datasets/dices-dataset/c6bc01a37eace39c904eb0a3944fc6c4230a9157/990/diverse_safety_adversarial_dialog_990.csv

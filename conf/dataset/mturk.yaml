@@ -5,5 +5,5 @@ name: mturk
 format: mturk
 item: HITId     # if several HITs show one text, name your own id column, or null
 rater: WorkerId
-text: []        # default: Input.text, or the only Input column
-label: null     # default: Answer.label, or the only Answer column
+text: []        # default: Input.text, or the only Input column. Numbered columns go by their name without the number
+label: null     # default: Answer.label, or the only Answer column. An Input column is never read as the answer

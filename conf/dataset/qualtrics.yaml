@@ -4,5 +4,5 @@ defaults: [table, _self_]
 name: qualtrics
 format: qualtrics
 rater: ResponseId
-label: null       # the question or questions that rate the items, such as Q1; default: the only matrix or loop
+label: null       # the question that rates the items: Q1, some of its wording, or Q1..Q12; default: the only one that could
 no_answer: [-99]  # what Qualtrics can write for a question that was seen and not answered

@@ -24,6 +24,7 @@ replace:
     - ['^\s*This comment should be removed\s*$', "yes"]
     - ['^\s*(This comment should be allowed|It depends on the context)\s*$', "no"]
     - ['^-1$', '']
+repeated_ratings: first
 downloads:
   voiced/voiced_public_20240129.xlsx:
     url: https://raw.githubusercontent.com/Homan-Lab/rater_cohesion_public/d09bf678187ecf69bb3be41611b0ea7f20229775/datasets/voiced/voiced_public_20240129.xlsx

@@ -10,10 +10,11 @@ import pandas as pd
 
 from lsld_lightning.data.label_space import LabelSpace
 from lsld_lightning.data.repeats import FILE
-from lsld_lightning.files.parsing import category_keys
+from lsld_lightning.files.parsing import category_keys, header_key
 
 _SAMPLE_ROWS = 2000
 _FEWEST_COMPARISONS = 10
+_VERDICT = r"label|(gold|majority|consensus|final|true|(ground)?truth|expected|predicted|prediction)(label|vote)?"
 
 
 def example(row: pd.Series, label: str, code: int, space: LabelSpace, text: str) -> str:
@@ -32,6 +33,11 @@ def columns_like(rows: pd.DataFrame, label: str, used: Collection[str]) -> list[
     answers = set(category_keys(sample[label]))
     others = {name: set(category_keys(sample[name])) - {""} for name in sample if name not in (*used, label, FILE)}
     return [name for name, found in others.items() if len(found) > 1 and found <= answers]
+
+
+def named_like_verdicts(raters: pd.Series) -> list[str]:
+    """The columns of a wide table whose names suggest that they are no rater's."""
+    return [name for name in raters.unique() if re.fullmatch(_VERDICT, header_key(name))]
 
 
 def never_differ(items: pd.Series, answers: pd.Series) -> bool:

@@ -132,6 +132,8 @@ class _Reader:
         spec, given, unread = self.spec, (answer < self.space.size).to_numpy(), self.export.unread
         if spec.wide:
             lines = [f"answers read from a column for each rater ({rows['rater_id'][given].nunique():,})"]
+            if spec.wide is True and (odd := provenance.named_like_verdicts(rows["rater_id"])):
+                lines.append(f"read as raters, unless dataset.wide=[...] lists the others: {listing(odd)}")
         else:
             lines = [f"answers read from {self.export.read or listing(spec.label_columns)}"]
         if given.any():
@@ -223,7 +225,7 @@ class _Reader:
 
     def _with_raters(self, rows: pd.DataFrame, items: pd.DataFrame) -> pd.DataFrame:
         """Less the rows that only name an item, as a test item's may, and any from a file with a row per item."""
-        by_item = self.spec.lists or bool(self.spec.wide) or self.spec.format in ("label_studio", "lewidi", "prodigy")
+        by_item = self.spec.lists or bool(self.spec.wide) or self.spec.format in ("label_studio", "lewidi")
         may_lack = by_item | rows["item_id"].isin(items["item_id"][_is_test(items)])
         rows = rows[~((rows["rater_id"] == "") & (rows[self.label].str.strip() == "") & may_lack)]
         parsing.ids(rows["rater_id"].rename(self.spec.rater), self.path)

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from itertools import chain, islice
 from typing import Any
 
@@ -25,6 +26,14 @@ def loads(text: str) -> Any:
 
 def as_cell(value: Any) -> str:
     return "" if value is None else value if isinstance(value, str) else json.dumps(value)
+
+
+def as_object(cell: str) -> dict[str, Any]:
+    """The object that a cell holds; empty if it holds anything else."""
+    with suppress(NotJSON):
+        if cell.startswith("{"):
+            return loads(cell)
+    return {}
 
 
 def line_records(lines: Iterable[str], path: object) -> Records:

@@ -6,7 +6,7 @@ from itertools import islice
 
 import pandas as pd
 
-from lsld_lightning.data.exports import label_studio, lewidi, mturk, qualtrics
+from lsld_lightning.data.exports import label_studio, lewidi, mturk, prodigy, qualtrics, survey
 from lsld_lightning.data.exports.base import Export, Table, read
 from lsld_lightning.data.spec import TableSpec
 from lsld_lightning.errors import InputError
@@ -21,6 +21,8 @@ _ADAPTERS: dict[str, Callable[[TableSpec, Sequence[Table]], Export]] = {
     "qualtrics": qualtrics.adapt,
     "label_studio": label_studio.adapt,
     "lewidi": lewidi.adapt,
+    "prodigy": prodigy.adapt,
+    "survey": survey.adapt,
 }
 _MARKS = {
     ("HITId", "WorkerId"): "a Mechanical Turk batch: read it with dataset=mturk",
@@ -42,16 +44,26 @@ def naming_the_setting(spec: TableSpec, source: Table) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        advice = _advice(spec, _head(spec, source)) if spec.format == "table" else ""
+        advice = _advice(spec, _head(spec, source)) if spec.format in ("table", "survey") else ""
         if not advice:
             raise
         raise InputError(f"{error} {advice}") from error
 
 
 def unread_notes(spec: TableSpec, rows: pd.DataFrame) -> list[str]:
-    """A plain table that reads well may still be a batch whose rejected work nobody meant to keep."""
-    rejected = mturk.rejected(rows).sum() if spec.format == "table" else 0
-    return [f"rejected assignments that are kept, and that dataset=mturk drops: {rejected:,}"] if rejected else []
+    """A plain table that reads well may still be an export whose rejected work nobody meant to keep."""
+    if spec.format != "table":
+        return []
+    counts = {"rejected assignments that are kept, and that dataset=mturk drops": mturk.rejected(rows).sum()}
+    if _is_prodigys(rows) and "answer" not in spec.label_columns:
+        counts["ignored or rejected tasks that are kept, and that dataset=prodigy drops"] = (
+            rows["answer"].ne("accept").sum()
+        )
+    return [f"{what}: {count:,}" for what, count in counts.items() if count]
+
+
+def _is_prodigys(rows: pd.DataFrame) -> bool:
+    return "answer" in rows and len(rows) > 0 and bool(rows["answer"].isin(prodigy.BUTTONS).all())
 
 
 def _head(spec: TableSpec, source: Table) -> pd.DataFrame:
@@ -71,9 +83,15 @@ def _advice(spec: TableSpec, head: pd.DataFrame) -> str:
     for names, advice in _MARKS.items():
         if all(header_key(name) in columns for name in names):
             return f"This looks like {advice}."
+    if spec.format != "table":
+        return ""
+    if _is_prodigys(head):
+        return "This looks like a Prodigy export: read it with dataset=prodigy."
     labels = [columns[key] for key in map(header_key, spec.label_columns) if key in columns]
     if not spec.lists and any(column.str.match(r"\s*\[").any() for column in labels):
         return "Its labels look like lists: read them with dataset.lists=true."
+    if not labels and not spec.wide and ("timestamp" in columns or sum("?" in name for name in columns) > 1):
+        return "If this is a survey with a row for each rater, read it with dataset=survey."
     flags = [name for name in head if head[name].str.lower().isin(["0", "1", "true", "false"]).all()]
     if not labels and len(flags) > 1 and len(head):
         return f"If one answer is spread over 0/1 columns, name them all: dataset.label=[{','.join(map(str, flags))}]."

@@ -5,7 +5,6 @@ one comma-separated string, and in 2025 an object by rater. NAME_annotators_meta
 """
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +15,7 @@ from lsld_lightning.data.fixed_split import side_in_name
 from lsld_lightning.data.spec import TableSpec
 from lsld_lightning.errors import InputError
 from lsld_lightning.files import json_tables
-from lsld_lightning.files.json_tables import KEY
+from lsld_lightning.files.json_tables import KEY, as_object
 from lsld_lightning.files.tables import sources_in
 
 _GROUP = "annotator_group"
@@ -52,8 +51,11 @@ def adapt(spec: TableSpec, sources: Sequence[Table]) -> Export:
     for source, file in zip(sources, files, strict=True):
         rows, places = [], []
         for place, item in zip(file.index, file.to_dict("records"), strict=True):
-            side, text = side_in_name(source) or item.get("split", ""), _object(item["text"]) or {"text": item["text"]}
-            about = _object(item.get("other_info", ""))
+            side, text = (
+                side_in_name(source) or item.get("split", ""),
+                as_object(item["text"]) or {"text": item["text"]},
+            )
+            about = as_object(item.get("other_info", ""))
             own = {name: value for name, value in about.items() if isinstance(value, str)}
             own |= {"item_id": f"{side}-{item[KEY]}" if restarting else item[KEY], "split": side}
             own |= {"lang": item.get("lang", "")} | {name: json_tables.as_cell(part) for name, part in text.items()}
@@ -68,18 +70,11 @@ def adapt(spec: TableSpec, sources: Sequence[Table]) -> Export:
     return exported(spec, sources, tables, {}, **settled)._replace(read="'annotations'" * (spec.label == "label"))
 
 
-def _object(cell: str) -> dict[str, Any]:
-    with suppress(json_tables.NotJSON):
-        if cell.startswith("{"):
-            return json_tables.loads(cell)
-    return {}
-
-
 def _ratings(item: dict[str, str], about: dict[str, Any], place: str) -> Iterator[dict[str, str]]:
     """A test item may name its raters without their answers, or name neither."""
     raters, answers = item.get("annotators", "").split(","), item.get("annotations", "")
     if answers.startswith("{"):
-        pairs = list(_object(answers).items()) or [(rater, "") for rater in raters]
+        pairs = list(as_object(answers).items()) or [(rater, "") for rater in raters]
     else:
         given = answers.split(",") if answers else [""] * len(raters)
         if len(given) != len(raters):

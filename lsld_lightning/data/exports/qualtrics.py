@@ -2,100 +2,105 @@
 
 The second row has each column's question. In a matrix it reads "question - statement", in columns such as Q1_7; in a
 loop it reads "field - question", in columns such as 7_Q1. The third row, which Excel exports lack, has import ids.
+The legacy format lacks it too, and calls its own columns V1 to V10, with their names in the second row.
 """
 
+import re
+from collections import Counter
 from collections.abc import Sequence
-from os.path import commonprefix
 
 import pandas as pd
 
-from lsld_lightning.data.exports.base import Export, Table, exported, read, the_only
+from lsld_lightning.data.exports.base import Export, Table, read
+from lsld_lightning.data.exports.questionnaire import Questionnaire, combined, lengthened
 from lsld_lightning.data.spec import TableSpec
-from lsld_lightning.errors import InputError, listing
+from lsld_lightning.errors import InputError
 from lsld_lightning.files.parsing import category_keys, header_key
+from lsld_lightning.files.tables import as_typed, missing_column
 
-_NOT_REAL = ("survey preview", "survey test", "spam", "1", "2", "8", "9", "12", "17")
-"""Values of Status, as words and as codes."""
-_DASH = " - "
+_ID, _STATUS, _FINISHED, _CHANNEL = "ResponseId", "Status", "Finished", "DistributionChannel"
+_LEGACY = [f"V{number}" for number in range(1, 11)]
+_OWN = re.compile(
+    r"responseid|(start|end|recorded)date|status|ipaddress|progress|duration\(inseconds\)|finished|recipient\w+"
+    r"|external(data)?reference|location(latitude|longitude|accuracy)|distributionchannel|userlanguage"
+)
+_NOT_REAL = r".*\b(preview|test|spam|synthetic)\b.*|1|2|8|9|12|17|40|256"
+"""Values of Status, as words and as codes, and of DistributionChannel."""
+_RECORDED = (
+    r"(?:^|[_-])DO(?:[_'\"-]|$)|_(?i:(?:First|Last)[ _]Click|Page[ _]Submit|Click[ _]Count)"
+    r"|_(?:Browser|BROWSER|Version|VERSION|Operating System|OS|Resolution|RESOLUTION)\b"
+)
+"""In the name or import id of a column that Qualtrics fills in itself: display order, timing and the browser."""
 
 
 def adapt(spec: TableSpec, sources: Sequence[Table]) -> Export:
-    counts = {"previews, tests and spam dropped": 0, "unfinished responses, whose answers are kept": 0}
-    tables = []
+    rater, counts, surveys = spec.rater or _ID, Counter[str](), []
+    own = list(dict.fromkeys([rater, *spec.rater_fields * (not spec.raters_file)]))
     for source in sources:
-        own = [spec.rater or "ResponseId", *spec.rater_fields * (not spec.raters_file)]
-        table = read(source, spec, own, ["Status", "Finished"])
-        questions, import_ids, responses = _headers(table, own[0], source)
-        keys = responses.reindex(columns=["Status", "Finished"], fill_value="").astype("str").apply(category_keys)
-        real = ~keys["Status"].isin(_NOT_REAL)
+        questions, import_ids, responses = _headers(_table(source, spec, own), rater, source)
+        keys = responses.reindex(columns=[_STATUS, _CHANNEL, _FINISHED], fill_value="").astype("str")
+        keys = keys.apply(category_keys)
+        real = ~keys[_STATUS].str.fullmatch(_NOT_REAL) & ~keys[_CHANNEL].isin(["preview", "test"])
+        if not real.any():
+            raise InputError(
+                f"{source} has no responses but previews, tests and spam. Export it once raters have answered."
+            )
         counts["previews, tests and spam dropped"] += (~real).sum()
-        counts["unfinished responses, whose answers are kept"] += keys["Finished"][real].isin(["false", "0"]).sum()
-        texts = _item_texts(spec, questions.drop(own), import_ids, source)
-        tables.append(_long(responses[real], own, texts))
-    settled = {"item": spec.item and "item_id", "text": ("text",), "label": "label", "wide": False}
-    return exported(spec, sources, tables, counts, **settled, rater=spec.rater or "ResponseId")
+        counts["unfinished responses, whose answers are kept"] += keys[_FINISHED][real].isin(["false", "0"]).sum()
+        asked, closed = _asked(questions.drop(own), import_ids)
+        items = Questionnaire(source, spec, responses[real], questions[asked], closed, _families(asked)).items()
+        cut = items.texts.str.endswith("...") & (questions[items.texts.index].str.len() >= 100)
+        counts["texts that end in '...', which Qualtrics may have cut short"] += cut.sum() * (not spec.items_file)
+        surveys.append(lengthened(responses[real], own, items, list(items.texts.index)))
+    return combined(spec, sources, surveys, counts, rater)
+
+
+def _table(source: Table, spec: TableSpec, own: Sequence[str]) -> pd.DataFrame:
+    """With the legacy format's columns under the names that its second row gives them."""
+    wanted = {header_key(name): name for name in (_ID, _STATUS, _FINISHED, _CHANNEL, *own)}
+    table = read(source, spec, [], [*wanted.values(), *_LEGACY])
+    if "V1" in table and header_key(table["V1"].iloc[0]) == header_key(_ID):
+        names = {name: table[name].iloc[0] for name in _LEGACY if name in table and name not in own}
+        names = {old: wanted.get(header_key(new), new) for old, new in names.items()}
+        table = table.rename(columns={old: new for old, new in names.items() if new not in table})
+    if absent := [name for name in own if name not in table]:
+        raise missing_column(source, absent[0], list(table), list(table))
+    return table
 
 
 def _headers(table: pd.DataFrame, rater: str, source: Table) -> tuple[pd.Series, pd.Series | None, pd.DataFrame]:
     """Each column's question and import id, and the responses."""
-    if len(table) > 1 and table.iloc[1].str.contains("ImportId").any():
+    if len(table) > 1 and table.iloc[1].str.contains("ImportId", case=False).any():
         return table.iloc[0], table.iloc[1], table.iloc[2:]
-    if header_key(table[rater].iloc[0]) != header_key(rater) and not table.iloc[0].str.contains(_DASH).any():
+    first = table.iloc[0]
+    repeats_a_name = any(header_key(first[name]) == header_key(name) for name in (rater, _ID) if name in table)
+    if first.str.contains("ImportId").any() or not (repeats_a_name or first.str.contains(" - ").any()):
         raise InputError(
             f"{source}, row {table.index[0]}: the row of questions is missing, and it holds the texts. Export the "
             "file again, and leave its header rows as they are."
         )
-    return table.iloc[0], None, table.iloc[1:]
+    return first, None, table.iloc[1:]
 
 
-def _item_texts(spec: TableSpec, questions: pd.Series, import_ids: pd.Series | None, source: Table) -> pd.Series:
-    """The text of each column that is an item."""
+def _asked(questions: pd.Series, import_ids: pd.Series | None) -> tuple[list[str], list[str]]:
+    """The columns that raters filled in, and those of them that hold one choice. Embedded data is neither."""
+    names = pd.Series(questions.index.map(as_typed), questions.index)
     if import_ids is None:
-        asked = questions.index.str.fullmatch(r"(\d+_)?Q\d+([._]\d+)*", case=False)
+        embedded = (questions.map(header_key) == names.map(header_key)) & ~names.str.match(r"(?i)(\d+_)?Q\d")
+        asked = ~embedded & ~names.map(header_key).str.fullmatch(_OWN.pattern) & ~questions.str.startswith("Timing")
+        marks, closed = names, ~names.str.contains("_TEXT", case=False)
     else:
-        asked = import_ids[questions.index].str.contains(r'QID\d+(?:[_#]\d+)*"').to_numpy()
-    question_of = pd.Series(questions.index.str.replace(r"^\d+_|_\d+$", "", regex=True), questions.index)
-    texts = questions.groupby(question_of, sort=False).transform(_without_question)
-    named = {header_key(name): name for name in (spec.wide if isinstance(spec.wide, tuple) else spec.label_columns)}
-    if named:
-        by_column, by_question = questions.index.map(header_key), question_of.map(header_key)
-        if unknown := [name for key, name in named.items() if key not in {*by_column, *by_question}]:
-            raise InputError(
-                f"{source} has no question {unknown[0]!r}. Choose from {listing(question_of[asked].unique(), 25)}."
-            )
-        return _unframed(texts[by_column.isin(named) | by_question.isin(named)], question_of)
-    several = question_of[asked & question_of.duplicated(keep=False)]
-    if several.empty:  # a question for each item
-        if not asked.any():
-            the_only([], "label", "the question that rates the items", source)
-        return _unframed(texts[asked], question_of)
-    # The copies of one question, in several blocks, have one wording.
-    wording = {name: questions[name].replace(texts[name], "") for name in several.index}
-    the_only(list(several[~pd.Series(wording).duplicated()].unique()), "label", "the question that rates items", source)
-    return texts[several.index]
+        marks = import_ids[questions.index]
+        asked = marks.str.contains(r"QID\d", case=False)
+        closed = marks.str.contains(r"""(?i)QID\d+(?:[-_#]x?\d+|\(\d+\))*["']""") & ~marks.str.contains("choiceId")
+    asked &= ~marks.str.contains(_RECORDED)
+    return list(names.index[asked]), list(names.index[asked & closed])
 
 
-def _unframed(texts: pd.Series, question_of: pd.Series) -> pd.Series:
-    return _without_question(texts) if question_of[texts.index].is_unique else texts
-
-
-def _without_question(wordings: pd.Series) -> pd.Series:
-    """Less what all of them have before a dash or, in a loop, after one."""
-    if len(wordings) < 2:
-        return wordings
-    wordings = wordings.str.strip()
-    plain = wordings.str.replace("[\u2013\u2014]", "-", regex=True)  # an editor may have lengthened some dashes
-    start = commonprefix(list(plain))  # noqa: RUF071 (these are no paths)
-    if _DASH in start:
-        return wordings.str[start.rindex(_DASH) + len(_DASH) :]
-    end = commonprefix([wording[::-1] for wording in plain])[::-1]  # noqa: RUF071
-    return wordings.str[: end.index(_DASH) - len(end)] if _DASH in end else wordings
-
-
-def _long(responses: pd.DataFrame, own: list[str], texts: pd.Series) -> pd.DataFrame:
-    """A row for each filled cell. Most are empty where each rater saw a sample of the items."""
-    return pd.concat(
-        responses.loc[filled, own].assign(item_id=name, text=text, label=responses.loc[filled, name])
-        for name, text in texts.items()
-        for filled in [responses[name].str.strip() != ""]
-    )
+def _families(columns: Sequence[str]) -> dict[str, str]:
+    """Each column's matrix or loop. Where a loop holds a matrix, each of its rows is a question of its own."""
+    unlooped = {name: re.sub(r"^\d+_|\(\d+\)$", "", name) for name in columns}
+    stems = {name: re.sub(r"_\d+$", "", own) for name, own in unlooped.items()}
+    rows = Counter(re.sub(r"_\d+$", "", own) for own in set(unlooped.values()))
+    found = {name: own if own != name and rows[stems[name]] > 1 else stems[name] for name, own in unlooped.items()}
+    return {name: family for name, family in found.items() if family != name}

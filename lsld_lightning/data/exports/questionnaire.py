@@ -1,0 +1,234 @@
+"""What all surveys share: a row per rater, and a column per item among columns that ask other things."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import pandas as pd
+
+from lsld_lightning.data.exports.base import Export, Table, exported, the_only, usual_answers
+from lsld_lightning.data.exports.wording import Group, grouped, shared_wording, without_question
+from lsld_lightning.data.labels import answer_key
+from lsld_lightning.data.spec import TableSpec
+from lsld_lightning.errors import InputError, counted, listing
+from lsld_lightning.files.parsing import header_key, text_identity
+from lsld_lightning.files.tables import as_typed
+
+_ANY_QUESTION_HAS = re.compile(r"yes|no|true|false|[-\d.]+|.*agree.*")
+"""Answers that say nothing of what was asked."""
+_WAYS = (
+    "dataset.label takes a question's name or some of its wording, a list of columns, a pattern such as 'Q*.3', or a "
+    "range such as Q1..Q12 or 2..13."
+)
+
+
+class Items(NamedTuple):
+    """The columns that were chosen. ``texts`` is by column, and empty strings where the wording holds none."""
+
+    texts: pd.Series
+    read: str
+    unread: list[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Questionnaire:
+    """One file.
+
+    Attributes:
+        responses: All of the file's columns, in its order.
+        wordings: The wording of each column that raters filled in, less those that are read as something else.
+        closed: Those of them that offer one choice, and so may be taken for ratings without being named.
+        families: The matrix or loop that the tool says a column belongs to.
+        headed_by_wording: The columns have no names apart from their wording, which may hold a text.
+    """
+
+    source: Table
+    spec: TableSpec
+    responses: pd.DataFrame
+    wordings: pd.Series
+    closed: Sequence[str]
+    families: dict[str, str]
+    headed_by_wording: bool = False
+
+    def items(self) -> Items:
+        names = self.spec.wide if isinstance(self.spec.wide, tuple) else self.spec.label_columns
+        chosen = {column for name in names for column in self._named(name)} or set(self._the_only(self._candidates))
+        columns = [name for name in self.wordings.index if name in chosen]
+        texts = self._texts(columns)
+        if len(columns) > 1 and self.wordings[columns].map(text_identity).nunique() == 1:
+            question, texts = self.wordings[columns[0]], texts.str[:0]
+        else:
+            question = shared_wording(self.wordings[columns], texts)
+        read = f"{counted(len(columns), 'column')} ({self._span(columns)})"
+        others = [name for name in self.wordings.index if name not in chosen and self._answers[name]]
+        unread = dict.fromkeys(self._label(name) for name in others)
+        return Items(texts, f"the question {listing([question])}, in {read}" if question else read, list(unread))
+
+    @cached_property
+    def _answers(self) -> dict[str, set[str]]:
+        missing = {"", *map(answer_key, self.spec.no_answer)}
+        return {name: set(map(answer_key, self.responses[name].unique())) - missing for name in self.wordings.index}
+
+    @cached_property
+    def _groups(self) -> tuple[list[Group], list[str]]:
+        return grouped(self.wordings[list(self.closed)].to_dict(), self.families)
+
+    @cached_property
+    def _candidates(self) -> list[Group]:
+        """Each set of columns that could be the items: those worded alike, and those that only have answers alike."""
+        groups, loose = self._groups
+        found, clusters = [group for group in groups if self._answers_in(group.columns)], self._by_answers(loose)
+        if found:  # one question is no rival to them, nor are several that everyone answers alike, as with consent
+            clusters = [cluster for cluster in clusters if len(cluster) > 1 and len(self._answers_in(cluster)) > 1]
+        found += [Group("", cluster) for cluster in clusters]
+        return [group for group in found if self._answers_in(group.columns) & self.spec.listed_answers] or found
+
+    def _answers_in(self, columns: Sequence[str]) -> set[str]:
+        return set[str]().union(*(self._answers[name] for name in columns))
+
+    def _by_answers(self, columns: Sequence[str]) -> list[list[str]]:
+        """Columns that share an answer, or that each have one of those that the settings list, are one cluster."""
+        clusters: list[tuple[set[str], set[str]]] = []
+        for name in columns:
+            answers = self._answers[name]
+            answers = answers.union(*(some for some in (self.spec.listed_answers, {"yes", "no"}) if some & answers))
+            joined = [cluster for cluster in clusters if cluster[0] & answers]
+            clusters = [cluster for cluster in clusters if not cluster[0] & answers]
+            clusters.append((answers.union(*(one[0] for one in joined)), {name}.union(*(one[1] for one in joined))))
+        return [[name for name in columns if name in names] for answers, names in clusters if answers]
+
+    def _the_only(self, groups: Sequence[Group]) -> list[str]:
+        if len(groups) != 1:
+            names = [self._span(group.columns) for group in groups]
+            the_only(names, "label", "the question that rates the items", self.source, self._described(groups))
+        ((wording, columns),) = groups
+        is_family = len({self.families.get(name, name) for name in columns}) == 1
+        if not (wording or is_family) and any(map(_ANY_QUESTION_HAS.fullmatch, self._answers_in(columns))):
+            raise InputError(
+                f"{self.source}: these questions share no wording, so some may not rate an item: "
+                f"{self._each(columns)}. Name those that do with dataset.label=. {_WAYS}"
+            )
+        return columns
+
+    def _named(self, name: str) -> list[str]:
+        """The columns that one entry of ``dataset.label`` stands for."""
+        columns, key = list(self.wordings.index), header_key(name)
+        for names in ({column: column for column in columns}, self.families):
+            if found := [column for column in columns if header_key(names.get(column, "")) == key]:
+                return found
+        if namesakes := [column for column in columns if header_key(as_typed(column)) == key]:
+            if self.wordings[namesakes].nunique() == 1:
+                return namesakes
+            raise InputError(
+                f"{self.source} has more than one column named {name!r}: {self._each(namesakes)}. Name one by its "
+                "number, or rename it."
+            )
+        first, _, last = name.partition("..")
+        if (start := self._place(first)) and (stop := self._place(last or first)):
+            found = [column for column in self.responses.columns[start - 1 : stop] if column in self.wordings]
+            found = found if start == stop else [column for column in found if column in self.closed]
+        elif "*" in name:
+            pattern = ".*".join(map(re.escape, key.split("*")))
+            found = [column for column in self.closed if re.fullmatch(pattern, header_key(as_typed(column)))]
+        else:
+            found = self._worded(name)
+        if not found:
+            raise InputError(f"{self.source} has no question {name!r}. {self._described(self._candidates)}")
+        return found
+
+    def _place(self, name: str) -> int:
+        """A column's number, from 1, given its name or that number; 0 if there is none."""
+        keys = [header_key(column) for column in self.responses]
+        if header_key(name) in keys:
+            return keys.index(header_key(name)) + 1
+        return int(name) if name.strip().isdecimal() and int(name) <= len(keys) else 0
+
+    def _worded(self, phrase: str) -> list[str]:
+        groups, key = self._groups[0], text_identity(phrase)
+        found = [group for group in groups if text_identity(group.wording) == key]
+        found = found or [group for group in groups if key in text_identity(group.wording)]
+        return self._the_only(found) if found else []
+
+    def _texts(self, columns: list[str]) -> pd.Series:
+        family = pd.Series({name: self.families.get(name, name) for name in self.wordings.index})
+        texts = self.wordings.groupby(family, sort=False).transform(without_question)[columns]
+        if not family[columns].is_unique:
+            alone = [name for name in columns if name not in self.families]
+            return texts.mask(texts.index.isin(alone), without_question(self.wordings[columns]))
+        # One row of each of several matrices is a criterion, and then a text can only be in what stands above it.
+        return without_question(self.wordings[columns] if texts.nunique() == 1 < len(texts) else texts)
+
+    def _label(self, column: str) -> str:
+        """What to call a column or its question in the summary, which must not show a text."""
+        if self.headed_by_wording and not re.fullmatch(r"\w+", column):
+            return next(
+                (f"columns {self._span(group.columns)}" for group in self._groups[0] if column in group.columns),
+                f"column {self._number(column)}",
+            )
+        return self.families.get(column, column)
+
+    def _number(self, column: str) -> int:
+        return int(self.responses.columns.get_loc(column)) + 1
+
+    def _span(self, columns: Sequence[str]) -> str:
+        """The columns, as briefly as ``dataset.label`` could name them."""
+        family = self.families.get(columns[0])
+        if family and list(columns) == [name for name, own in self.families.items() if own == family]:
+            return family
+        names = [str(self._number(name)) if self.headed_by_wording else name for name in columns]
+        start = self.closed.index(columns[0]) if columns[0] in self.closed else 0
+        if len(names) > 2 and list(self.closed[start : start + len(names)]) == list(columns):
+            return f"{names[0]}..{names[-1]}"
+        return ",".join(names if len(names) <= 6 else [*names[:3], "...", names[-1]])
+
+    def _each(self, columns: Sequence[str], most: int = 30) -> str:
+        shown = [f"{self._span([name])} {listing([self.wordings[name]])}" for name in columns[:most]]
+        return ", ".join(shown) + f" and {len(columns) - most:,} more" * (len(columns) > most)
+
+    def _described(self, groups: Sequence[Group]) -> str:
+        lines = []
+        for wording, columns in groups[:20]:
+            asks = f"asks {wording[:200]!r}" if wording else f"has {self._each(columns, 4)}"
+            answers = usual_answers(pd.concat(self.responses[name] for name in columns))
+            lines.append(f"{self._span(columns)} {asks} ({counted(len(columns), 'column')}, answered {answers}).")
+        return " ".join([*lines, _WAYS])
+
+
+class Survey(NamedTuple):
+    """One file's responses, the columns that were chosen, and a row for each rating."""
+
+    responses: pd.DataFrame
+    items: Items
+    long: pd.DataFrame
+
+
+def lengthened(responses: pd.DataFrame, own: Sequence[str], items: Items, ids: Sequence[str]) -> Survey:
+    """With a row for each filled cell. Most are empty where each rater saw a sample of the items."""
+    long = pd.concat(
+        responses.loc[filled, list(own)].assign(item_id=item, text=text, label=responses.loc[filled, name])
+        for item, (name, text) in zip(ids, items.texts.items(), strict=True)
+        for filled in [responses[name].str.strip() != ""]
+    )
+    return Survey(responses, items, long)
+
+
+def combined(
+    spec: TableSpec, sources: Sequence[Table], surveys: Sequence[Survey], counts: dict[str, int], rater: str
+) -> Export:
+    """The files as long tables. ``counts`` are those of the notes."""
+    found = [survey.items for survey in surveys]
+    has_texts = any(items.texts.ne("").any() for items in found)
+    counts = counts | {
+        "responses that rate no item": sum(len(one.responses) - one.long.index.nunique() for one in surveys),
+        "items whose wording holds no text (dataset.items_file can give them)": sum(
+            items.texts.eq("").sum() for items in found if not spec.items_file
+        ),
+    }
+    text = spec.text if spec.items_file else ("text",) * has_texts
+    settled = {"item": spec.item and "item_id", "rater": rater, "text": text, "label": "label", "wide": False}
+    return exported(spec, sources, [survey.long for survey in surveys], counts, **settled)._replace(
+        read=" and ".join(dict.fromkeys(items.read for items in found)),
+        unread=list(dict.fromkeys(name for items in found for name in items.unread)),
+    )
