@@ -71,15 +71,18 @@ def score_measures(measures: pd.DataFrame) -> dict[str, Any]:
     return merged(means, {"undefined": dict.fromkeys(MEASURES, "no rating takes a side") | ordered})
 
 
-def score_cut(name: str, happened: Floats, probability: Floats, shares: pd.DataFrame) -> dict[str, Any]:
+def score_cut(
+    name: str, happened: Floats, probability: Floats, shares: pd.DataFrame, item: np.ndarray
+) -> dict[str, Any]:
     """The binary scores of one cut, and its ``reliability``: for each tenth of the range of probabilities, the number
-    of ratings, the sum of their probabilities, and how many reached the cut.
+    of ratings, the sum of their probabilities, and how many reached the cut. ``item`` is each rating's.
     """
-    scores = score_fold(pd.DataFrame({"label": happened, "probability": probability}), shares, 0.5)
+    scores = score_fold(pd.DataFrame({"item": item, "label": happened, "probability": probability}), shares, 0.5)
     tenth = np.minimum(probability * _BINS, _BINS - 1).astype(int)
     reliability = [np.bincount(tenth, one, _BINS).round(4).tolist() for one in (None, probability, happened)]
     levels = {"observed": float(happened.mean()), "predicted": float(probability.mean())}
-    return {"cut": name, **levels, **{key: scores[key] for key in _OF_A_CUT}, "reliability": reliability}
+    found = {"cut": name, **levels, **{key: scores[key] for key in _OF_A_CUT}, "reliability": reliability}
+    return found | {key: scores[key] for key in ("probability_slope", "probability_slope_error")}
 
 
 def score_answers(
@@ -112,7 +115,14 @@ def score_answers(
             raise metrics.Undefined("each item's predicted distribution is a single point")
         return np.mean(defined, axis=0).tolist()
 
-    calibration = {key: partial(over_cuts, key) for key in _OF_A_CUT[2:]}
+    def slope() -> float:
+        """A cut counts by p (1 - p) of its share, so that a rare answer's noise doesn't swamp the others."""
+        if not (defined := [cut for cut in cuts if cut["probability_slope"] is not None]):
+            raise metrics.Undefined("no cut has a probability slope")
+        weights = [cut["observed"] * (1 - cut["observed"]) for cut in defined]
+        return float(np.average([cut["probability_slope"] for cut in defined], weights=weights))
+
+    calibration = {key: partial(over_cuts, key) for key in _OF_A_CUT[2:]} | {"probability_slope": partial(slope)}
     counterparts = {"log_loss": losses["answer_log_loss"], "base_rate_log_loss": losses["base_rate_answer_log_loss"]}
     return losses | counterparts | metrics.attempt({"item_correlation": correlation, **calibration}) | {"cuts": cuts}
 

@@ -13,7 +13,7 @@ from lsld_lightning.evaluation.distributions import QUANTILE_COLUMNS, WIDTHS, Fl
 
 PROBABILITY_FLOOR = 1e-6
 ROC_GRID = np.linspace(0, 1, 101)
-_SAME = 1e-6  # above float32's rounding of a probability
+SAME = 1e-6  # above float32's rounding of a probability
 
 
 class Undefined(ValueError):
@@ -54,7 +54,7 @@ def correlation(predicted: Floats, observed: Floats) -> float:
     if len(predicted) < 3:
         raise Undefined("there are fewer than three items")
     for name, values in (("prediction", predicted), ("observed share", observed)):
-        if np.ptp(values) < _SAME:
+        if np.ptp(values) < SAME:
             raise Undefined(f"every item has the same {name}")
     standard = (torch.tensor((values - values.mean()) / values.std()) for values in (predicted, observed))
     return float(pearson_corrcoef(*standard))
@@ -75,7 +75,7 @@ def coverage_curve(distributions: pd.DataFrame) -> Floats:
 def coverage_of(quantiles: Floats, observed: Floats) -> Floats:
     """The same, from [items, ``LEVELS``] and [items]."""
     low, high = quantiles[:, len(WIDTHS) - 1 :: -1], quantiles[:, len(WIDTHS) - 1 :]
-    if np.max(high - low) < _SAME:
+    if np.max(high - low) < SAME:
         raise Undefined("each item's predicted distribution is a single point")
     return ((low - 1e-9 <= observed[:, None]) & (observed[:, None] <= high + 1e-9)).mean(0)
 

@@ -26,10 +26,11 @@ TITLES = {
     "absolute_distance": "Absolute distance",
     "answer_log_loss": "Log loss of answers",
     "base_rate_answer_log_loss": "Base rate log loss of answers",
+    "probability_slope": "Probability slope",
 }
 MEASURES = ("soft_cross_entropy", "manhattan", "wasserstein", "error_rate", "absolute_distance")
 """Those of the LeWiDi shared tasks."""
-HEADLINE = ("auc", "item_correlation", "calibration_slope", "coverage_90", "crps", "log_loss")
+HEADLINE = ("auc", "item_correlation", "calibration_slope", "coverage_90", "crps", "log_loss", "probability_slope")
 
 
 def over_folds(folds: Iterable[Mapping[str, Any]]) -> tuple[dict[str, float | None], dict[str, float | None]]:

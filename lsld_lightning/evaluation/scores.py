@@ -1,6 +1,7 @@
 """All the scores of one fold, whichever system made the predictions."""
 
 from collections.abc import Mapping
+from functools import cache
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -9,10 +10,13 @@ from pydantic import Field
 
 from lsld_lightning.data.groups import EVERYONE, in_order
 from lsld_lightning.evaluation import metrics
+from lsld_lightning.evaluation.calibration import probability_slope
 from lsld_lightning.evaluation.distributions import WIDTHS
 from lsld_lightning.evaluation.majority import majority_scores
 from lsld_lightning.evaluation.names import MEASURES, TITLES
 from lsld_lightning.options import Options
+
+_UNTITLED = ("calibration_curve", "roc_curve", "probability_slope_error")
 
 
 class EvaluationOptions(Options):
@@ -25,11 +29,12 @@ class EvaluationOptions(Options):
 def score_fold(predictions: pd.DataFrame, distributions: pd.DataFrame, base_rate: float) -> dict[str, Any]:
     """The metrics of docs/metrics.md, with the curves behind two of them.
 
-    ``predictions`` has ``label`` and ``probability``; ``base_rate`` is the training share of toxic labels.
+    ``predictions`` has ``item``, ``label`` and ``probability``; ``base_rate`` is the training share of toxic labels.
     """
     probability, label = (predictions[name].to_numpy(float) for name in ("probability", "label"))
     constant = np.full(len(label), base_rate)
     items = distributions[distributions["descriptor"] == EVERYONE]
+    slope = cache(lambda: probability_slope(probability, label, predictions["item"].to_numpy()))
     return metrics.attempt(
         {
             "auc": lambda: metrics.auc(probability, label),
@@ -45,6 +50,8 @@ def score_fold(predictions: pd.DataFrame, distributions: pd.DataFrame, base_rate
             "base_rate_brier": lambda: metrics.brier(constant, label),
             "calibration_curve": lambda: metrics.coverage_curve(items).tolist(),
             "roc_curve": lambda: metrics.roc_curve(probability, label).round(5).tolist(),
+            "probability_slope": lambda: slope().value,
+            "probability_slope_error": lambda: slope().error,
         }
     )
 
@@ -52,7 +59,7 @@ def score_fold(predictions: pd.DataFrame, distributions: pd.DataFrame, base_rate
 def unscored(reason: str) -> dict[str, Any]:
     """What stands in for ``score_fold`` where there is no binary label to score."""
     keys = [key for key in TITLES if key not in MEASURES and "answer" not in key and key != "unseen_rater_share"]
-    return dict.fromkeys([*keys, "calibration_curve", "roc_curve"]) | {"undefined": dict.fromkeys(keys, reason)}
+    return dict.fromkeys([*keys, *_UNTITLED]) | {"undefined": dict.fromkeys(keys, reason)}
 
 
 def merged(*scores: dict[str, Any]) -> dict[str, Any]:

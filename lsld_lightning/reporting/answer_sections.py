@@ -20,7 +20,16 @@ from lsld_lightning.reporting.tables import with_interval
 from lsld_lightning.store.results import Result
 
 _MOST_PANELS = 12
-_OF_A_CUT = ("observed", "predicted", "auc", "log_loss", "calibration_slope", "coverage_90", "crps")
+_OF_A_CUT = (
+    "observed",
+    "predicted",
+    "auc",
+    "log_loss",
+    "calibration_slope",
+    "coverage_90",
+    "crps",
+    "probability_slope",
+)
 
 
 def measures(page: Page, name: str, results: Sequence[Result]) -> None:
@@ -66,10 +75,15 @@ def distributions(page: Page, name: str, results: Sequence[Result]) -> None:
     if len(points):
         page.figure(_reliability_panels(points, [one.label for one in results]), f"{name} cuts", caption)
     cuts = [{"model": one.label, **cut} for one in results for fold in one.folds.values() for cut in fold["cuts"]]
-    table = pd.DataFrame(cuts).astype(dict.fromkeys(_OF_A_CUT, float)).groupby(["model", "cut"], sort=False)
+    table = (
+        pd.DataFrame(cuts, columns=["model", "cut", *_OF_A_CUT])
+        .astype(dict.fromkeys(_OF_A_CUT, float))
+        .groupby(["model", "cut"], sort=False)
+    )
     page.table(
         table[list(_OF_A_CUT)].mean().reset_index().rename(columns=TITLES),
-        "The slope, coverage and CRPS are of each item's share of raters who reach the cut.",
+        "The slope, coverage and CRPS are of each item's share of raters who reach the cut. The probability slope is "
+        "of the ratings, and is rough for a cut that few reach.",
         folded="Each cut's scores",
         export=f"{name} cuts",
     )

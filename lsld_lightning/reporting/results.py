@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from lsld_lightning.data.label_space import LabelSpace
@@ -37,7 +38,20 @@ def print_results(metrics: dict[str, Any]) -> None:
     print_table(table if reasons else table.iloc[:, :-1], title)
     if fault := worse_than_base_rate(mean):
         print(f"Warning: this model has {fault}.")
+    if note := _rough_slope(scored):
+        print(note)
     if fault := mention_warning(metrics.get("probes", ())):
         print(f"Warning: in a short probe, this model {fault}")
     if not tested and folds[0]["group_effects"]:  # such a run has no page to show them on
-        print_table(pd.DataFrame(folds[0]["group_effects"]), "Group effects in log-odds, with 95% intervals")
+        effects = pd.DataFrame(folds[0]["group_effects"])
+        print_table(effects, "Group effects in log-odds, with 95% intervals")
+        if effects["effect"].isna().any():
+            print("A group that shares no text with other raters has no effect. Have some texts rated by both.")
+
+
+def _rough_slope(folds: list[dict[str, Any]]) -> str:
+    """A note where chance alone could put a calibrated model's mean slope outside 0.9 to 1.1; otherwise empty."""
+    errors = [fold["probability_slope_error"] for fold in folds if fold.get("probability_slope_error") is not None]
+    if not errors or (margin := 2 * np.linalg.norm(errors) / len(errors)) <= 0.1:
+        return ""
+    return f"With so few items, chance alone can move the probability slope by {margin:.2f} or so."

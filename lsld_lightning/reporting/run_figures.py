@@ -69,7 +69,8 @@ def effect_intervals(effects: pd.DataFrame, space: LabelSpace) -> Figure:
     axes, rows = figure.subplots(), np.arange(len(effects))
     axes.axvline(0, color="grey", linestyle=":")
     axes.hlines(rows, effects["low"], effects["high"], color=COLOURS[0])
-    axes.plot(effects["effect"], rows, "o", color=COLOURS[0])
+    filled = np.where(effects.get("finding", True), COLOURS[0], "white")
+    axes.scatter(effects["effect"], rows, facecolors=np.atleast_1d(filled), edgecolors=COLOURS[0], zorder=3)
     sizes = ["" if pd.isna(raters) else f" ({raters:.0f})" for raters in effects["raters"]]
     axes.set_yticks(rows, [name + size for name, size in zip(_group_names(effects), sizes, strict=True)])
     outcome = "that answer" if "answer" in effects else later

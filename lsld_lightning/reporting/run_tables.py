@@ -34,7 +34,8 @@ def summary(results: Sequence[Result]) -> pd.DataFrame:
             | {f"validation_{key}": validation[key] for key in HEADLINE}
             | {f"paper_{key}": paper.get(key) for key in PAPER_METRICS}
         )
-    return pd.DataFrame(rows).astype({"values_n": "Int64"})
+    table = pd.DataFrame(rows).astype({"values_n": "Int64"})
+    return table[sorted(table, key=lambda name: "probability_slope" in name)]  # the other columns keep their places
 
 
 def scores(results: Sequence[Result], keys: Sequence[str]) -> pd.DataFrame:

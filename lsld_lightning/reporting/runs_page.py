@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from lsld_lightning.errors import InputError
+from lsld_lightning.errors import InputError, listing
 from lsld_lightning.evaluation.distributions import quantile_column
 from lsld_lightning.evaluation.names import HEADLINE, TITLES, worse_than_base_rate
 from lsld_lightning.files.outputs import claim
 from lsld_lightning.files.storage import write_csv
 from lsld_lightning.progress import Progress
-from lsld_lightning.reporting import answer_sections, probe_page, run_figures, run_tables
+from lsld_lightning.reporting import answer_sections, probe_page, run_calibration, run_figures, run_tables
 from lsld_lightning.reporting.external import score_external
 from lsld_lightning.reporting.grids import draw_grids
 from lsld_lightning.reporting.page import CONTENT_WARNING, Page
@@ -80,6 +80,7 @@ def _findings(name: tuple[str, str], results: list[Result]) -> Iterator[str]:
     yield from (f"{', '.join(name)}: {result.label} has {fault}." for result, fault in faults if result in main)
     if others := [result.label for result, _ in faults if result not in main]:
         yield f"{', '.join(name)}: these settings have a worse log loss than the base rate: {'; '.join(others)}."
+    yield from run_calibration.findings(", ".join(name), main)
 
 
 def _main(results: list[Result]) -> list[Result]:
@@ -115,6 +116,7 @@ def _benchmark(page: Page, name: str, results: list[Result]) -> pd.DataFrame:
         kinds += f", except for {', '.join(own)}, which give their own quantiles." if own else "."
         bands = "" if results[0].is_fixed else "Bands are one standard deviation over folds. "
         page.figure(run_figures.curves(main), f"{name} curves", bands + kinds)
+    run_calibration.section(page, name, main)
     answer_sections.distributions(page, name, main)
     if len(pairs := run_tables.differences(main)):
         page.heading("Paired differences")
@@ -137,6 +139,8 @@ def _provenance(results: list[Result]) -> pd.DataFrame:
     for result in results:
         about = result.about
         reasons = {reason for fold in result.folds.values() for reason in fold["undefined"].values()}
+        if any("probability_slope" not in fold for fold in result.folds.values()):
+            reasons.add("an earlier release made the run, and kept no probability slope for each fold")
         values = f"{about['values_n']} a side, by {about['values_writer']}" if about["values_n"] else "none"
         rows.append((result.label, values, about["truncated_texts"], "; ".join(sorted(reasons))))
     return pd.DataFrame(rows, columns=["Model", "Values", "Texts truncated", "Undefined because"])
@@ -171,16 +175,35 @@ def _groups(page: Page, name: str, results: list[Result]) -> None:
 def _effects(page: Page, name: str, results: list[Result]) -> None:
     for result in results:
         if len(effects := run_tables.group_effects(result)):
-            caption = (
-                f"Group effects by {result.label}, other descriptors being equal, from the training ratings of fold "
-                f"{min(result.folds)}. The 95% intervals count raters (in brackets), not ratings; expect one in twenty "
-                "to miss 0 by chance. They describe these raters, not everyone in a group."
-            )
-            page.figure(
-                run_figures.effect_intervals(effects.head(2 * _MOST_GROUPS), result.space), f"{name} effects", caption
-            )
+            if (unsettled := effects["effect"].isna()).any():
+                groups = (effects["descriptor"] + " " + effects["group"])[unsettled].unique()
+                page.text(
+                    f"No group effect can be given for {listing(groups, _MOST_GROUPS)}. Those raters share no text "
+                    "with other raters, so their strictness can't be told from what they were given. Have some "
+                    "texts rated by more than one group."
+                )
+            if not unsettled.all():
+                figure = run_figures.effect_intervals(effects[~unsettled].head(2 * _MOST_GROUPS), result.space)
+                page.figure(figure, f"{name} effects", _effects_caption(result, effects))
             page.table(effects, folded="The effects as numbers", export=f"{name} effects")
             break
+
+
+def _effects_caption(result: Result, effects: pd.DataFrame) -> str:
+    caption = (
+        f"Group effects by {result.label}, other descriptors being equal, from the training ratings of fold "
+        f"{min(result.folds)}. The 95% intervals count raters (in brackets), not ratings; expect one in twenty to miss "
+        "0 by chance. "
+    )
+    if "finding" not in effects:
+        caption += (
+            "An earlier release made this run, and may have taken the texts that a group got for its strictness. "
+        )
+    elif effects["finding"].any():
+        caption += "Only the filled points are findings, after a correction for the number of groups. "
+    else:
+        caption += "None is a finding, after a correction for the number of groups. "
+    return caption + "They describe these raters, not everyone in a group."
 
 
 def _extremes(page: Page, name: str, result: Result) -> None:

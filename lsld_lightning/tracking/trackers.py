@@ -15,6 +15,7 @@ from lsld_lightning.data.groups import EVERYONE
 from lsld_lightning.data.label_space import LabelSpace
 from lsld_lightning.errors import InputError
 from lsld_lightning.evaluation.answers import pooled_reliability, pooled_shares
+from lsld_lightning.evaluation.calibration import reliability
 from lsld_lightning.evaluation.distributions import WIDTHS
 from lsld_lightning.evaluation.metrics import ROC_GRID
 from lsld_lightning.evaluation.names import TITLES, over_folds
@@ -74,8 +75,10 @@ class WandbTracker:
         if metrics["mean"]["log_loss"] is None:
             return
         space = LabelSpace.model_validate(metrics.get("answers", {}))
+        slope = ["probability_slope", "probability_slope_error"]
+        scored = [key for key in TITLES if key not in slope]
         shown = {
-            "folds": pd.DataFrame(folds).filter(["fold", *TITLES, "steps", "fit_seconds"]),
+            "folds": pd.DataFrame(folds).filter(["fold", *scored, "steps", "fit_seconds", *slope]),
             "subgroups": subgroup_table(folds),
         }
         if self.upload_texts:
@@ -87,11 +90,21 @@ class WandbTracker:
             if curves := [fold[key] for fold in folds if fold[key]]:
                 points = np.column_stack([grid, np.mean(curves, axis=0)]).tolist()
                 charts[key] = wandb.plot.line(wandb.Table([x, y], points), x, y, title=key.replace("_", " "))
-                # As history too, which line plots can group and average across runs.
-                self.run.define_metric(f"{name}/{y}", step_metric=f"{name}/{x}", summary="none")
-                for point in points:
-                    self.run.log({f"{name}/{x}": point[0], f"{name}/{y}": point[1]})
+                self._log_line(name, x, y, points)
+        if space.has_label:
+            rated = tables["predictions"].dropna(subset="label")
+            probability, label = (rated[name].to_numpy(float) for name in ("probability", "label"))
+            tenths = reliability(probability, label, rated["item_id"].to_numpy())
+            x, y = "predicted", "observed"
+            charts["reliability_curve"] = wandb.plot.line(wandb.Table(dataframe=tenths), x, y, title="reliability")
+            self._log_line("reliability", x, y, tenths[[x, y]].to_numpy().tolist())
         self.run.log(charts | ({} if space.plain else _answer_charts(space, folds, tables["distributions"])))
+
+    def _log_line(self, name: str, x: str, y: str, points: list[list[float]]) -> None:
+        """As history, which line plots can group and average across runs."""
+        self.run.define_metric(f"{name}/{y}", step_metric=f"{name}/{x}", summary="none")
+        for point in points:
+            self.run.log({f"{name}/{x}": point[0], f"{name}/{y}": point[1]})
 
 
 def _answer_charts(space: LabelSpace, folds: list[dict[str, Any]], distributions: pd.DataFrame) -> dict[str, Any]:

@@ -32,6 +32,7 @@ def build_workspace(entity: str, project: str, name: str) -> Any:
     sections = {
         "Calibration by model": [
             line("Coverage against nominal width", "calibration/nominal", "calibration/coverage", **square),
+            line("Observed against predicted", "reliability/predicted", "reliability/observed", **square),
             line("ROC", "roc/false_positive_rate", "roc/true_positive_rate", **square),
         ],
         "Leaderboard": bars(HEADLINE, "series"),

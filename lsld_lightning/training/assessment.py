@@ -57,7 +57,7 @@ class Assessor:
         if not space.plain:
             codes, base = codes_of(held_out).to_numpy(), np.bincount(codes_of(split.train), minlength=space.size)
             cuts = [
-                answers.score_cut(name, 1.0 * cut[codes], (own.answers @ cut).clip(0, 1), by_cut[name])
+                answers.score_cut(name, 1.0 * cut[codes], (own.answers @ cut).clip(0, 1), by_cut[name], own.item)
                 for name, cut in space.cuts.items()
             ]
             scores.append(answers.score_answers(space, codes, own.answers, items, cuts, base / base.sum()))

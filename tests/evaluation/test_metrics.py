@@ -2,9 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 import scoringrules
+import statsmodels.api as sm
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
+from scipy.special import logit
 from sklearn import metrics as sk
 
 from lsld_lightning.evaluation import beta_binomial, metrics
@@ -54,6 +56,7 @@ def test_every_score_against_other_libraries(seed):
         "base_rate_log_loss": sk.log_loss(y, np.full(len(y), 0.4)),
         "base_rate_brier": sk.brier_score_loss(y, np.full(len(y), 0.4)),
         "item_correlation": stats.pearsonr([own.mean() for own, _ in items], observed).statistic,
+        "probability_slope": sm.Logit(y, sm.add_constant(logit(p))).fit(disp=False).params.iloc[1],
         "calibration_slope": line.slope,
         "calibration_intercept": line.intercept,
         "coverage_90": coverage[10],

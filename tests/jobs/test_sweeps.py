@@ -62,6 +62,7 @@ def test_each_job_is_one_wandb_run_with_its_curves_and_no_texts(sweep):
             "test/auc",
             "calibration/coverage",
             "calibration_curve_table",
+            "reliability_curve_table",
             "wandb/line/v0",
             "subgroups",
         ):

@@ -33,11 +33,14 @@ def test_a_fold_counts_once_and_another_system_stands_in_the_same_table(runs, tm
     summary = pd.read_csv(tmp_path / "summary.csv").set_index("model")
     assert summary["folds"].to_dict() == {"lsld": 5, "constant": 5, "external": 5}
     shared = ["auc", "auc_std", "item_correlation", "calibration_slope", "crps", "log_loss", "base_rate_log_loss"]
+    shared += ["probability_slope"]
+    assert list(summary)[-3:] == ["probability_slope", "probability_slope_std", "validation_probability_slope"]
     assert summary.loc["external", shared].tolist() == pytest.approx(summary.loc["lsld", shared].tolist())
     pair = pd.read_csv(tmp_path / "differences.csv").query("model == 'constant' and metric == 'auc'").iloc[0]
     assert pair["low"] < pair["difference"] == pytest.approx(0.5 - summary["auc"]["lsld"], abs=1e-6)
     page = (tmp_path / "report.html").read_text()
     assert "not scored" in page
+    assert "No slope: every rating has the same probability" in page
     assert "http" not in page.replace("base64", "\0").split("\0")[0]
     assert "your " not in "".join(part.split("</details>")[-1] for part in page.split("<details>"))  # texts are folded
     assert {path.suffix for path in tmp_path.glob("[!.]*/*")} == {".png", ".pdf", ".md", ".tex"}
