@@ -29,6 +29,7 @@ from lsld_lightning.data.annotations import CODE
 from lsld_lightning.data.groups import FEWEST_RATERS
 from lsld_lightning.data.label_space import codes_of
 from lsld_lightning.data.verdicts import Judge, Verdicts
+from lsld_lightning.models.hierarchical.group_effects import Comparisons
 from lsld_lightning.models.hierarchical.rater_terms import RaterTerms
 from lsld_lightning.models.raters import Schema
 from lsld_lightning.reporting.tables import print_table
@@ -100,10 +101,11 @@ def group_effects(data: Annotations) -> pd.DataFrame:
     """As `hierarchical` reports them. They don't depend on the texts."""
     ratings = data.labelled
     item, rater = (np.unique(ratings[name], return_inverse=True)[1] for name in ("item", "rater"))
-    intercept, _, raters, _ = crossed_effects(item, rater, codes_of(ratings).to_numpy())
+    codes = codes_of(ratings).to_numpy()
+    intercept, _, raters, _ = fit = crossed_effects(item, rater, codes)
     terms = RaterTerms(Schema.fit(data, ratings))
     terms.prepare(intercept, raters, np.bincount(rater))
-    return terms.group_effects
+    return terms.report(Comparisons.of(item, rater, codes, fit))
 
 
 def levels(data: Annotations, rng: np.random.Generator) -> Iterator[Outcome]:

@@ -7,7 +7,7 @@ import statsmodels.api as sm
 import torch
 from scipy.optimize import minimize_scalar
 from scipy.special import expit
-from scipy.stats import multivariate_normal, norm
+from scipy.stats import multivariate_normal, norm, t
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF
 from sklearn.linear_model import Ridge
@@ -15,6 +15,7 @@ from sklearn.preprocessing import normalize
 
 from lsld_lightning import load_dataset
 from lsld_lightning.models.hierarchical import item_terms
+from lsld_lightning.models.hierarchical.group_effects import Comparisons
 from lsld_lightning.models.hierarchical.kernel import Kernel, negative_log_marginal_likelihood
 from lsld_lightning.models.hierarchical.mixed_model import MixedModel
 from lsld_lightning.models.hierarchical.residuals import fit_residuals
@@ -90,12 +91,17 @@ def test_the_mixed_model_against_its_dense_covariance(mixed):
     assert (rater**0.5, profile**0.5) == pytest.approx((0.4, 0.5), abs=0.15)  # 0.5, less the noise that it is told of
 
 
-def test_reported_effects_are_weighted_least_squares_over_raters(mixed):
-    model, design, _, observed, precision = mixed
-    reference = sm.WLS(observed, design, 1 / (float(model.scales[:2].square().sum()) + 1 / precision)).fit()
-    estimate, error = model.contrasts(torch.eye(2))
-    np.testing.assert_allclose(estimate, reference.params[:2], atol=2e-3)
-    np.testing.assert_allclose(error, np.sqrt(np.diag(reference.normalized_cov_params))[:2], rtol=0.01)
+def test_reported_effects_are_generalised_least_squares_with_a_fixed_effect_for_each_text():
+    rng = np.random.default_rng(0)
+    text, rater = np.repeat(np.arange(80), 3), rng.permutation(240) % 20
+    design, fitted, weight = rng.normal(size=(20, 2)), rng.normal(size=20)[rater], rng.uniform(1, 3, 240)
+    working = (design @ [0.5, -0.2])[rater] + rng.normal(size=80)[text] + rng.normal(size=240)
+    found = Comparisons(text, rater, fitted, weight * (working - fitted), weight).contrasts(design, 0.4, np.eye(2))
+    covariance = np.diag(1 / weight) + 0.4**2 * (rater[:, None] == rater)
+    reference = sm.GLS(working, np.column_stack([design[rater], np.eye(80)[text]]), covariance).fit()
+    np.testing.assert_allclose(found["effect"], reference.params[:2], atol=2e-3)
+    errors = np.sqrt(np.diag(reference.normalized_cov_params))[:2]
+    np.testing.assert_allclose(found["high"] - found["effect"], t.ppf(0.975, 18) * errors, rtol=0.01)
 
 
 def test_the_kernels_marginal_likelihood_and_its_gradient_against_autograd():

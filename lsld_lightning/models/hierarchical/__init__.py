@@ -8,11 +8,13 @@ f is what the text predicts and e what it misses; b, c and u are random effects 
 how a group departs from f on a given text. It is fitted in stages, a file each:
 
 1. ``crossed_effects``: each training item's and each rater's effect, from the ratings alone.
-2. ``mixed_model``: the raters' effects, split into b, c and u. ``rater_terms`` holds the result.
+2. ``mixed_model``: the raters' effects, split into b, c and u. ``rater_terms`` holds the result, and
+   ``group_effects`` reports on the groups.
 3. ``kernel`` and ``ridge``: a Gaussian process regression of the items' effects on their texts, which gives f and h.
    ``item_terms`` holds the result.
 4. ``residuals``: e and its variance, from f's out-of-fold errors.
-5. ``model``: the width of the predicted share's distribution, and then gradient steps on all effects together.
+5. ``calibration``: the level and the spread of a new text's score, from the ratings as they are predicted out of fold.
+6. ``model``: the width of the predicted share's distribution, and then gradient steps on e.
 
 The right-hand side is a ``trait``. On a scale, it is the score of a cumulative logit. Classes have a trait each.
 """

@@ -5,8 +5,7 @@ Stage 1 gives one observation r_j of each rater's effect, with a known precision
     r_j = x_j . b + c_q(j) + u_j + noise_j,    noise_j ~ N(0, 1 / t_j)
     u_j ~ N(0, s_0^2),    c_q ~ N(0, s_1^2),    b_g ~ N(0, s_d^2) for each column g of the descriptor d
 
-With one observation for each rater, a group's effect is as certain as its number of raters allows, however many ratings
-they gave. The scales s maximise the marginal likelihood under a weak log-normal prior, with gradients from autograd.
+The scales s maximise the marginal likelihood under a weak log-normal prior, with gradients from autograd.
 The effects are then best linear unbiased predictions (Henderson 1975; Robinson 1991).
 """
 
@@ -18,7 +17,7 @@ from lsld_lightning.evaluation.distributions import Floats
 from lsld_lightning.stats.convergence import minimise
 from lsld_lightning.stats.crossed_effects import Effects
 
-_FLAT_PRIOR = 3.0  # in log-odds: wide enough to leave a reported effect unshrunk
+_FLAT_PRIOR = 3.0  # of the intercept, in log-odds
 _USUAL_SCALE, _SPREAD_OF_LOG_SCALES = 0.3, 1.5
 
 
@@ -56,17 +55,6 @@ class MixedModel:
         weight, residual = 1 / (self.scales[0] ** 2 + self._noise), self._observed - self._design @ effects
         profiles = self._by_profile(weight * residual) / (self._by_profile(weight) + self.scales[1] ** -2)
         return effects, profiles, self.scales[0] ** 2 * weight * (residual - profiles[self._profile])
-
-    def contrasts(self, rows: Tensor) -> tuple[Tensor, Tensor]:
-        """Unshrunk estimates and standard errors of ``rows @ b``, for [contrasts, columns].
-
-        Raters are the sample, and profiles are not: with one descriptor, a profile is the very group asked about. So
-        the spread among profiles counts here as spread among raters.
-        """
-        spreads = torch.stack([self.scales[:2].norm(), self.scales[1] * 1e-3])
-        effects, precision, _ = self.solve(torch.cat([spreads, torch.full_like(self.scales[2:], _FLAT_PRIOR)]))
-        rows = torch.nn.functional.pad(rows.double(), (0, 1))
-        return rows @ effects, (rows * torch.linalg.solve(precision, rows.T).T).sum(1).sqrt()
 
     def solve(self, scales: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The posterior mean and precision of b, and the negative log marginal likelihood less its constant.

@@ -1,4 +1,7 @@
-"""The stages put together, and the last of them: gradient steps on all effects, under the priors that the others set.
+"""The stages put together, and the last of them: gradient steps on each training text's e.
+
+The steps move nothing that a new text's prediction depends on. They know each text's e, so they would set it for a
+certainty that no new text has, and would take a team's queue for its strictness.
 
 A prediction averages over whatever is not known of the item and the rater. The share among n raters is beta-binomial
 around it (see ``evaluation.beta_binomial``).
@@ -29,6 +32,8 @@ from lsld_lightning.files.parsing import text_keys
 from lsld_lightning.models.base import Context, ModelOptions, RaterModel
 from lsld_lightning.models.batches import Cells
 from lsld_lightning.models.datamodule import collapsed
+from lsld_lightning.models.hierarchical.calibration import maximise
+from lsld_lightning.models.hierarchical.group_effects import with_findings
 from lsld_lightning.models.hierarchical.trait import Trait
 from lsld_lightning.models.hierarchical.two_part import TwoPart, has_two_parts
 from lsld_lightning.models.hierarchical.views import JudgeScale, Viewer, seen_by
@@ -118,37 +123,33 @@ class Hierarchical(RaterModel[HierarchicalOptions]):
             )
         self.ratings = len(train)
         # What follows is fitted to the training items as they are predicted out of fold, and as if they were new.
-        as_new = self.item_inputs(features).index_fill(2, torch.tensor(0), -1)
-        train = train[~views.seen[text]] if any(trait.item_terms.unseen for trait in self.traits) else train
-        if list(self.likelihood.parameters()):
-            some = train.sample(min(len(train), _MOST_CALIBRATING), random_state=0)
-            self._fit_likelihood(collapsed(self, as_new, encoded, some))
-        self._fit_concentration(as_new, encoded, train)
+        inputs = self.item_inputs(features)
+        as_new = inputs.index_fill(2, torch.tensor(0), -1)
+        like_new = train[~views.seen[text]] if any(trait.item_terms.unseen for trait in self.traits) else train
+        self.requires_grad_(False)
+        self._calibrate(collapsed(self, as_new, encoded, _some(like_new)))
+        known = collapsed(self, inputs, encoded, _some(train))
+        shifts = [trait.calibration.known_shift for trait in self.traits]
+        maximise(shifts, lambda: self._log_likelihood(known), known.total)
+        self._fit_concentration(as_new, encoded, like_new)
+        for trait in self.traits:
+            trait.unexplained.requires_grad_()
         self.train()
 
-    def _fit_likelihood(self, cells: Cells) -> None:
-        """A scale's cuts, or the classes' offsets. They then stay fixed: the gradient steps know each item's e, and
-        would set the cuts for a certainty that no new text has.
-        """
-        own = list(self.likelihood.parameters())
-        start = [one.detach().clone() for one in own]
-        fitted = [*own, *(trait.gain for trait in self.traits)]
-        optimiser = torch.optim.LBFGS(fitted, max_iter=200, tolerance_grad=1e-5, line_search_fn="strong_wolfe")
+    def _calibrate(self, cells: Cells) -> None:
+        """With a scale's cuts, or the classes' offsets."""
+        own = [trait.calibration for trait in self.traits]
+        fitted = [*self.likelihood.parameters(), *(value for one in own for value in (one.shift, one.stretch))]
 
-        def cost() -> Tensor:
-            # Faint priors hold an answer that nobody gave, and the gain where the texts predict nothing.
-            held = sum((one - first).square().sum() / 50 for one, first in zip(own, start, strict=True))
-            gains = sum(((trait.gain - 1) / 0.2).square() / 2 for trait in self.traits)
-            scores, variance = self._expected(cells)
-            logs = self.likelihood.log_probabilities(scores, variance, cells.of_member(cells.raters.rater))
-            value = (held + gains + self.likelihood.penalty() - (cells.counts * logs).sum()) / cells.total
-            for one, gradient in zip(fitted, torch.autograd.grad(value, fitted), strict=True):
-                one.grad = gradient.contiguous()
-            return value.detach()
+        def log_posterior() -> Tensor:
+            return self._log_likelihood(cells) - self.likelihood.penalty() - sum(one.penalty() for one in own)
 
-        optimiser.step(cost)
-        optimiser.zero_grad()
-        self.likelihood.requires_grad_(False)
+        maximise(fitted, log_posterior, cells.total)
+
+    def _log_likelihood(self, cells: Cells, own_effects: bool = False) -> Tensor:
+        scores, variance = self._expected(cells, own_effects)
+        logs = self.likelihood.log_probabilities(scores, variance, cells.of_member(cells.raters.rater))
+        return (cells.counts * logs).sum()
 
     def _fit_concentration(self, inputs: Tensor, encoded: EncodedRaters, train: pd.DataFrame) -> None:
         item, rater, codes = train["item"].to_numpy(), train["rater"].to_numpy(), codes_of(train).to_numpy()
@@ -177,10 +178,10 @@ class Hierarchical(RaterModel[HierarchicalOptions]):
         traits = [trait(cells, cells.inputs[:, index]) for index, trait in enumerate(self.traits)]
         return self.likelihood.of_traits(torch.stack(traits, dim=-1))[0]
 
-    def _expected(self, cells: Cells) -> tuple[Tensor, Tensor | None]:
+    def _expected(self, cells: Cells, own_effects: bool = False) -> tuple[Tensor, Tensor | None]:
         pool_weight = 1.0 if self.options.pool_weight is None else self.options.pool_weight
         found = [
-            trait.expected(cells, cells.inputs[:, index], self.options.rater_effects, pool_weight)
+            trait.expected(cells, cells.inputs[:, index], own_effects or self.options.rater_effects, pool_weight)
             for index, trait in enumerate(self.traits)
         ]
         return self.likelihood.of_traits(*(torch.stack(part, dim=-1) for part in zip(*found, strict=True)))
@@ -189,7 +190,8 @@ class Hierarchical(RaterModel[HierarchicalOptions]):
         return self.likelihood.probability(*self._expected(cells), cells.of_member(cells.raters.rater))
 
     def losses(self, cells: Cells) -> dict[str, Tensor]:
-        fit, squares = self.likelihood.loss(self(cells), cells), sum(trait.prior_penalty() for trait in self.traits)
+        fit = -self._log_likelihood(cells, own_effects=True) / cells.total
+        squares = sum(trait.prior_penalty() for trait in self.traits)
         return {"loss": fit + squares / (2 * self.ratings), "cross_entropy": fit.detach()}
 
     def tune(self, features: ItemFeatures, encoded: EncodedRaters, validation: pd.DataFrame) -> dict[str, Any]:
@@ -241,10 +243,18 @@ class Hierarchical(RaterModel[HierarchicalOptions]):
 
     def group_effects(self) -> pd.DataFrame | None:
         """With classes, each one's effects against the rest, under its ``answer``."""
-        tables = [trait.rater_terms.group_effects for trait in self.traits]
-        if self.space.ordered or len(tables) == 1 or tables[0] is None:
-            return tables[0]
-        return pd.concat(dict(zip(self.space.names, tables, strict=True)), names=["answer"]).reset_index(0)
+        tables = [trait.group_effects for trait in self.traits]
+        if tables[0] is None:
+            return None
+        if self.space.ordered or len(tables) == 1:
+            return with_findings(tables[0])
+        return with_findings(
+            pd.concat(dict(zip(self.space.names, tables, strict=True)), names=["answer"]).reset_index(0)
+        )
+
+
+def _some(ratings: pd.DataFrame) -> pd.DataFrame:
+    return ratings.sample(min(len(ratings), _MOST_CALIBRATING), random_state=0)
 
 
 def _keys(features: ItemFeatures) -> NDArray[np.int64]:

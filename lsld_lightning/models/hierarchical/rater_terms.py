@@ -1,4 +1,4 @@
-"""Stage 2, the result: the effects b of groups, c of profiles and u of raters, as parameters that can be refined."""
+"""Stage 2, the result: the effects b of groups, c of profiles and u of raters, and their report."""
 
 import numpy as np
 import pandas as pd
@@ -7,11 +7,11 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
+from lsld_lightning.models.hierarchical.group_effects import Comparisons
 from lsld_lightning.models.hierarchical.mixed_model import MixedModel
 from lsld_lightning.models.raters import EncodedRaters, Schema
 from lsld_lightning.stats.crossed_effects import Effects
 
-_Z_95 = 1.959964
 _HASH_BASE = 1_000_003
 
 
@@ -30,7 +30,6 @@ class RaterTerms(nn.Module):
     def __init__(self, schema: Schema) -> None:
         super().__init__()
         self.schema, self.training_raters = schema, schema.encode(schema.raters())
-        self.group_effects: pd.DataFrame | None = None
         descriptors, raters = list(enumerate(schema.descriptors)), len(schema.rater_ids)
         # The design has a column for each category, and then one for each continuous descriptor.
         descriptor_of = [index for index, one in descriptors if not one.continuous for _ in one.levels]
@@ -54,7 +53,7 @@ class RaterTerms(nn.Module):
         self.register_buffer("pool_share", torch.ones(raters))
 
     def prepare(self, intercept: float, raters: Effects, ratings: NDArray[np.int64]) -> None:
-        """Start from the mixed model's estimates, given each training rater's effect and number of ratings."""
+        """Take the mixed model's estimates, given each training rater's effect and number of ratings."""
         design = self._design(self.training_raters)
         model = MixedModel(raters, design, self.descriptor_of, self.profile_of_rater, len(self.schema.descriptors))
         for parameter, estimate in zip(
@@ -66,7 +65,6 @@ class RaterTerms(nn.Module):
         self.rater_variance.copy_(1 / (torch.from_numpy(raters.precision) + model.scales[0] ** -2))
         counts = torch.from_numpy(ratings).float()
         self.pool_share.copy_(counts / self._by_profile(counts)[self.profile_of_rater])
-        self.group_effects = self._report(model, design) if self.schema.descriptors else None
 
     def forward(self, encoded: EncodedRaters) -> Tensor:
         """Each member's b + c + u."""
@@ -87,14 +85,21 @@ class RaterTerms(nn.Module):
         variance = torch.cat([square + (1 - pool_weight) * new - mean**2, (new + self.scales[1] ** 2)[None]])
         return shared + functional.pad(mean, (0, 1))[profile], variance[profile]
 
-    def prior_penalty(self) -> Tensor:
-        """Twice the negative log prior."""
-        pairs = (
-            (self.raters, self.scales[0]),
-            (self.profiles, self.scales[1]),
-            (self.effects[:-1], self.scales[2:][self.descriptor_of]),
-        )
-        return torch.stack([(effects / scale).square().sum() for effects, scale in pairs]).sum()
+    def report(self, comparisons: Comparisons) -> pd.DataFrame:
+        """Each group against the average rater, other descriptors being equal, with a 95% interval."""
+        descriptors, encoded = self.schema.descriptors, self.training_raters
+        rows = [(one.name, level) for one in descriptors if not one.continuous for level in one.levels]
+        categories, design = len(rows), self._design(encoded)
+        rows += [(one.name, f"per {one.deviation:.3g} more") for one in descriptors if one.continuous]
+        sizes = torch.cat([design[:, :categories].sum(0), (encoded.groups > 0).sum(0)[self.descriptor_of[categories:]]])
+        siblings = (self.descriptor_of[:, None] == self.descriptor_of) * sizes * (torch.arange(len(rows)) < categories)
+        contrasts = torch.eye(len(rows)) - siblings / siblings.sum(1, keepdim=True).clamp(min=1)
+        # Raters are the sample, and profiles are not: with one descriptor, a profile is the very group asked about. So
+        # the spread among profiles counts here as spread among raters.
+        spread = float(self.scales[:2].norm())
+        found = comparisons.contrasts(design.double().numpy(), spread, contrasts.double().numpy())
+        raters = None if self.schema.anonymous else sizes.long().numpy()
+        return pd.DataFrame(rows, columns=["descriptor", "group"]).assign(raters=raters).join(found)
 
     def _design(self, encoded: EncodedRaters) -> Tensor:
         return torch.cat([self.schema.memberships(encoded)[:, self.columns], encoded.numbers], dim=1)
@@ -111,19 +116,3 @@ class RaterTerms(nn.Module):
         profile = index.where((self.profile_keys[index] == keys) & described, -1)
         effect = (self._design(encoded) * self.effects[:-1]).sum(1) + self.effects[-1]
         return effect + functional.pad(self.profiles, (0, 1))[profile], profile
-
-    def _report(self, model: MixedModel, design: Tensor) -> pd.DataFrame:
-        """Each group against the average rater, other descriptors being equal, with a 95% interval."""
-        descriptors, encoded = self.schema.descriptors, self.training_raters
-        rows = [(one.name, level) for one in descriptors if not one.continuous for level in one.levels]
-        categories = len(rows)
-        rows += [(one.name, f"per {one.deviation:.3g} more") for one in descriptors if one.continuous]
-        sizes = torch.cat([design[:, :categories].sum(0), (encoded.groups > 0).sum(0)[self.descriptor_of[categories:]]])
-        siblings = (self.descriptor_of[:, None] == self.descriptor_of) * sizes * (torch.arange(len(rows)) < categories)
-        effect, error = model.contrasts(torch.eye(len(rows)) - siblings / siblings.sum(1, keepdim=True).clamp(min=1))
-        return pd.DataFrame(rows, columns=["descriptor", "group"]).assign(
-            raters=None if self.schema.anonymous else sizes.long().numpy(),
-            effect=effect.numpy(),
-            low=(effect - _Z_95 * error).numpy(),
-            high=(effect + _Z_95 * error).numpy(),
-        )

@@ -45,7 +45,7 @@ class TextTerms:
         common = ItemTerms.fit(keys, views.without_prior().all, items, residuals, landmarks, anchors)
         if len(rows := np.flatnonzero(~views.seen)) < _FEWEST_UNSEEN:
             return cls(common)
-        some = Effects(items.mean[rows], items.precision[rows], items.variance)
+        some = Effects(items.unshrunk[rows], items.precision[rows], np.inf)
         by_group = [[sums.reindex(rows).reset_index(drop=True).dropna() for sums in groups] for groups in residuals]
         unseen = ItemTerms.fit(keys[rows], views.rows(rows).all, some, by_group, landmarks, anchors)
 

@@ -13,6 +13,8 @@ from lsld_lightning.data import sentences
 from lsld_lightning.evaluation.distributions import Floats
 from lsld_lightning.models.batches import Cells
 from lsld_lightning.models.hierarchical.anchors import Anchors
+from lsld_lightning.models.hierarchical.calibration import Calibration
+from lsld_lightning.models.hierarchical.group_effects import Comparisons
 from lsld_lightning.models.hierarchical.rater_terms import RaterTerms
 from lsld_lightning.models.hierarchical.residuals import fit_residuals
 from lsld_lightning.models.hierarchical.text_terms import TextTerms
@@ -25,14 +27,17 @@ class Trait(nn.Module):
     """Its ``inputs`` are an item's index among the training texts, or -1, and then its ``ItemTerms``."""
 
     item_terms: TextTerms
+    gain: Tensor  # of f. It is 1, but for checkpoints from before there was a calibration
     item_variance: Tensor  # of e for each training text, given its ratings; last, for any other text
 
     def __init__(self, schema: Schema, interactions: bool) -> None:
         super().__init__()
         self.group_counts = [len(one.levels) for one in schema.descriptors if interactions]
         self.rater_terms = RaterTerms(schema)
-        self.gain = nn.Parameter(torch.ones(()))
-        self.register_load_state_dict_pre_hook(_size_from_checkpoint)
+        self.calibration = Calibration()
+        self.group_effects: pd.DataFrame | None = None
+        self.register_buffer("gain", torch.ones(()))
+        self.register_load_state_dict_pre_hook(_as_in_checkpoint)
         self.size_for(0)
 
     def size_for(self, texts: int) -> None:
@@ -56,8 +61,10 @@ class Trait(nn.Module):
         ``sides`` has each rank's share of the answers that are toxic, for placing the ``anchors``.
         """
         rater = raters.rater.numpy()
-        intercept, items, strictness, cuts = crossed_effects(text, rater, rank, max_iterations)
+        intercept, items, strictness, cuts = fit = crossed_effects(text, rater, rank, max_iterations)
         self.rater_terms.prepare(intercept, strictness, np.bincount(rater))
+        if len(self.rater_terms.descriptor_of):
+            self.group_effects = self.rater_terms.report(Comparisons.of(text, rater, rank, fit))
         slope, curvature = slope_and_curvature(cuts, intercept + items.mean[text] + strictness.mean[rater], rank)
         newton, codes = pd.DataFrame({"text": text, "gradient": slope, "precision": curvature}), raters.groups.numpy()
         by_group = [
@@ -92,15 +99,15 @@ class Trait(nn.Module):
         return self._item_part(cells, inputs) + cells.of_member(effect), unknown
 
     def prior_penalty(self) -> Tensor:
-        """Twice the negative log prior."""
-        return self.rater_terms.prior_penalty() + self.unexplained.square().sum() / self.item_variance[-1]
+        """Twice the negative log prior of e."""
+        return self.unexplained.square().sum() / self.item_variance[-1]
 
     def _item_part(self, cells: Cells, inputs: Tensor) -> Tensor:
         known = functional.pad(self.unexplained, (0, 1))[inputs[:, 0].long()]
         part = cells.of_item(self.gain * inputs[:, 1] + known)
         for index, by_group in enumerate(inputs[:, 2:].split(self.group_counts, dim=1)):
             part = part + cells.pick(functional.pad(by_group, (1, 0)), cells.raters.groups[:, index])
-        return part
+        return self.calibration(part, cells.of_item(inputs[:, 0] >= 0))
 
     def get_extra_state(self) -> dict[str, Any]:
         return self.item_terms.state()
@@ -109,6 +116,9 @@ class Trait(nn.Module):
         self.item_terms = TextTerms.from_state(state)
 
 
-def _size_from_checkpoint(trait: Trait, state: dict[str, Any], prefix: str, *_: Any) -> None:
+def _as_in_checkpoint(trait: Trait, state: dict[str, Any], prefix: str, *_: Any) -> None:
+    """Take its number of texts. One that has no calibration predicts as it always did."""
+    for name, neutral in Calibration().state_dict().items():
+        state.setdefault(f"{prefix}calibration.{name}", neutral)
     if len(trait.unexplained) != len(state[f"{prefix}unexplained"]):
         trait.size_for(len(state[f"{prefix}unexplained"]))
