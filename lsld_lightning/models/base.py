@@ -14,7 +14,7 @@ from lsld_lightning.data.annotations import Annotations
 from lsld_lightning.data.label_space import LabelSpace
 from lsld_lightning.features.encoders import ItemEncoder
 from lsld_lightning.features.item_features import ItemFeatures
-from lsld_lightning.models.batches import Cells
+from lsld_lightning.models.batches import Cells, in_float32
 from lsld_lightning.models.likelihood import Likelihood, likelihood_for
 from lsld_lightning.models.raters import EncodedRaters, Reads, Schema
 from lsld_lightning.options import Options
@@ -200,8 +200,10 @@ class RaterModel(LightningModule, Generic[OptionsT]):
         return self.losses(batch)
 
     def validation_step(self, batch: Cells, batch_idx: int) -> dict[str, Tensor]:
-        probability = self.probability(batch)
-        return {"loss": self.validation_loss(batch, probability), "probability": probability}
+        """In float32, as predictions are, so that the model that is chosen is the one that predicts best."""
+        with in_float32(self.device):
+            probability = self.probability(batch)
+            return {"loss": self.validation_loss(batch, probability), "probability": probability}
 
     def configure_optimizers(self) -> Any:
         # Under mixed precision, Lightning refuses to clip the gradients of a fused optimiser.

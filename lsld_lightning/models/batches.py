@@ -14,6 +14,11 @@ from lsld_lightning.models.raters import EncodedRaters
 _GRID_FILL = 0.35  # from about here, computing the empty cells too is cheaper than gathering the filled ones
 
 
+def in_float32(device: torch.device) -> torch.autocast:
+    """Around what must not be rounded to half precision, whatever ``trainer.precision`` is."""
+    return torch.autocast(device.type, enabled=False)
+
+
 class Bags(NamedTuple):
     """Lists of rows, end to end, as ``embedding_bag`` takes them."""
 
@@ -92,10 +97,12 @@ class Cells:
         """Each cell's inner product of its row of [items, k] and its row of [members, k], in float32. With
         [members, outputs, k], it has one for each output.
         """
+        item_rows, member_rows = item_rows.float(), member_rows.float()
         if self.item is None:
-            return (item_rows @ member_rows.flatten(0, -2).T).float().unflatten(1, member_rows.shape[:-1])
+            with in_float32(item_rows.device):
+                return (item_rows @ member_rows.flatten(0, -2).T).unflatten(1, member_rows.shape[:-1])
         rows = self.of_item(item_rows)
-        return ((rows if member_rows.ndim == 2 else rows.unsqueeze(1)) * self.of_member(member_rows)).sum(-1).float()
+        return ((rows if member_rows.ndim == 2 else rows.unsqueeze(1)) * self.of_member(member_rows)).sum(-1)
 
     def pick(self, table: Tensor, column: Tensor) -> Tensor:
         """Each cell's entry of [items, k], in the column that [members] names."""

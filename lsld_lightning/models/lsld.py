@@ -9,7 +9,7 @@ from torch.nn import functional
 from lsld_lightning.features.encoders import ItemEncoder
 from lsld_lightning.features.item_features import ItemFeatures
 from lsld_lightning.models.base import Context, ModelOptions, RaterModel, further_columns
-from lsld_lightning.models.batches import Cells
+from lsld_lightning.models.batches import Cells, in_float32
 from lsld_lightning.models.hidden_layer import FEWEST_CELLS, through_hidden
 from lsld_lightning.models.lsld_loss import LSLDLoss
 from lsld_lightning.models.raters import EncodedRaters
@@ -77,8 +77,11 @@ class LSLD(RaterModel[LSLDOptions]):
         return torch.tensor(np.column_stack([values, *further_columns(features, encoder)]))
 
     def batches(self, cells: Cells, rng: np.random.Generator | None) -> list[Cells]:
-        """The written-out step costs the same for each cell in either layout, so a grid must be nearly full to pay."""
-        if rng is None or self.likelihood.shape or len(cells.count) < FEWEST_CELLS or torch.cuda.is_available():
+        """The written-out step costs the same for each cell in either layout, so a grid must be nearly full to pay.
+
+        The layout is the same on every device.
+        """
+        if rng is None or self.likelihood.shape or len(cells.count) < FEWEST_CELLS:
             return super().batches(cells, rng)
         return [batch.gridded(0.8) for batch in cells.whole_items(self.options.batch_cells, len(cells.inputs), rng)]
 
@@ -87,7 +90,7 @@ class LSLD(RaterModel[LSLDOptions]):
         item_weight, profile_weight = self.hidden.weight.split(self.widths, dim=1)
         item_part = functional.linear(cells.inputs, item_weight).float()
         # Only probabilities within about 5e-4 of an item's share pass a KL gradient: finer than half precision.
-        with torch.autocast(cells.inputs.device.type, enabled=False):
+        with in_float32(cells.inputs.device):
             profile_part = functional.linear(self.tables(cells.raters), profile_weight, self.hidden.bias)
             weight = self.likelihood.shaped(self.output.weight.T)
             return through_hidden(cells, item_part, profile_part, weight) + self.output.bias

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from lsld_lightning.models.batches import Cells
+from lsld_lightning.models.batches import Cells, in_float32
 from lsld_lightning.models.likelihood import Likelihood
 
 CLAMP = 1e-4
@@ -35,7 +35,7 @@ class LSLDLoss(nn.Module):
 
     def forward(self, logits: Tensor, cells: Cells, tables: Tensor) -> dict[str, Tensor]:
         likelihood = self.likelihood
-        with torch.autocast(logits.device.type, enabled=False):
+        with in_float32(logits.device):
             fit = likelihood.loss(logits, cells)
             probability, share = likelihood.probability(logits), likelihood.of_distribution(cells.item_shares)
             divergence = share_divergence(

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from lsld_lightning.models.base import Context
-from lsld_lightning.models.batches import Cells
+from lsld_lightning.models.batches import Cells, in_float32
 from lsld_lightning.models.multi_task import MultiTask, MultiTaskOptions
 
 _ITEMS_AT_ONCE = 256  # bounds the items x heads table
@@ -30,10 +30,11 @@ class MultiTaskDemo(MultiTask):
 
         def averaged(part: Tensor) -> Tensor:
             """[items, groups, ...]"""
-            scores = (part @ heads.flatten(0, -2).T).float().unflatten(1, heads.shape[:-1])
+            scores = (part @ heads.flatten(0, -2).T).unflatten(1, heads.shape[:-1])
             return (likelihood.probability(scores, rater=everyone).movedim(1, -1) @ self.averaging).movedim(-1, 1)
 
-        by_group = torch.cat([averaged(part) for part in self.representation(cells).split(_ITEMS_AT_ONCE)])
+        with in_float32(heads.device):
+            by_group = torch.cat([averaged(part) for part in self.representation(cells).split(_ITEMS_AT_ONCE)])
         belongs = self.context.raters.memberships(cells.raters) * self.averaging[:, :-1].any(0)
         belongs = torch.cat([belongs, belongs.sum(1, keepdim=True) == 0], dim=1)
         weights = belongs / belongs.sum(1, keepdim=True)

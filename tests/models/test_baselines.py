@@ -9,6 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from lsld_lightning import InputError, load_dataset
 from lsld_lightning.features.item_features import ItemFeatures
 from lsld_lightning.models.batches import Cells
+from lsld_lightning.models.datamodule import collapsed
 from lsld_lightning.models.forecast import Forecast
 from lsld_lightning.models.lsld import LSLD
 from lsld_lightning.store.run_folder import RunFolder
@@ -154,3 +155,17 @@ def test_a_step_stays_on_its_device_and_reads_nothing_back(model, fill, monkeypa
     module.training_step(cells, 0)["loss"].backward()
     assert module.validation_step(cells, 0)["loss"].is_meta
     assert all(parameter.grad.is_meta for parameter in module.parameters())
+
+
+@pytest.mark.parametrize("fill", [0, 2])
+@pytest.mark.parametrize("model", ["lsld", "single_task", "multi_task", "multi_task_demo", "hierarchical"])
+def test_validation_scores_are_the_same_under_mixed_precision(model, fill):
+    data, seen, module, features, _ = fitted(model, 5)
+    encoded = module.context.raters.encode(data.raters)
+    cells = collapsed(module, module.item_inputs(features), encoded, seen).gridded(fill)
+    with torch.no_grad(), torch.autocast("cpu", torch.bfloat16):
+        mixed = module.validation_step(cells, 0)
+        rows = torch.rand(len(cells.inputs), 4), torch.rand(len(cells.raters), 4)
+        products = cells.dot(*rows)
+    torch.testing.assert_close(mixed, module.validation_step(cells, 0))
+    torch.testing.assert_close(products, cells.dot(*rows))
