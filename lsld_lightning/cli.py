@@ -21,7 +21,7 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 from tqdm import tqdm
 
-from lsld_lightning.errors import InputError, describe, listing, suggestion
+from lsld_lightning.errors import InputError, describe, is_out_of_gpu_memory, listing, suggestion
 from lsld_lightning.files.cache import digest
 from lsld_lightning.options import Config, flatten
 from lsld_lightning.presets import CONF, EXPERIMENTS, installed_models
@@ -68,6 +68,10 @@ def _one_message(name: str) -> Iterator[None]:
     except (HydraException, OmegaConfBaseException) as error:
         _fail(_config_fault(error, name))
     except OSError as error:
+        _fail(describe(error))
+    except RuntimeError as error:
+        if not is_out_of_gpu_memory(error):
+            raise
         _fail(describe(error))
 
 

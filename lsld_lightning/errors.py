@@ -34,9 +34,21 @@ def suggestion(wrong: str, known: Iterable[str]) -> str:
     return f" Did you mean {by_key[near[0]]!r}?" if near else ""
 
 
+def is_out_of_gpu_memory(error: BaseException) -> bool:
+    """Known by its words, as torch is slow to import. Its allocator and CUDA itself each have their own."""
+    return isinstance(error, RuntimeError) and str(error).startswith(
+        ("CUDA out of memory", "CUDA error: out of memory")
+    )
+
+
 def describe(error: BaseException) -> str:
     """One line about an error, for the terminal or a record of a failed job."""
     if isinstance(error, OSError) and error.strerror:
         place = f"{error.filename}: " if error.filename else ""
         return f"{place}{error.strerror}. Check the path, its permissions and the free space, then run again."
+    if is_out_of_gpu_memory(error):
+        return (
+            "The GPU is out of memory. Set jobs=1, lower the batch's size (model.batch_cells or a batch_size), or use "
+            "the CPU (trainer=cpu or device=cpu)."
+        )
     return str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"

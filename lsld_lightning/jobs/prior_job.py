@@ -19,6 +19,7 @@ from lsld_lightning.options import Config, parse
 from lsld_lightning.tracking.trackers import track
 from lsld_lightning.training.adapter_tuning import AdapterOptions, tune_adapter
 from lsld_lightning.training.isolation import isolated
+from lsld_lightning.training.trainers import device_of
 
 
 class PriorSettings(CorpusJobSettings):
@@ -51,8 +52,12 @@ def run_job(config: Config, folder: Path) -> dict[str, float | None]:
             "prior",
             attachments_for(tracker, progress),
         )
-        prior = Prior(adapter, pd.unique(content_hashes(train["text"])))
-        about |= {"auc": _aucs(prior, check, heads), "checked": check[heads].count().to_dict(), "recipe": recipe}
+        prior, device = Prior(adapter, pd.unique(content_hashes(train["text"]))), device_of(settings.trainer)
+        about |= {
+            "auc": _aucs(prior, check, heads, device),
+            "checked": check[heads].count().to_dict(),
+            "recipe": recipe,
+        }
         prior.save(output.staging, about)
         write_text(output.staging / CARD, card(about))
         output.commit()
@@ -67,10 +72,11 @@ def card(about: dict[str, Any]) -> str:
     return environment.get_template("prior_card.md").render(**about)
 
 
-def _aucs(prior: Prior, check: pd.DataFrame, heads: list[str]) -> dict[str, float | None]:
+def _aucs(prior: Prior, check: pd.DataFrame, heads: list[str], device: str) -> dict[str, float | None]:
     if check.empty:
         return dict.fromkeys(heads)
-    scores = pd.DataFrame(prior.adapter.scores(prior.states(check["text"].tolist(), store=False)), check.index, heads)
+    states = prior.states(check["text"].tolist(), store=False, device=device)
+    scores = pd.DataFrame(prior.adapter.scores(states), check.index, heads)
 
     def auc(head: str) -> float | None:
         asked = check[head].notna()

@@ -28,7 +28,7 @@ from lsld_lightning.models.forecast import Forecast
 from lsld_lightning.training.assessment import Assessment, Assessor
 from lsld_lightning.training.fitting import Fitted, Fitter, Recipe
 from lsld_lightning.training.loop import Attach
-from lsld_lightning.training.trainers import make_trainer
+from lsld_lightning.training.trainers import device_of
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class CrossValidation:
     def __post_init__(self) -> None:
         self.splitter = self.split.splitter(self.data, self.recipe.seed)
         self.splitter.check()
-        device = str(make_trainer(self.recipe.trainer).strategy.root_device)
+        device = device_of(self.recipe.trainer)
         files = self.recipe.kind.score_files(self.recipe.options)
         judges = JudgeScores(files).of(self.data.items["item_id"]) if files else {}
         self.features = ItemFeatures.of_items(self.data, self.values, device=device, judges=judges)

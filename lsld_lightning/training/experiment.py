@@ -133,13 +133,19 @@ class Experiment:
         return Outcome(metrics | {"mean": mean, "std": std, "folds": records}, tables)
 
     def _workers(self, cores: int | None) -> int:
-        """A GPU, DDP, fine-tuning and a model that takes every thread each fill the machine with one fold."""
+        """DDP, fine-tuning and a model that takes every thread each fill the machine with one fold. The other models
+        leave a GPU mostly idle, so their folds share it.
+        """
         recipe, all_cores = self.recipe, usable_cores()
-        plain = recipe.trainer.devices == 1 and recipe.trainer.strategy == "auto" and not recipe.tuning
+        plain = not recipe.trainer.distributed and not recipe.tuning
         cores = min(cores or all_cores, all_cores)
-        most = cores // (recipe.options.threads or cores) if plain and self._validation.features.device == "cpu" else 1
+        most = cores // (recipe.options.threads or cores) if plain else 1
         sizes = len(self.data.items), len(self.data.ratings)
-        wanted = folds_that_fit(*sizes, cores / all_cores) if self._jobs == "auto" else self._jobs
+        wanted = (
+            folds_that_fit(*sizes, cores / all_cores, self._validation.features.device)
+            if self._jobs == "auto"
+            else self._jobs
+        )
         workers = max(1, min(wanted, most, len(self.folds)))
         if self._jobs != "auto" and workers < min(wanted, len(self.folds)):
             log.info("jobs=%d is more than this job's cores and settings allow, so it runs %d.", wanted, workers)

@@ -1,6 +1,7 @@
 """Training seeds torch and quietens Lightning. Neither may outlast it, since the process may be a user's notebook."""
 
 import logging
+import multiprocessing
 import os
 import signal
 import threading
@@ -22,6 +23,7 @@ def isolated() -> Iterator[None]:
             torch.random.fork_rng(range(torch.cuda.device_count()) if torch.cuda.is_initialized() else [])
         )
         undo.enter_context(warnings.catch_warnings())
+        undo.enter_context(spawnable())
         undo.callback(setattr, torch.backends.cudnn, "benchmark", torch.backends.cudnn.benchmark)
         undo.callback(
             torch.use_deterministic_algorithms,
@@ -38,6 +40,19 @@ def isolated() -> Iterator[None]:
             logging.getLogger(name).setLevel(logging.ERROR)
             warnings.filterwarnings("ignore", module=name)
         yield
+
+
+@contextmanager
+def spawnable() -> Iterator[None]:
+    """A spawned process takes over its parent's default start method. Under the joblib launcher that is "loky", which
+    a fresh process doesn't know.
+    """
+    before = multiprocessing.get_start_method(allow_none=True)
+    multiprocessing.set_start_method("spawn" if before == "loky" else before, force=True)
+    try:
+        yield
+    finally:
+        multiprocessing.set_start_method(before, force=True)
 
 
 def _restore_variable(name: str, value: str | None) -> None:

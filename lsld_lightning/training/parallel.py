@@ -17,10 +17,11 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from itertools import islice
 from logging.handlers import QueueHandler
-from multiprocessing.queues import SimpleQueue
+from multiprocessing.queues import Queue, SimpleQueue
 from typing import Any
 
 import torch
@@ -30,12 +31,19 @@ from threadpoolctl import threadpool_limits
 from lsld_lightning.errors import InputError
 from lsld_lightning.stopping import check_not_stopped
 from lsld_lightning.training.cross_validation import CrossValidation, FoldResult
-from lsld_lightning.training.isolation import isolated
+from lsld_lightning.training.isolation import isolated, spawnable
 from lsld_lightning.training.loop import Attach
 
 START_METHOD = "fork" if sys.platform == "linux" else "spawn"
 """A fork needs no imports and shares the data, which saves seconds and memory. Only on Linux is it safe."""
 
+_KILLED = "A fold's process was killed, most likely for lack of memory. Run again with jobs=1."
+_NEVER_BEGAN = (
+    "The folds' processes could not start; any fault of theirs is shown above. A script needs an "
+    '`if __name__ == "__main__":` guard, and a model class of your own must be in a module. Or run again with jobs=1.'
+)
+
+_Job = tuple[CrossValidation, Attach | None]
 _PACKAGE_LOG = logging.getLogger("lsld_lightning")
 _job: dict[str, Any] = {}  # in a worker
 
@@ -44,12 +52,11 @@ def side_by_side(
     validation: CrossValidation, folds: Sequence[int | None], attach: Attach | None, workers: int
 ) -> Iterator[FoldResult | None]:
     """Each fold's result as it comes, and None for each first half. However this ends, no worker outlives it."""
-    # Neither CUDA nor OpenMP's threads survive a fork.
+    # Neither OpenMP's threads nor CUDA survive a fork, and torch touches a GPU that is there even to train on the CPU.
     forkable = validation.recipe.options.threads == 1 and not torch.cuda.is_available()
     context: Any = multiprocessing.get_context(START_METHOD if forkable else "spawn")
-    events, others, loggers = context.SimpleQueue(), set(multiprocessing.active_children()), dict[str, Logger]()
-    given = validation, attach and replace(attach, logger=_Relay), events, _PACKAGE_LOG.getEffectiveLevel()
-    pool, waiting = ProcessPoolExecutor(workers, context, _start_worker, given), iter(folds)
+    events, loggers, waiting = context.SimpleQueue(), dict[str, Logger](), iter(folds)
+    job = validation, attach and replace(attach, logger=_Relay)
 
     def relay() -> None:
         while not events.empty():
@@ -60,7 +67,7 @@ def side_by_side(
                 loggers[fit] = loggers.get(fit) or attach.logger(fit)
                 getattr(loggers[fit], method)(*arguments)
 
-    try:
+    with closing(events), spawnable(), _pool(context, workers, job, events) as pool:
         with warnings.catch_warnings():  # about other threads, W&B's and our progress's, which a worker never needs
             warnings.filterwarnings("ignore", ".*fork", DeprecationWarning)
             # Few folds are begun at a time, since each one's chosen model waits in memory for its second half.
@@ -76,28 +83,45 @@ def side_by_side(
                 else:
                     pending[pool.submit(_finish, fold, result)] = fold, True
                     yield None
+
+
+@contextmanager
+def _pool(context: Any, workers: int, job: _Job, events: "SimpleQueue[Any]") -> Iterator[ProcessPoolExecutor]:
+    given: Any = job
+    if context.get_start_method() == "spawn":
+        # Starting a process waits until it has read its arguments, after seconds of imports. With the job in a queue,
+        # the workers all import at once.
+        given, content = context.Queue(), pickle.dumps(job)
+        given.cancel_join_thread()
+        for _ in range(workers):
+            given.put(content)
+    others, began = set(multiprocessing.active_children()), context.RawValue("b", False)
+    pool = ProcessPoolExecutor(
+        workers, context, _start_worker, (given, events, _PACKAGE_LOG.getEffectiveLevel(), began)
+    )
+    try:
+        yield pool
     except BrokenProcessPool as error:
         check_not_stopped()
-        raise InputError(
-            "A fold's process was killed, most likely for lack of memory. Run again with jobs=1."
-        ) from error
+        raise InputError(_KILLED if began.value else _NEVER_BEGAN) from error
     finally:
         for child in set(multiprocessing.active_children()) - others:
             child.kill()
         pool.shutdown(cancel_futures=True)
-        events.close()
 
 
-def _start_worker(validation: CrossValidation, attach: Attach | None, events: "SimpleQueue[Any]", level: int) -> None:
+def _start_worker(given: "_Job | Queue[bytes]", events: "SimpleQueue[Any]", level: int, began: Any) -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group, and is the parent's to act on
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    validation, attach = given if isinstance(given, tuple) else pickle.loads(given.get())
     threads = validation.recipe.options.threads or 1
     torch.set_num_threads(threads)
     threadpool_limits(threads)
     _PACKAGE_LOG.handlers, _PACKAGE_LOG.propagate = [_Notices(events)], False
     _PACKAGE_LOG.setLevel(level)
     _job.update(validation=validation, attach=attach, events=events)
+    began.value = True
 
 
 def _end_with_parent() -> None:

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import multiprocessing
 import os
 import signal
 import subprocess
@@ -29,6 +30,16 @@ def results(folder):
     return metrics, files
 
 
+@pytest.fixture
+def under_the_joblib_launcher():
+    """Its processes have this for their default start method."""
+    before = multiprocessing.get_start_method(allow_none=True)
+    multiprocessing.set_start_method("loky", force=True)
+    yield
+    multiprocessing.set_start_method(before, force=True)
+
+
+@pytest.mark.usefixtures("under_the_joblib_launcher")
 @pytest.mark.parametrize(("model", "start"), [("lsld", "spawn"), ("hierarchical", "fork")])
 def test_the_results_and_the_logs_are_those_of_one_fold_at_a_time(tmp_path, monkeypatch, notices, model, start):
     monkeypatch.setattr(parallel, "START_METHOD", start)
@@ -102,3 +113,9 @@ def test_a_launchers_jobs_share_the_cores(monkeypatch, launcher, cores):
     monkeypatch.setattr(cli.HydraConfig, "get", lambda: OmegaConf.create({"launcher": launcher}))
     monkeypatch.setattr(joblib, "cpu_count", lambda: 8)
     assert cli.cores_a_job() == cores
+
+
+def test_workers_that_never_start_are_not_blamed_on_memory(tmp_path, monkeypatch):
+    monkeypatch.setattr(parallel, "_start_worker", lambda *_: os._exit(1))
+    with pytest.raises(InputError, match=r"could not start.*guard"):
+        train(tmp_path, "jobs=2", model="constant")
