@@ -37,8 +37,20 @@ class Frame:
 
     def as_text(self) -> pd.DataFrame:
         named = [name for name in self.table.index.names if name is not None and name not in self.table]
-        table = (self.table.reset_index(named) if named else self.table).astype("str").fillna("")
+        table = text_cells(self.table.reset_index(named) if named else self.table, self.name)
         return table if self.numbered else table.reset_index(drop=True)
+
+
+def text_cells(table: pd.DataFrame, origin: str) -> pd.DataFrame:
+    """Every cell as a string, and a missing one as an empty string."""
+    try:
+        return table.astype("str").fillna("")
+    except UnicodeEncodeError as error:
+        near = error.object[max(0, error.start - 30) : error.end]
+        raise InputError(
+            f"{origin}: {near!r} ends in half of a character (a lone surrogate), as when an emoji is cut in two. Mend "
+            "such texts, for example with text.encode('utf-8', 'replace').decode()."
+        ) from error
 
 
 Source = str | Path | Frame | File

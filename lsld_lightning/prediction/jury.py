@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from lsld_lightning.data.groups import FEWEST_RATERS
 from lsld_lightning.errors import InputError, listing, suggestion
 from lsld_lightning.files import parsing
-from lsld_lightning.files.tables import read_table
+from lsld_lightning.files.tables import read_table, text_cells
 from lsld_lightning.models.raters import Descriptor, Schema
 
 log = logging.getLogger(__name__)
@@ -58,7 +58,7 @@ def read_jury(
         return training_population(schema, seats)
     names = [one.name for one in schema.descriptors]
     if isinstance(source, pd.DataFrame):
-        table, origin = source.astype("str").fillna("").reset_index(drop=True), "population"
+        table, origin = text_cells(source, "population").reset_index(drop=True), "population"
     else:
         table, origin = read_table(source, optional=[*names, "weight", "rater_id"], encoding=encoding), str(source)
     unused = [name for name in table if name not in (*names, "weight", "rater_id")]

@@ -12,7 +12,7 @@ from lsld_lightning.data.text_file import text_columns
 from lsld_lightning.errors import InputError, listing
 from lsld_lightning.files.outputs import claim
 from lsld_lightning.files.recognition import recognised
-from lsld_lightning.files.tables import Frame
+from lsld_lightning.files.tables import Frame, text_cells
 from lsld_lightning.llm.options import DEFAULT_MODEL, LLMOptions
 from lsld_lightning.models.checkpoint import Trained
 from lsld_lightning.models.registry import ModelClass
@@ -120,8 +120,8 @@ class Predictor:
         """
         trained = self._trained
         if not isinstance(texts, pd.DataFrame):
-            texts = pd.DataFrame({"text": [texts] if isinstance(texts, str) else list(texts)})
-        table = texts.astype("str").fillna("")
+            texts = pd.DataFrame({"text": [texts] if isinstance(texts, str) else list(texts)}, dtype=object)
+        table = text_cells(texts, "texts")
         segments = trained.card.segments if set(trained.card.segments) <= set(table) else ("text",)
         if segments[0] not in table:
             raise InputError(f"texts has no column 'text'; its columns are {listing(table)}. Rename one.")

@@ -111,3 +111,16 @@ def test_any_model_adapts_on_any_answers(kind):
     rows = usual.adapt(TEXTS[:30].assign(rater_id="new", label=1)).predict("Any")
     assert rows["p_1"][1] > usual.predict("Any")["p_1"][0] + 0.3
     np.testing.assert_allclose(rows.filter(regex="^p_").sum(axis=1), 1)
+
+
+def test_half_of_an_emoji_is_refused_wherever_a_table_is_taken(predictor):
+    cut = pd.DataFrame({"item_id": ["a"], "rater_id": "r", "text": ["So good \ud83d"], "label": 1}, dtype=object)
+    for call in (
+        lambda: predictor.predict(cut["text"][0]),
+        lambda: predictor.predict(cut),
+        lambda: predictor.predict("Whole", population=cut),
+        lambda: predictor.adapt(cut),
+        lambda: Annotations.from_frame(cut),
+    ):
+        with pytest.raises(InputError, match=r"So good \\ud83d' ends in half of a character"):
+            call()
