@@ -15,7 +15,7 @@ from lsld_lightning.data.judge_scores import JudgeScores
 from lsld_lightning.data.text_file import TextFile, TextOptions
 from lsld_lightning.data.text_stream import STDIN, line_batches
 from lsld_lightning.files.outputs import claim
-from lsld_lightning.files.storage import guard_formulas
+from lsld_lightning.files.storage import guard_formulas, writing
 from lsld_lightning.jobs.model_settings import ModelSettings
 from lsld_lightning.options import Config, Names, parse
 from lsld_lightning.progress import Progress
@@ -67,7 +67,8 @@ def _from_file(query: "Query", settings: PredictSettings, path: Path) -> None:
     with claim(path.parent, "predict", [path.name]) as output, Progress("Predicting", texts.size, "text") as bar:
         for number, batch in enumerate(texts.batches(settings.batch_size)):
             answer = query.answer(batch)
-            guard_formulas(answer).to_csv(output.staging / path.name, mode="a", header=not number, index=False)
+            with writing(path):
+                guard_formulas(answer).to_csv(output.staging / path.name, mode="a", header=not number, index=False)
             if not number:
                 first = answer.head(10).filter(regex="^(?!low_|high_)")
             bar.update(len(batch))

@@ -35,8 +35,19 @@ def file_stamps(*paths: str | None) -> list[tuple[str, int, int]]:
 
 def flush(path: Path) -> None:
     """To the disk, so that a power cut after a rename can't leave an empty file in place of the old one."""
-    with path.open("rb+") as file:
+    with writing(path), path.open("rb+") as file:
         os.fsync(file.fileno())
+
+
+@contextmanager
+def writing(path: Path, *stand_ins: Path) -> Iterator[None]:
+    """A failed write, as on a full disk, names no file. Within this block it names ``path``."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno and error.filename in (None, *map(str, stand_ins)):
+            error.filename = str(path)
+        raise
 
 
 @contextmanager
@@ -45,13 +56,10 @@ def atomic(path: Path) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial")
     try:
-        yield partial
-        flush(partial)
-        partial.replace(path)
-    except OSError as error:
-        if error.errno and error.filename in (None, str(partial)):
-            error.filename = str(path)
-        raise
+        with writing(path, partial):
+            yield partial
+            flush(partial)
+            partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
 
@@ -69,6 +77,16 @@ def write_json(path: Path, content: Any) -> None:
 def write_parquet(path: Path, table: pd.DataFrame) -> None:
     with atomic(path) as partial:
         table.to_parquet(partial, index=False)
+
+
+def write_torch(path: Path, content: Any) -> None:
+    import torch
+
+    with atomic(path) as partial, partial.open("wb") as file:
+        try:
+            torch.save(content, file)
+        except RuntimeError as error:  # torch reports a failed write, such as on a full disk, as its own fault
+            raise (error.__context__ or error) from None
 
 
 def write_csv(path: Path, table: pd.DataFrame) -> None:

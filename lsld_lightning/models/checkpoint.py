@@ -17,7 +17,7 @@ from lsld_lightning.features.familiarity import Familiarity
 from lsld_lightning.features.item_features import ItemFeatures
 from lsld_lightning.features.pretrained import pick_device
 from lsld_lightning.files.parsing import text_hashes
-from lsld_lightning.files.storage import atomic
+from lsld_lightning.files.storage import write_torch
 from lsld_lightning.models.base import Context, RaterModel
 from lsld_lightning.models.newcomers import Newcomers
 from lsld_lightning.models.registry import ModelClass, class_path, stored_class
@@ -85,12 +85,8 @@ class Trained:
             "familiarity": self.familiarity and self.familiarity.state(),
             "newcomers": self.newcomers and self.newcomers.model_dump(mode="json"),
         }
-        with atomic(path) as partial, partial.open("wb") as file:
-            try:
-                torch.save(content, file)
-            except RuntimeError as error:  # torch reports a failed write, such as on a full disk, as its own fault
-                raise (error.__context__ or error) from None
         self.model.to(device)
+        write_torch(path, content)
 
     @classmethod
     def load(cls, path: str | Path, device: str = "cpu", models: Iterable[str | ModelClass] = ()) -> "Trained":

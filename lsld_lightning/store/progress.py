@@ -5,6 +5,16 @@ from typing import Any
 
 import torch
 from pytorch_lightning import Callback, LightningModule, Trainer
+from pytorch_lightning.plugins.io import TorchCheckpointIO
+
+from lsld_lightning.files.storage import write_torch
+
+
+class _AtomicIO(TorchCheckpointIO):
+    """Lightning's own writes to the system's temporary folder, and copies from there over the earlier checkpoint."""
+
+    def save_checkpoint(self, checkpoint: dict[str, Any], path: str | Path, storage_options: Any = None) -> None:
+        write_torch(Path(path), checkpoint)
 
 
 class Resumable(Callback):
@@ -20,7 +30,7 @@ class Resumable(Callback):
         self._generators: list[list[torch.Tensor]] = []  # for each process
 
     def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        self._saved_step = trainer.global_step
+        self._saved_step, trainer.strategy.checkpoint_io = trainer.global_step, _AtomicIO()
 
     def on_train_batch_start(self, trainer: Trainer, pl_module: LightningModule, *_: Any) -> None:
         device = pl_module.device
