@@ -14,7 +14,16 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from lsld_lightning.features.embeddings import cached_rows
-from lsld_lightning.features.pretrained import for_inference, inference_batches, loading, pick_device, token_limit
+from lsld_lightning.features.pretrained import (
+    for_inference,
+    inference_batches,
+    loading,
+    never_empty,
+    pick_device,
+    text_reader,
+    token_limit,
+    with_padding,
+)
 from lsld_lightning.files.storage import file_stamps
 
 
@@ -71,15 +80,12 @@ def load_backbone(name: str) -> tuple[Any, Any]:
 
         tokenizer = AutoTokenizer.from_pretrained(name, truncation_side="left")
         model = AutoModel.from_pretrained(name, dtype=torch.float32)
-    if getattr(model, "pooler", None) is not None:
-        model.pooler = None  # unused, and DDP refuses parameters that get no gradient
-    return tokenizer, model
+    return with_padding(tokenizer), text_reader(model, name)
 
 
 def tokenized(tokenizer: Any, model: Any, texts: Sequence[str], max_tokens: int) -> list[list[int]]:
-    return tokenizer(list(texts), truncation=True, max_length=min(max_tokens, token_limit(tokenizer, model)))[
-        "input_ids"
-    ]
+    most = min(max_tokens, token_limit(tokenizer, model))
+    return tokenizer(never_empty(tokenizer, texts), truncation=True, max_length=most)["input_ids"]
 
 
 def mean_state(model: Any, tokens: Any) -> Tensor:
@@ -94,7 +100,6 @@ def _merged(adapter: Adapter, device: str) -> tuple[Any, Any]:
     for name, down in adapter.weights.items():
         if name.endswith(".lora_A.weight"):
             layer = model.get_submodule(name.removeprefix("base_model.model.").removesuffix(".lora_A.weight"))
-            layer.weight.data += (
-                adapter.scale * adapter.weights[name.replace("lora_A", "lora_B")].float() @ down.float()
-            )
+            change = adapter.scale * adapter.weights[name.replace("lora_A", "lora_B")].float() @ down.float()
+            layer.weight.data += change if isinstance(layer, torch.nn.Linear) else change.T  # as GPT-2 stores it
     return tokenizer, for_inference(model.to(device))

@@ -9,7 +9,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lsld_lightning.features.pretrained import for_inference, inference_batches, loading, pick_device
+from lsld_lightning.features.pretrained import (
+    for_inference,
+    inference_batches,
+    loading,
+    never_empty,
+    pick_device,
+    with_padding,
+)
 from lsld_lightning.files.cache import Cache, digest
 from lsld_lightning.files.storage import file_stamps
 from lsld_lightning.progress import Progress
@@ -78,12 +85,13 @@ def _load(encoder: str, device: str) -> Any:
         from sentence_transformers import SentenceTransformer
 
         model = SentenceTransformer(encoder, device=device)
-    model.tokenizer.truncation_side = "left"
+    with_padding(model.tokenizer).truncation_side = "left"
     return for_inference(model)
 
 
 def _encode(model: Any, texts: list[str]) -> NDArray[np.float32]:
     """With 1 or 0 for "was truncated" before the vector."""
+    texts = never_empty(model.tokenizer, texts)
     tokens = model.tokenizer(texts, truncation=False, verbose=False)["input_ids"]
     truncated = [len(one) > model.max_seq_length for one in tokens]
     batches = inference_batches([one[: model.max_seq_length] for one in tokens], model.device)

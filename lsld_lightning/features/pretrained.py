@@ -1,5 +1,7 @@
 """Loading models from Hugging Face or a folder, placing them, and batching their inputs."""
 
+import errno
+import inspect
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from types import MethodType
@@ -15,6 +17,7 @@ if TYPE_CHECKING:
 
 _BATCHES_PER_POOL = 20
 _GPU_TEXTS, _CPU_TOKENS = 32, 512
+_FEED_THEIR_DECODER = ("bart", "bigbird_pegasus", "led", "mbart", "mvp", "plbart")
 
 
 def pick_device(name: str) -> str:
@@ -28,6 +31,30 @@ def pick_device(name: str) -> str:
     except (RuntimeError, AssertionError) as error:
         raise InputError(f"device={name} can't be used here. Choose auto, cpu, or a GPU such as cuda:0.") from error
     return name
+
+
+def with_padding(tokenizer: Any) -> Any:
+    """A decoder's tokenizer, such as GPT-2's, has no token to pad with. Padding is masked, so any will do."""
+    if tokenizer.pad_token is None:
+        tokenizer.pad_token = tokenizer.eos_token or tokenizer.convert_ids_to_tokens(0)
+    return tokenizer
+
+
+def never_empty(tokenizer: Any, texts: Sequence[str]) -> list[str]:
+    """A model needs a token to read, and a decoder's tokenizer adds none to a blank text."""
+    return [text if text.strip() or tokenizer(text)["input_ids"] else tokenizer.pad_token for text in texts]
+
+
+def text_reader(model: Any, name: str) -> Any:
+    """The part of an ``AutoModel`` that gives a state for each token of a text, from that text alone."""
+    inputs = inspect.signature(model.forward).parameters
+    if "decoder_input_ids" in inputs and model.config.model_type not in _FEED_THEIR_DECODER:
+        model = model.get_encoder()
+    if model.main_input_name != "input_ids" or not hasattr(model.config, "hidden_size"):
+        raise InputError(f"{name} is no model of text alone. Name one that is, such as FacebookAI/roberta-base.")
+    if getattr(model, "pooler", None) is not None:
+        model.pooler = None  # unused, and DDP refuses parameters that get no gradient
+    return model
 
 
 def token_limit(tokenizer: Any, model: Any) -> int:
@@ -76,6 +103,10 @@ def loading(name: str) -> Iterator[None]:
     try:
         yield
     except (OSError, ValueError) as error:
+        if any(getattr(one, "errno", None) in (errno.ENOSPC, errno.EDQUOT) for one in (error, error.__cause__)):
+            raise InputError(
+                f"There is no room to download the model {name!r}. Free some space, or set HF_HOME to another disk."
+            ) from error
         reason = str(error).strip().partition("\n")[0]
         raise InputError(
             f"Can't load the model {name!r}: {reason} Check the name and the connection to huggingface.co, "

@@ -18,9 +18,9 @@ from lsld_lightning.data.label_space import codes_of
 from lsld_lightning.errors import InputError
 from lsld_lightning.features.encoders import ItemEncoder
 from lsld_lightning.features.item_features import ItemFeatures
-from lsld_lightning.features.pretrained import length_sorted_batches, loading, token_limit
+from lsld_lightning.features.pretrained import length_sorted_batches, loading, text_reader, token_limit
 from lsld_lightning.models.base import Context, ModelOptions, RaterModel
-from lsld_lightning.models.batches import Cells
+from lsld_lightning.models.batches import Cells, in_float32
 from lsld_lightning.models.fine_tuning import fine_tuning_optimiser
 from lsld_lightning.models.likelihood import Bernoulli
 from lsld_lightning.models.raters import EncodedRaters
@@ -82,12 +82,14 @@ class IRPM(RaterModel[IRPMOptions]):
         if needed > (most := token_limit(tokenizer, backbone)):
             raise InputError(f"{self.options.backbone} reads at most {most} tokens. Lower model.text_tokens.")
         parts = {"config": backbone.config.to_json_string(use_diff=False), "pad": tokenizer.pad_token_id or 0}
+        if not tokenizer.num_special_tokens_to_add(pair=True):  # as with GPT-2, where the two texts would run together
+            parts["separator"] = [tokenizer.eos_token_id or 0]
         self.assemble(backbone, parts | {"tokenizer": tokenizer.backend_tokenizer.to_str()})
         nn.init.zeros_(self.output.weight)
         nn.init.constant_(self.output.bias, codes_of(train).mean() * isinstance(self.likelihood, ClippedRegression))
 
     def assemble(self, backbone: Any, parts: dict[str, Any]) -> None:
-        backbone.pooler = None  # unused, and DDP refuses parameters that get no gradient
+        backbone = text_reader(backbone, self.options.backbone)
         self.backbone, self.parts = backbone.train(), parts
         self.output = nn.Linear(backbone.config.hidden_size, self.likelihood.outputs)
         self.tokenizer = Tokenizer.from_str(parts["tokenizer"])
@@ -96,7 +98,8 @@ class IRPM(RaterModel[IRPMOptions]):
         # The special tokens before, between and after a pair of texts, as this tokenizer places them.
         pair = self.tokenizer.encode("a", "a")
         words = [index for index, special in enumerate(pair.special_tokens_mask) if not special]
-        self.frame = pair.ids[: words[0]], pair.ids[words[0] + 1 : words[-1]], pair.ids[words[-1] + 1 :]
+        middle = parts.get("separator", pair.ids[words[0] + 1 : words[-1]])
+        self.frame = pair.ids[: words[0]], middle, pair.ids[words[-1] + 1 :]
 
     def get_extra_state(self) -> dict[str, Any]:
         return self.parts
@@ -146,9 +149,14 @@ class IRPM(RaterModel[IRPMOptions]):
         tokens = cells.inputs.long()
         mask = tokens != _PAD
         states = self.backbone(input_ids=tokens.where(mask, self.parts["pad"]), attention_mask=mask.long())[0]
-        with torch.autocast(self.device.type, enabled=False):
+        with in_float32(self.device):
             pooled = (states.float() * mask.unsqueeze(2)).sum(1) / mask.sum(1, keepdim=True)
             return self.likelihood.shaped(self.output(pooled))
+
+    def validation_step(self, batch: Cells, batch_idx: int) -> dict[str, Tensor]:
+        """The backbone, which is nearly all of the cost, stays in the trainer's precision."""
+        probability = self.probability(batch)
+        return {"loss": self.validation_loss(batch, probability), "probability": probability}
 
     def configure_optimizers(self) -> Any:
         options = self.options

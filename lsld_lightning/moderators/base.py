@@ -33,6 +33,10 @@ class Moderator(Options):
         """Something that changes when files that it reads do, so that their old scores are not reused."""
         return None
 
+    def rounds_on(self, device: str) -> bool:
+        """Whether it scores in half precision there."""
+        return False
+
     def check(self) -> None:
         """Refuse, quickly, settings that can't work."""
 

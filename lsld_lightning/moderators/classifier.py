@@ -9,7 +9,6 @@ import torch
 from pydantic import Field
 from pytorch_lightning import LightningModule
 from pytorch_lightning.loggers import Logger
-from safetensors import SafetensorError
 from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
@@ -17,7 +16,7 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 from lsld_lightning.errors import InputError
 from lsld_lightning.evaluation import metrics
 from lsld_lightning.features.adapters import tokenized
-from lsld_lightning.features.pretrained import loading
+from lsld_lightning.features.pretrained import loading, with_padding
 from lsld_lightning.models.datamodule import BatchesDataModule
 from lsld_lightning.models.fine_tuning import TextBatch, fine_tuning_optimiser, text_batches
 from lsld_lightning.options import Options
@@ -46,7 +45,7 @@ class Classifier(LightningModule):
         super().__init__()
         self.options = options
         with loading(options.backbone):
-            self.tokenizer = AutoTokenizer.from_pretrained(options.backbone)
+            self.tokenizer = with_padding(AutoTokenizer.from_pretrained(options.backbone))
             self.model = AutoModelForSequenceClassification.from_pretrained(
                 options.backbone,
                 id2label=dict(enumerate(LABELS)),
@@ -55,6 +54,7 @@ class Classifier(LightningModule):
                 ignore_mismatched_sizes=True,
                 dtype=torch.float32,
             ).train()
+        self.model.config.pad_token_id = self.tokenizer.pad_token_id  # by which a decoder finds a text's last token
         self.register_buffer("selection", torch.zeros(2))  # KeepBest's
 
     def batches(self, rows: pd.DataFrame, rng: np.random.Generator | None = None) -> list[TextBatch]:
@@ -84,9 +84,9 @@ class Classifier(LightningModule):
         """As a Hugging Face model folder."""
         try:
             self.model.save_pretrained(folder)
-        except SafetensorError as error:
+            self.tokenizer.save_pretrained(folder)
+        except Exception as error:  # the tokenizer reports a full disk as a bare Exception
             raise InputError(f"Can't write the model to {folder}: {error}. Check the free space.") from error
-        self.tokenizer.save_pretrained(folder)
 
 
 @isolated()
@@ -94,7 +94,7 @@ def train_classifier(
     corpus: dict[str, pd.DataFrame], options: ClassifierOptions, hardware: TrainerOptions, seed: int, logger: Logger
 ) -> tuple[Classifier, dict[str, Any]]:
     """The model at its lowest validation loss, and its scores on the test set."""
-    if hardware.devices != 1 or hardware.strategy == "ddp":
+    if hardware.distributed:
         raise InputError("train_moderator uses one device. Set trainer.devices=1, and sweep corpora over your GPUs.")
     make_trainer(hardware)  # refuses hardware that is not there, before a large download
     torch.manual_seed(seed)

@@ -9,7 +9,15 @@ import pandas as pd
 from pydantic import Field
 
 from lsld_lightning.errors import InputError, listing, suggestion
-from lsld_lightning.features.pretrained import half_precision, length_sorted_batches, loading, pick_device, token_limit
+from lsld_lightning.features.pretrained import (
+    half_precision,
+    length_sorted_batches,
+    loading,
+    never_empty,
+    pick_device,
+    token_limit,
+    with_padding,
+)
 from lsld_lightning.files.storage import file_stamps
 from lsld_lightning.moderators.base import Moderator, Scores
 from lsld_lightning.options import Names
@@ -29,6 +37,9 @@ class HuggingFaceModerator(Moderator):
     def version(self) -> object:
         return file_stamps(self.model)
 
+    def rounds_on(self, device: str) -> bool:
+        return pick_device(device).startswith("cuda")
+
     def check(self) -> None:
         self._label_indices()
 
@@ -38,18 +49,19 @@ class HuggingFaceModerator(Moderator):
 
         indices, target = self._label_indices(), torch.device(pick_device(device))
         with loading(self.model):
-            tokenizer = AutoTokenizer.from_pretrained(self.model)
+            tokenizer = with_padding(AutoTokenizer.from_pretrained(self.model))
             model, report = AutoModelForSequenceClassification.from_pretrained(
                 self.model, dtype=torch.float32, output_loading_info=True
             )
         if report["missing_keys"]:
             raise InputError(f"{self.model} is not a trained classifier: its head would be random. Name one that is.")
+        model.config.pad_token_id = tokenizer.pad_token_id  # by which a decoder finds a text's last token
         model.to(target).eval()
-        most, cuda = min(self.max_tokens, token_limit(tokenizer, model)), target.type == "cuda"
+        most, cuda = min(self.max_tokens, token_limit(tokenizer, model)), self.rounds_on(device)
         half = half_precision(target)
 
         def score(texts: pd.DataFrame) -> Scores:
-            tokens = tokenizer(texts["text"].tolist(), truncation=True, max_length=most)
+            tokens = tokenizer(never_empty(tokenizer, texts["text"].tolist()), truncation=True, max_length=most)
             if cut := sum(bool(one.overflowing) for one in tokens.encodings or ()):
                 log.info(
                     "%s: %d of %d texts lost what follows their first %d tokens.", self.name, cut, len(texts), most

@@ -22,6 +22,7 @@ from lsld_lightning.progress import Progress
 log = logging.getLogger(__name__)
 
 _SCHEMA = pa.schema({"item_id": pa.string(), "judge": pa.string(), "score": pa.float64(), "verdict": pa.int8()})
+_ROUNDED = {b"precision": b"half"}
 
 
 class PanelRun:
@@ -53,12 +54,14 @@ class PanelRun:
             for chunk, texts in enumerate(self.texts.batches(self.chunk_size)):
                 part, self.chunks, scored = parts / f"{chunk}.parquet", chunk + 1, 0
                 if chunk % self.shards == shard:
-                    if moderator.resumable and part.exists() and not is_damaged(part):
+                    if moderator.resumable and _serves(part, moderator, device):
                         reused += len(texts)
                     else:
                         score, scored = score or moderator.load(device), len(texts)
+                        verdicts = _verdicts(texts["item_id"], score(texts), moderator.threshold)
                         with atomic(part) as partial:
-                            pq.write_table(_verdicts(texts["item_id"], score(texts), moderator.threshold), partial)
+                            marks = _ROUNDED if moderator.rounds_on(device) else None
+                            pq.write_table(verdicts.replace_schema_metadata(marks), partial)
                 bar.update(len(texts), scored * self.shards)
         if reused:
             log.info("%s: %s texts were already scored.", moderator.name, f"{reused:,}")
@@ -89,6 +92,13 @@ class PanelRun:
             for judge, (size, given, flagged) in counts.items()
         ]
         return pd.DataFrame(rows, columns=["Judge", "Texts", "Missing", "Flag rate"])
+
+
+def _serves(part: Path, moderator: Moderator, device: str) -> bool:
+    """Scores in half precision, from a GPU, never stand in for those that this device would give in full."""
+    if not part.exists() or is_damaged(part):
+        return False
+    return pq.read_schema(part).metadata != _ROUNDED or moderator.rounds_on(device)
 
 
 def _verdicts(item_ids: pd.Series, scores: Scores, threshold: float) -> pa.Table:

@@ -10,6 +10,7 @@ from pytorch_lightning import LightningModule
 from torch import Tensor, nn
 from torch.nn import functional
 
+from lsld_lightning.errors import InputError
 from lsld_lightning.features.adapters import Adapter, load_backbone, mean_state, tokenized
 from lsld_lightning.models.datamodule import BatchesDataModule
 from lsld_lightning.models.fine_tuning import TextBatch, fine_tuning_optimiser, text_batches
@@ -39,12 +40,18 @@ class AdaptedEncoder(LightningModule):
 
     def __init__(self, backbone: str, base_rates: Tensor, options: AdapterOptions) -> None:
         from peft import LoraConfig, get_peft_model
+        from transformers.pytorch_utils import Conv1D
 
         super().__init__()
         self.backbone, self.options, self.strict_loading = backbone, options, False
         self.tokenizer, model = load_backbone(backbone)
-        layers = [name for name, layer in model.named_modules() if isinstance(layer, nn.Linear)]
-        lora = LoraConfig(r=options.rank, lora_alpha=int(_SCALE * options.rank), target_modules=layers)
+        layers = {name: one for name, one in model.named_modules() if isinstance(one, nn.Linear | Conv1D)}
+        lora = LoraConfig(
+            r=options.rank,
+            lora_alpha=int(_SCALE * options.rank),
+            target_modules=list(layers),
+            fan_in_fan_out=any(isinstance(one, Conv1D) for one in layers.values()),
+        )
         self.encoder, self.head = (
             get_peft_model(model, lora).eval(),
             nn.Linear(model.config.hidden_size, len(base_rates)),
@@ -72,6 +79,10 @@ class AdaptedEncoder(LightningModule):
             prefix="head."
         )
         halved = {name: weight.detach().cpu().half().contiguous() for name, weight in weights.items()}
+        if not all(weight.isfinite().all() for weight in halved.values()):
+            raise InputError(
+                f"Fine-tuning {self.backbone} diverged. Lower its learning_rate, or set trainer.precision=32-true."
+            )
         return Adapter(self.backbone, halved, _SCALE, self.options.max_tokens)
 
 

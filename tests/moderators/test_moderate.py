@@ -16,6 +16,7 @@ from lsld_lightning.data.verdict_files import read_verdicts
 from lsld_lightning.features.pretrained import half_precision
 from lsld_lightning.llm.replies import UnreadableReply
 from lsld_lightning.moderators.corpus import CorpusSpec, read_corpus
+from lsld_lightning.moderators.huggingface import HuggingFaceModerator
 from lsld_lightning.moderators.llm_judge import parse_level
 from lsld_lightning.moderators.panel import parse_panel
 from lsld_lightning.presets import CONF
@@ -241,3 +242,13 @@ def test_a_gpu_that_only_emulates_bfloat16_gets_float16(monkeypatch):
     monkeypatch.setattr(torch.cuda, "device", nullcontext)
     monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda including_emulation=True: including_emulation)
     assert half_precision(torch.device("cuda")) == torch.float16
+
+
+def test_scores_in_half_precision_are_not_kept_for_a_cpu(classifier, moderate, monkeypatch, notices):
+    panel = [{"name": "judge", "kind": "huggingface", "model": str(classifier)}]
+    with monkeypatch.context() as as_on_a_gpu:
+        as_on_a_gpu.setattr(HuggingFaceModerator, "rounds_on", lambda *_: True)
+        rounded = moderate(panel, "device=cpu")
+        assert moderate(panel, "device=cpu").equals(rounded) and "already scored" in notices.text
+    assert moderate(panel, "device=cpu").equals(moderate(panel, "device=cpu", folder="fresh"))
+    assert not moderate(panel, "device=cpu").equals(rounded)
