@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from pytorch_lightning.loggers import CSVLogger, Logger, WandbLogger
+from pytorch_lightning.loggers import Logger, WandbLogger
 
 from lsld_lightning.data.groups import EVERYONE
 from lsld_lightning.data.label_space import LabelSpace
@@ -21,6 +21,7 @@ from lsld_lightning.evaluation.metrics import ROC_GRID
 from lsld_lightning.evaluation.names import TITLES, over_folds
 from lsld_lightning.options import Names, Options
 from lsld_lightning.store.run_folder import subgroup_table
+from lsld_lightning.tracking.csv_log import CSVLog
 from lsld_lightning.tracking.wandb_login import DEFAULT_PROJECT, logged_in, run_settings, user_settings
 
 log = logging.getLogger(__name__)
@@ -48,7 +49,7 @@ class CSVTracker:
         self.folder = folder
 
     def logger(self, fit: str) -> Logger:
-        return CSVLogger(self.folder, "logs", fit)
+        return CSVLog(self.folder, "logs", fit)
 
     def log_results(self, metrics: dict[str, Any], tables: dict[str, pd.DataFrame]) -> None:
         pass
