@@ -1,4 +1,4 @@
-"""Stage 1: how toxic each training item is, and how strict each rater, from the ratings alone.
+"""How toxic each item is, and how strict each rater, from the ratings alone.
 
 The model is a logistic regression with crossed random effects, for rating n of item i by rater j:
 
@@ -11,44 +11,68 @@ independent Gaussian for each effect. A rating's likelihood is replaced, for eac
 
 1. The *cavity* is an effect's posterior without this rating: its variance is v = 1 / (1/V + the other sites' t), and
    its mean is c = v x (the other sites' s).
-2. With k = (1 + PROBIT x (v_a + v_r)) ^ -1/2, the rating's probability under the cavities is
-   p = sigmoid(k (m + c_a + c_r)). Its log-likelihood has the gradient g = k (y - p) and the curvature
-   h = k^2 p (1 - p).
+2. The rating's probability under the cavities is that of a score with the mean m + c_a + c_r and the variance
+   v_a + v_r. Its log has the gradient g and the curvature h in that mean.
 3. Matching moments gives t = h / (1 - v h) and s = (g + h c) / (1 - v h). The update is damped.
 
 After each sweep, m takes over the effects' common part, and an EM step sets V = mean(posterior mean^2 + variance).
-Against quadrature at eight ratings an item, the means are within 0.04 and V is about 6% too small.
 
-On a scale, P(y_n <= r) = sigmoid(d_r - m - a_i - r_j). With F and G that probability at the cuts above and below the
-answer, step 2 has g = k (F + G - 1) and h = k^2 (F (1 - F) + G (1 - G)). Each sweep also moves the cuts d until the
-cavities predict as many answers between them as there are. Two answers have one cut, which stays at 0.
+On a scale, P(y_n <= r) = sigmoid(d_r - m - a_i - r_j). Each sweep also moves the cuts d until the cavities predict as
+many answers between them as there are. Two answers have one cut, which stays at 0.
+
+All this takes the items to have been dealt to the raters at random. Where the ratings show that they were not, each
+item's prior is centred on what its raters' queues are like (see ``queues``), and the fit is made again.
 """
 
 from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit, logit
+from scipy.special import logit
 
 from lsld_lightning.stats.convergence import iterate, next_variance
-from lsld_lightning.stats.links import PROBIT, Floats
+from lsld_lightning.stats.links import Floats, below, density
+from lsld_lightning.stats.queues import QueueModel
 
 _DAMPING = 0.6  # the share of each update that is taken; parallel updates would otherwise oscillate
 _LATE_DAMPING = 0.35  # sparse data, which needs further sweeps, oscillates more readily
 _VARIANCE_RANGE = (0.01, 25.0)
+_QUEUE_ROUNDS = 4
+_SLIGHT = 0.15  # log-odds: queues that differ by less change nothing
+_FAR, _TAIL = 1e3, 40.0  # log-odds: an edge that nothing passes, and a margin whose chance is still a number
 
 
 class Effects(NamedTuple):
-    """Random effects: their posterior means, the precision that the ratings give each, and their prior variance."""
+    """Random effects: their posterior means, the precision that the ratings give each, and their prior's variance and
+    ``centre``. An item's centre is what its raters' other items are like, and is 0 if items were dealt at random.
+    """
 
     mean: Floats
     precision: Floats
     variance: float
+    centre: Floats | float = 0.0
 
     @property
     def unshrunk(self) -> Floats:
         """The posterior with the prior divided out: an observation of each effect, with that ``precision``."""
-        return self.mean * (1 + 1 / (self.variance * self.precision))
+        return self.mean + (self.mean - self.centre) / (self.variance * self.precision)
+
+
+class Crossed(NamedTuple):
+    """
+    Attributes:
+        others: For each rating, the mean and the variance of its item's effect, as all other ratings show it.
+        givers: The same for its rater's.
+        queued: Whether the raters' items differ by more than a random deal would give.
+    """
+
+    intercept: float
+    items: Effects
+    raters: Effects
+    cuts: Floats
+    others: tuple[Floats, Floats]
+    givers: tuple[Floats, Floats]
+    queued: bool
 
 
 def crossed_effects(
@@ -64,30 +88,75 @@ def crossed_effects(
     >>> bool(raters.mean[0] < 0 < raters.mean[1])
     True
     """
-    sites = Sites(item, rater, rank.astype(int)).settle(max_iterations)
-    return float(sites.intercept), *sites.effects, sites.cuts
+    return fit_crossed(item, rater, rank.astype(int), max_iterations=max_iterations)[:4]
+
+
+def fit_crossed(
+    item: NDArray[np.int64],
+    rater: NDArray[np.int64],
+    rank: NDArray[np.int64],
+    known: Floats | float = 0.0,
+    max_iterations: int | None = None,
+    key: str = "model.max_iterations",
+) -> Crossed:
+    """``known`` is a part of each rating's score that is no part of the effects, such as what the text predicts.
+    ``key`` is the user's name for ``max_iterations``.
+    """
+    sites = Sites(item, rater, rank, known).settle(max_iterations, key)
+    model = sites.queue_model(known)
+    if not (variance := model.evident_variance()) or (queues := model.queues(variance)).centre.std() < _SLIGHT:
+        others, givers = zip(*sites.cavities(), strict=True)
+        return Crossed(float(sites.intercept), sites.effects[0], sites.effects[1], sites.cuts, others, givers, False)
+    for turn in range(_QUEUE_ROUNDS):  # each reads the ratings about the last one's fit
+        if turn:
+            queues = (model := sites.queue_model(known)).queues(queues.variance)
+        givers = model.givers()
+        sites = Sites(item, rater, rank, known + queues.centre[item] + givers[0], givers[1]).settle(max_iterations, key)
+    items, (mean, unknown) = sites.effects[0], sites.cavities()
+    return Crossed(
+        float(sites.intercept),
+        items._replace(mean=items.mean + queues.centre, centre=queues.centre),
+        Effects(model.strictness, model.precision, model.variance),
+        sites.cuts,
+        (mean[0] + queues.centre[item], unknown[0]),
+        givers,
+        queued=True,
+    )
 
 
 def slope_and_curvature(
-    cuts: Floats, score: Floats, rank: NDArray[np.int64], k: Floats | float = 1.0
+    cuts: Floats, score: Floats, rank: NDArray[np.int64], variance: Floats | float = 0.0
 ) -> tuple[Floats, Floats]:
-    """g and h of each rating's log-likelihood, in its score."""
-    edges = np.concatenate([[-np.inf], cuts, [np.inf]])
-    above, below = expit(k * (edges[rank + 1] - score)), expit(k * (edges[rank] - score))
-    return k * (above + below - 1), k**2 * (above * (1 - above) + below * (1 - below))
+    """g and h of each rating's log-likelihood, in the mean of a score that has this ``variance``."""
+    edges = np.concatenate([[-_FAR], cuts, [_FAR]])
+    upper, lower = edges[rank + 1] - score, edges[rank] - score
+    side = np.where(upper + lower > 0, -1.0, 1.0)  # mirrored into the left tail, where small chances keep their digits
+    near, far = np.maximum(side * upper, side * lower).clip(-_TAIL), np.minimum(side * upper, side * lower)
+    chance, (first, second) = below(near, variance), density(near, variance)
+    if len(cuts) > 1:
+        far = np.minimum(far, near - 1e-6)
+        chance, (first, second) = chance - below(far, variance), np.subtract((first, second), density(far, variance))
+    slope = -side * first / chance
+    return slope, np.clip(slope**2 - second / chance, 1e-12, 1 / (2 + variance))
 
 
 class Sites:
     """Arrays of two rows hold the items' side and then the raters'. ``offset`` is a known part of each rating's score,
-    such as what the item's text predicts.
+    such as what the item's text predicts. With ``blur``, it also holds the rater's effect, up to that variance, and
+    only the items' effects are estimated.
     """
 
-    effects: tuple[Effects, Effects]
+    effects: tuple[Effects, ...]
 
     def __init__(
-        self, item: NDArray[np.int64], rater: NDArray[np.int64], rank: NDArray[np.int64], offset: Floats | float = 0.0
+        self,
+        item: NDArray[np.int64],
+        rater: NDArray[np.int64],
+        rank: NDArray[np.int64],
+        offset: Floats | float = 0.0,
+        blur: Floats | None = None,
     ) -> None:
-        self.indices, self.rank, self.offset = (item, rater), rank, offset
+        self.indices, self.rank, self.offset, self.blur = (item, rater), rank, offset, blur
         self.intercept, self.prior_variance = 0.0, np.ones(2)
         self.weighted_mean, self.precision = np.zeros((2, 2, len(rank)))  # s and t, each [2, ratings]
         counts = np.bincount(rank, minlength=2) + 0.5  # so that the cuts around an unused answer stay apart
@@ -101,30 +170,38 @@ class Sites:
     def cavities(self) -> tuple[Floats, Floats]:
         """The mean and the variance, each [2, ratings], of a rating's two effects as the other ratings show them."""
         variance = 1 / (1 / self.prior_variance[:, None] + self._of_other_ratings(self.precision))
-        return self._of_other_ratings(self.weighted_mean) * variance, variance
+        mean = self._of_other_ratings(self.weighted_mean) * variance
+        if self.blur is not None:
+            mean[1], variance[1] = 0, self.blur
+        return mean, variance
+
+    def queue_model(self, known: Floats | float) -> QueueModel:
+        """With each rating as a Gaussian reading of its score, less the ``known`` part."""
+        mean, variance = (part.sum(0) for part in self.cavities())
+        score = self.intercept + self.offset + mean
+        gradient, curvature = slope_and_curvature(self.cuts, score, self.rank, variance)
+        reading, precision = score + gradient / curvature - known, curvature / (1 - variance * curvature)
+        return QueueModel(*self.indices, reading, precision, self.effects[0].variance)
 
     def sweep(self, hurry: bool) -> Floats:
         """One iteration. Returns all estimates."""
         self._update_sites(_LATE_DAMPING if hurry else _DAMPING)
-        self.effects = self._update_side(0, hurry), self._update_side(1, hurry)
+        self.effects = tuple(self._update_side(side, hurry) for side in range(2 if self.blur is None else 1))
         means = (one.mean for one in self.effects)
         return np.concatenate([[self.intercept], self.cuts, np.sqrt(self.prior_variance), *means])
 
     def _update_sites(self, damping: float) -> None:
         cavity_mean, cavity_variance = self.cavities()
         score, unknown = self.intercept + self.offset + cavity_mean.sum(0), cavity_variance.sum(0)
-        attenuation = 1 / np.sqrt(1 + PROBIT * unknown)
         if len(self.cuts) > 1:
-            self._update_cuts(score, attenuation)
-        gradient, curvature = slope_and_curvature(self.cuts, score, self.rank, attenuation)
-        # No answer says more than a reading of the score with variance 2. The approximation can, for a narrow one.
-        curvature = np.minimum(curvature, 1 / (2 + unknown))
+            self._update_cuts(score, unknown)
+        gradient, curvature = slope_and_curvature(self.cuts, score, self.rank, unknown)
         remaining = 1 - cavity_variance * curvature
         self.weighted_mean += damping * ((gradient + curvature * cavity_mean) / remaining - self.weighted_mean)
         self.precision += damping * (curvature / remaining - self.precision)
 
-    def _update_cuts(self, score: Floats, attenuation: Floats) -> None:
-        predicted = np.array([expit(attenuation * (cut - score)).mean() for cut in self.cuts])
+    def _update_cuts(self, score: Floats, unknown: Floats) -> None:
+        predicted = np.array([below(cut - score, unknown).mean() for cut in self.cuts])
         gaps = np.diff(self.cuts) * (np.diff(logit(self.below)) / np.diff(logit(predicted))) ** _DAMPING
         places = np.append(0, gaps.cumsum())
         self.cuts = places - places.mean()  # where they lie together is the intercept's part

@@ -44,7 +44,7 @@ def test_expectation_propagation_against_quadrature():
     np.testing.assert_allclose(items.mean, mean, atol=0.04)
     np.testing.assert_allclose(1 / (items.precision + 1 / items.variance), variance, rtol=0.1)
     best = minimize_scalar(lambda value: -np.log(joint(value).sum(1)).sum(), bounds=(0.1, 5)).x
-    assert items.variance == pytest.approx(best, rel=0.08)  # the probit approximation costs 6% here
+    assert items.variance == pytest.approx(best, rel=0.02)
 
 
 def test_effects_are_not_understated_at_ten_ratings_for_each_rater():
