@@ -39,14 +39,10 @@ _PLANTED = [
 def score(study: Study) -> dict[str, float]:
     """Whether the page states a finding, and of which kind. The first is NaN where an effect is planted.
 
-    A finding needs an interval that excludes the null. Without one, the shuffles, which take most time, are spared.
+    A finding needs an interval that excludes 0. Without one, the shuffles, which take most time, are spared.
     """
     audit, design = audit_of(study, permutations=0), study.design
-    if (
-        _any_excludes(audit.gaps, "gap", 0)
-        or _any_excludes(audit.cohesion, "gai", 1)
-        or _any_excludes(audit.error_gaps, "gap", 0)
-    ):
+    if any(map(_excludes_zero, (audit.gaps, audit.cohesion, audit.error_gaps), ("gap", "lead", "gap"))):
         audit = replace(audit, permutations=Audit.permutations)
     gap, cohesion, errors = (table["finding"].any() for table in (audit.gaps, audit.cohesion, audit.error_gaps))
     alike, by_g = not (design.gap or design.blur), audit.gaps["descriptor"] == "g"
@@ -76,8 +72,8 @@ def audit_of(study: Study, permutations: int = Audit.permutations) -> Audit:
     )
 
 
-def _any_excludes(table: pd.DataFrame, statistic: str, null: float) -> bool:
-    return bool(((table[f"{statistic}_low"] > null) | (table[f"{statistic}_high"] < null)).any())
+def _excludes_zero(table: pd.DataFrame, statistic: str) -> bool:
+    return bool(((table[f"{statistic}_low"] > 0) | (table[f"{statistic}_high"] < 0)).any())
 
 
 def _classifier(study: Study, rng: np.random.Generator) -> Verdicts:

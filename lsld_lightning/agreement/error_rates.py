@@ -100,7 +100,7 @@ def _gap(label: int) -> Statistics:
     def compared(inside: Floats, outside: Floats) -> np.ndarray:
         return rated_by_both(inside, outside) & (inside + outside)[[wrong, right]].any(0)
 
-    return Statistics({"gap": (-1, 1)}, terms, from_sums, {"gap": 0}, 4, compared)
+    return Statistics({"gap": (-1, 1)}, terms, from_sums, null=0, answers=4, compared=compared)
 
 
 def worst_items(data: Annotations, groups: Mapping[str, pd.Series], judge: Judge, top: int = 3) -> pd.DataFrame:

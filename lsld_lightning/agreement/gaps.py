@@ -84,7 +84,7 @@ def _gap(values: Floats) -> Statistics:
         own, others = (np.tensordot((values - values.min()).astype(one.dtype), one, 1) for one in (inside, outside))
         return np.stack([own - ours * others / np.maximum(theirs, 1), ours]) * (theirs > 0)
 
-    return Statistics({"gap": (-np.ptp(values), np.ptp(values))}, terms, _from_sums, {"gap": 0}, len(values))
+    return Statistics({"gap": (-np.ptp(values), np.ptp(values))}, terms, _from_sums, null=0, answers=len(values))
 
 
 def _gaps_in_shares(answers: pd.DataFrame, gave: np.ndarray) -> Dealt:

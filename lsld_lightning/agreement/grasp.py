@@ -28,12 +28,12 @@ _Apart = Callable[[Floats, Floats], Floats]
 def group_table(
     data: Annotations, groups: Mapping[str, pd.Series], permutations: int = 1000, seed: int = 0
 ) -> pd.DataFrame:
-    """``GROUP_COLUMNS``, and then those of ``compare_groups``. The p-value is for the GAI."""
+    """``GROUP_COLUMNS``, and then those of ``compare_groups``. The p-value is for the GAI's being 1."""
     answers, alpha = comparable_answers(data)
     apart = _distance(alpha, np.bincount(answers["answer"], minlength=alpha.answers) / len(answers))
     levels = estimates(_levels(alpha, apart), answers, groups, data.anonymous).filter(regex="^(alpha|xrr)")
-    (table,) = corrected(compare_groups(_gai(alpha, apart), answers, groups, data.anonymous, permutations, seed))
-    table, first = table.join(levels).drop(columns=["lead", "lead_low", "lead_high"]), [*GROUP_COLUMNS, *_DETAILS]
+    (table,) = corrected(compare_groups(_shared(alpha, apart), answers, groups, data.anonymous, permutations, seed))
+    table, first = table.join(levels).assign(**_ratio(table)), [*GROUP_COLUMNS, *_DETAILS]
     return table[[*first, *table.columns.difference(first, sort=False)]]
 
 
@@ -64,11 +64,12 @@ def _levels(alpha: Alpha, apart: _Apart) -> Statistics:
     return Statistics({"alpha": (-1.0, 1.0), "xrr": (-np.inf, 1.0)}, terms, from_sums, answers=alpha.answers)
 
 
-def _gai(alpha: Alpha, apart: _Apart) -> Statistics:
+def _shared(alpha: Alpha, apart: _Apart) -> Statistics:
     """On the items with two ratings from the group and one from the others. In both parts, an item weighs as much as
     the group has ratings of it, as in Krippendorff's alpha.
 
-    The ratio's interval is too narrow where alpha is near 0, so the ``lead`` of alpha over XRR must differ from 0 too.
+    The test is of the ``lead`` of alpha over XRR, which is 0 where their ratio is 1. A test of the ratio is too bold
+    where alpha is near 0, and blind where XRR is.
     """
 
     def compared(inside: Floats, outside: Floats) -> np.ndarray:
@@ -85,11 +86,29 @@ def _gai(alpha: Alpha, apart: _Apart) -> Statistics:
         ours, theirs = np.split(sums[2:], 2)
         within = _beyond_chance(sums[0] * (ours.sum(0) - 1), apart(ours, ours))
         xrr = _beyond_chance(sums[1] * ours.sum(0), apart(ours, theirs))
-        return np.array([within, xrr, within - xrr, within / np.where(xrr > 1e-6, xrr, np.nan)])  # a base above 0
+        return np.array([within, xrr, within - xrr])
 
-    bounds = {"shared_alpha": (-1.0, 1.0), "shared_xrr": (-np.inf, 1.0)}
-    bounds |= dict.fromkeys(["lead", "gai"], (-np.inf, np.inf))
-    return Statistics(bounds, terms, from_sums, {"lead": 0, "gai": 1}, alpha.answers, compared)
+    bounds = dict.fromkeys(["shared_alpha", "shared_xrr", "lead"], (-np.inf, np.inf))
+    return Statistics(bounds, terms, from_sums, null=0, answers=alpha.answers, compared=compared)
+
+
+def _ratio(table: pd.DataFrame) -> dict[str, Floats]:
+    """The GAI with Fieller's interval, which excludes 1 where the lead's excludes 0, and has no end on one side or both
+    if XRR may be 0. The parts' intervals, from which it is made, are then cut to what is possible.
+    """
+    names = "shared_alpha", "shared_xrr", "lead"
+    alpha, xrr, _ = (table[name].to_numpy() for name in names)
+    of_alpha, of_xrr, of_lead = ((table[f"{name}_high"] - table[name]).to_numpy() ** 2 for name in names)
+    a, b, c = xrr**2 - of_xrr, alpha * xrr - (of_alpha + of_xrr - of_lead) / 2, alpha**2 - of_alpha
+    gai = alpha / np.where(xrr > 1e-9, xrr, np.nan)  # a ratio needs a positive base
+    with np.errstate(invalid="ignore", divide="ignore"):
+        root = np.sqrt(np.where(a > 0, np.maximum(b**2 - a * c, 0), b**2 - a * c))
+        low, high = (b - root) / a, (b + root) / a
+    low, high = np.where((a > 0) | (gai >= low), low, -np.inf), np.where((a > 0) | (gai <= high), high, np.inf)
+    known = np.isfinite(gai + a + b)
+    found = {"gai": gai, "gai_low": np.where(known, low, np.nan), "gai_high": np.where(known, high, np.nan)}
+    found |= {f"{name}_high": table[f"{name}_high"].clip(upper=1).to_numpy() for name in names[:2]}
+    return found | {"shared_alpha_low": table["shared_alpha_low"].clip(lower=-1).to_numpy()}
 
 
 def _beyond_chance(discord: Floats, expected: Floats) -> Floats:

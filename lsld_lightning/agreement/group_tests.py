@@ -58,7 +58,7 @@ def estimates(
             }
             sizes = {"ratings": inside.sum(), "items": own.any(0).sum(), "shared_items": shared.sum()}
             found = jackknife(statistics, answers, inside, raters=not anonymous)
-            if anonymous or (statistics.nulls and shared.sum() < FEWEST_ITEMS):
+            if anonymous or (np.isfinite(statistics.null) and shared.sum() < FEWEST_ITEMS):
                 found = {name: found[name] for name in statistics.bounds}
             rows.append({"descriptor": descriptor, "group": group, **sizes, **found} | ({} if anonymous else counted))
     figures = [*statistics.bounds, *(f"{name}_{end}" for name in statistics.bounds for end in ("low", "high"))]

@@ -7,7 +7,7 @@ normal one is too narrow for a handful of raters. ``benchmarks/audit_null.py`` m
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -30,7 +30,7 @@ class Statistics:
         bounds: The name and the possible range of each.
         terms: From the group's and the others' counts of each answer, both [answers, ...], to [terms, ...].
         from_sums: From the terms summed over items, [terms, ...], to [statistics, ...], with NaN where undefined.
-        nulls: The value of some of them for a group that is like all other raters.
+        null: The last statistic's value for a group that is like all other raters, if it has one.
         answers: How many there are. By default: not toxic, toxic, and an abstention.
         compared: From the same counts as ``terms``, marks the items on which the two sides are compared.
     """
@@ -38,7 +38,7 @@ class Statistics:
     bounds: dict[str, tuple[float, float]]
     terms: Callable[[Floats, Floats], Floats]
     from_sums: Callable[[Floats], Floats]
-    nulls: dict[str, float] = field(default_factory=dict)
+    null: float = np.nan
     answers: int = 3
     compared: Callable[[Floats, Floats], np.ndarray] = rated_by_both
 
@@ -53,8 +53,8 @@ class _Part(NamedTuple):
 def jackknife(
     statistics: Statistics, answers: pd.DataFrame, inside: np.ndarray, raters: bool = True
 ) -> dict[str, float]:
-    """Each statistic under its name, with its interval under NAME_low and NAME_high. ``p_interval`` is the largest
-    p-value of the t-tests against ``nulls``.
+    """Each statistic under its name, with its interval under NAME_low and NAME_high. ``p_interval`` is the t-test
+    that goes with the last interval.
 
     Args:
         answers: ``item``, ``rater`` and ``answer``.
@@ -148,10 +148,8 @@ def _combined(raters: Sequence[_Part], items: _Part, ratings: Floats) -> tuple[F
 
 def _intervals(statistics: Statistics, value: Floats, variance: Floats, freedom: Floats | float) -> dict[str, float]:
     margin = stdtrit(freedom, 0.975) * np.sqrt(variance)
-    t = np.abs(value[:, 0] - [statistics.nulls.get(name, np.nan) for name in statistics.bounds])
-    p_values = 2 * stdtr(freedom, -t / np.maximum(np.sqrt(variance), 1e-9))
-    tested = p_values[[name in statistics.nulls for name in statistics.bounds]]
-    found = {"p_interval": float(tested.max()) if len(tested) else np.nan}
+    t = np.abs(value[:, 0] - statistics.null) / np.maximum(np.sqrt(variance), 1e-9)
+    found = {"p_interval": float(2 * stdtr(freedom, -t)[-1])}
     for (name, bounds), middle, half in zip(statistics.bounds.items(), value[:, 0], margin, strict=True):
         low, high = np.clip([middle - half, middle + half], *bounds)
         found |= {name: float(middle), f"{name}_low": float(low), f"{name}_high": float(high)}

@@ -91,7 +91,10 @@ def _cohesion(audit: Audit) -> Iterator[str]:
     rows = tested[tested["finding"]]
     indices = with_interval(rows["gai"], rows["gai_low"], rows["gai_high"])
     named = "; ".join(
-        f"{row.group} ({row.descriptor}), with a GAI of {gai}"
+        f"{row.group} ({row.descriptor}), with "
+        + f"a GAI of {gai}, from " * bool(pd.notna(row.gai))
+        + f"an alpha of {row.shared_alpha:z.2f} and an XRR of {row.shared_xrr:z.2f} "
+        + f"on {row.shared_items:,} shared items"
         for row, gai in zip(rows.itertuples(), indices, strict=True)
     )
     if named:
@@ -106,7 +109,7 @@ def _cohesion(audit: Audit) -> Iterator[str]:
     if untested := [f"{row.group} ({row.descriptor})" for row in both.query("_merge == 'left_only'").itertuples()]:
         yield (
             f"Cohesion was not tested for {first_few(untested)}. It takes {FEWEST_ITEMS} items or more that two of the "
-            "group and one other rater all rated, and agreement above chance on them. Collect more such ratings."
+            "group and one other rater all rated, with answers that vary. Collect more such ratings."
         )
 
 

@@ -95,7 +95,10 @@ def reliability(page: Page, audit: Audit) -> None:
 def cohesion(page: Page, audit: Audit) -> None:
     if audit.data is None or audit.cohesion[["alpha", "xrr"]].isna().all(axis=None):
         return
-    how = "The p-value compares the GAI with random groups'. It is corrected, and the intervals count raters and items."
+    how = (
+        "The p-value compares the lead of alpha over XRR with random groups'. It is corrected, and the intervals count "
+        "raters and items. The GAI's has no end (inf) where XRR may be 0."
+    )
     page.section(
         "Group cohesion",
         "Alpha is agreement within a group, XRR its agreement with everyone else, and GAI their ratio: above 1, a "
