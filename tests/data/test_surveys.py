@@ -75,6 +75,14 @@ def test_answers_that_only_ratings_have_settle_which_columns_are_items(tmp_path)
     assert_usual(read("survey", form(tmp_path, STUDENT, asked("{text}", TONES), name="f.xlsx"), **WORDS))
 
 
+def test_an_item_whose_question_was_mistyped_is_not_passed_over(tmp_path):
+    for words, place in ((YES_NO, 2), (TONES, 5)):
+        columns = list(asked("Rude? {text}", words).items())
+        columns[place] = ("Rood? Hello.", columns[place][1])
+        with pytest.raises(InputError, match=f"{place + 2} has {place + 2} 'Rood"):
+            read("survey", form(tmp_path, dict(columns)))
+
+
 def test_versions_of_a_form_meet_on_their_texts_and_a_rater_may_be_named(tmp_path):
     table = case("google_form.csv")
     files = [saved(table[:1], tmp_path, "a.csv"), saved(table[1:].iloc[:, ::-1], tmp_path, "b.csv")]

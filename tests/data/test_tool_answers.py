@@ -52,7 +52,7 @@ def test_a_hits_texts_may_be_listed_and_its_answers_be_radio_buttons(tmp_path):
 
 def test_two_numbered_texts_with_one_answer_stay_a_pair(tmp_path):
     batch = case("mturk_three_per_hit.csv").drop(columns=["Input.text3", "Answer.q2", "Answer.q3"])
-    with pytest.raises(InputError, match="any of 'Input.text1', 'Input.text2'"):
+    with pytest.raises(InputError, match=r"any of 'Input.text1', 'Input.text2'"):
         read("mturk", saved(batch, tmp_path), **WORDS)
     data = read("mturk", tmp_path / "export.csv", text=["text1", "text2"], **WORDS)
     assert (data.segments, answers_of(data)) == (("text1", "text2"), [[1, 1, 1], [0, 0, 0]])
@@ -65,6 +65,7 @@ def test_a_flat_exports_field_that_raters_were_shown_is_refused(tmp_path):
     with pytest.raises(InputError, match="any of 'tone', 'label'"):
         read("label_studio", saved(FLAT.assign(label=shown), tmp_path), **WORDS)
     assert "unread: 'label'" in read("label_studio", tmp_path / "export.csv", label="tone", **WORDS).summary()
+    assert_usual(read("label_studio", saved(FLAT.assign(_data_tone=shown), tmp_path), **WORDS))
     untouched = pd.DataFrame([{"id": 9, "text": "Hello.", "tone": "ok"}])
     with pytest.raises(InputError, match="tasks that nobody annotated"):
         read("label_studio", saved(pd.concat([FLAT[::3], untouched]), tmp_path), **WORDS)

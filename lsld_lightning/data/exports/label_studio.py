@@ -1,6 +1,7 @@
 """A Label Studio export. In its JSON form, a task has ``data`` and ``annotations``, and an annotation has a ``result``
 for each control of the labelling interface. The JSON-MIN and CSV forms already have a row per annotation, in which
-nothing marks a column as a control's or as the data's. Where the two share a name, CSV keeps only the data's.
+nothing marks a column as a control's or as the data's. Where the two share a name, CSV calls the field
+``_data_NAME`` or, in older releases, keeps it in place of the control.
 """
 
 from collections.abc import Sequence
@@ -45,7 +46,7 @@ class _File:
 def adapt(spec: TableSpec, sources: Sequence[Table]) -> Export:
     files = [_file(source, spec) for source in sources]
     fields = list(dict.fromkeys(name for file in files for name in file.fields if name != "id"))
-    named = [name for name in fields if header_key(name) == "text"]
+    named = ["_data_text"] if "_data_text" in fields else [name for name in fields if header_key(name) == "text"]
     text = spec.text or (the_only(named or fields, "text", "the text", sources[0]),)
     item_fields = (*text, spec.item, spec.split, *spec.item_roles.values(), *spec.item_columns)
     used = {header_key(name) for name in (*item_fields, spec.rater, *spec.rater_fields) if name}
@@ -76,8 +77,9 @@ def _file(source: Table, spec: TableSpec) -> _File:
     if "data" in tasks and (key := next((name for name in ("annotations", "completions") if name in tasks), None)):
         return _nested(source, tasks.assign(annotations=tasks[key]))
     names = dict.fromkeys(name for name in tasks if header_key(name) not in map(header_key, _OWN))
-    file, texts = _File(source, True, tasks, names, names), {header_key(name) for name in (*spec.text, "text")}
-    for name in (name for name in names if header_key(name) not in texts):
+    controls = dict.fromkeys(name for name in names if not name.startswith("_data_"))
+    file, texts = _File(source, True, tasks, names, controls), {header_key(name) for name in (*spec.text, "text")}
+    for name in (name for name in controls if header_key(name) not in texts):
         wrapped = tasks[name][tasks[name].str.startswith(("[", "{"))].unique()
         answers = {cell: found for cell in wrapped if (found := _unwrapped(cell))}
         if (several := tasks[name].isin([cell for cell, found in answers.items() if len(found) > 1])).any():

@@ -6,6 +6,7 @@ hold several texts, in numbered columns. Such a *series* goes by its name with a
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -23,36 +24,45 @@ Series = dict[str, dict[int, str]]
 """Each series' columns, by their number."""
 
 
+class _Batch(NamedTuple):
+    """A row per rating, with its columns under the names that the settings use. ``texts`` counts a HIT's series."""
+
+    table: pd.DataFrame
+    labels: list[str]
+    unread: list[str]
+    texts: int
+
+
 def adapt(spec: TableSpec, sources: Sequence[Table]) -> Export:
     batches = [
         _with_form(read(source, spec, [], ["HITId", "WorkerId", _STATUS, _FORM, *_REVIEW], _REVIEW))
         for source in sources
     ]
     counts = {"rejected assignments dropped": sum(rejected(batch).sum() for batch in batches)}
-    spec, tables, taken, unread = _settled(spec, batches[0], sources[0]), [], dict[str, None](), dict[str, None]()
-    for source, batch in zip(sources, batches, strict=True):
-        table, series = batch[~rejected(batch)], _series(list(batch))
-        texts = {name: _text_column(name, table, series, source) for name in spec.text}
-        shown = [series[column] for column in texts.values() if column in series]
-        series = {name: own for name, own in series.items() if shown and own.keys() == shown[0].keys()}
-        answers = {name: _answer_column(name, table, series, source) for name in spec.answer_columns}
-        if series:
-            _check_pairing(list(texts.values()), [answers[name] for name in spec.label_columns], series, source)
-            counts["texts in a HIT, each paired with the answer of its number"] = len(shown[0])
-            table = _by_text(table, series, spec.item, list(texts.values()), list(answers.values()))
-        table = _with_short_names(table)
-        tables.append(table.assign(**{name: table[column] for name, column in (texts | answers).items() if column}))
-        taken |= dict.fromkeys(answers[name] for name in spec.label_columns)
-        used = {
-            *answers.values(),
-            *(
-                one
-                for name in (*spec.rater_fields, *spec.rating_columns)
-                for one in _matches(name, list(table), _ANSWER)
-            ),
-        }
-        unread |= dict.fromkeys(name for name in _starting(_ANSWER, list(table)) if name not in used)
-    return exported(spec, sources, tables, counts)._replace(read=listing(taken), unread=list(unread))
+    spec = _settled(spec, batches[0], sources[0])
+    found = [_batch(batch[~rejected(batch)], spec, source) for source, batch in zip(sources, batches, strict=True)]
+    counts["texts in a HIT, each paired with the answer of its number"] = max(batch.texts for batch in found)
+    return exported(spec, sources, [batch.table for batch in found], counts)._replace(
+        read=listing(dict.fromkeys(name for batch in found for name in batch.labels)),
+        unread=list(dict.fromkeys(name for batch in found for name in batch.unread)),
+    )
+
+
+def _batch(table: pd.DataFrame, spec: TableSpec, source: Table) -> _Batch:
+    series = _series(list(table))
+    texts = {name: _text_column(name, table, series, source) for name in spec.text}
+    numbers = next((series[column].keys() for column in texts.values() if column in series), None)
+    series = {name: own for name, own in series.items() if own.keys() == numbers}
+    answers = {name: _answer_column(name, table, series, source) for name in spec.answer_columns}
+    labels = [answers[name] for name in spec.label_columns]
+    if series:
+        _check_pairing(list(texts.values()), labels, series, source)
+        table = _by_text(table, series, spec.item, list(texts.values()), list(answers.values()))
+    used = [*answers.values(), *spec.rater_fields, *spec.rating_columns]
+    taken = {column for name in used for column in _matches(name, list(table), _ANSWER)}
+    unread = [name for name in _starting(_ANSWER, list(table)) if name not in taken]
+    named = {name: table[column] for name, column in (texts | answers).items() if column}
+    return _Batch(_with_short_names(table).assign(**named), labels, unread, len(numbers or ()))
 
 
 def rejected(table: pd.DataFrame) -> pd.Series:
@@ -72,8 +82,8 @@ def _settled(spec: TableSpec, table: pd.DataFrame, source: Table) -> TableSpec:
         text, label = (listed[0],), listed[1]
     if not text:
         answered = [set(series[name]) for name in _starting(_ANSWER, list(series))]
-        if any(name for one in spec.label_columns for name in _matches(one, list(table), _ANSWER)):
-            answered = []
+        if any(_matches(name, list(table), _ANSWER) for name in spec.label_columns):
+            answered = []  # one answer to a HIT goes with no series of texts
         paired = {name: own for name, own in series.items() if set(own) in answered}
         text = (_usual(_INPUT, "text", table, paired, source, []),)
     if not label:

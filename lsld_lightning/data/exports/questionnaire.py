@@ -80,10 +80,23 @@ class Questionnaire:
         """Each set of columns that could be the items: those worded alike, and those that only have answers alike."""
         groups, loose = self._groups
         found, clusters = [group for group in groups if self._answers_in(group.columns)], self._by_answers(loose)
-        if found:  # one question is no rival to them, nor are several that everyone answers alike, as with consent
-            clusters = [cluster for cluster in clusters if len(cluster) > 1 and len(self._answers_in(cluster)) > 1]
-        found += [Group("", cluster) for cluster in clusters]
+        found += [Group("", cluster) for cluster in clusters if not found or self._is_rival(cluster, found)]
         return [group for group in found if self._answers_in(group.columns) & self.spec.listed_answers] or found
+
+    def _is_rival(self, columns: list[str], groups: Sequence[Group]) -> bool:
+        """Whether columns with wordings of their own could be items, beside the ``groups`` or in their place.
+
+        A lone question is not, nor are several that everyone answers alike, as with consent; unless they seem to
+        belong to a group, as an item does whose question was mistyped.
+        """
+        answers, families = self._answers_in(columns), {self.families.get(name) for name in columns} - {None}
+        for group in groups:
+            shared = answers & self._answers_in(group.columns)
+            span = range(self._number(group.columns[0]), self._number(group.columns[-1]))
+            among = self.families.get(group.columns[0]) in families or any(self._number(one) in span for one in columns)
+            if shared and (among or not any(map(_ANY_QUESTION_HAS.fullmatch, shared))):
+                return True
+        return len(columns) > 1 and len(answers) > 1
 
     def _answers_in(self, columns: Sequence[str]) -> set[str]:
         return set[str]().union(*(self._answers[name] for name in columns))
@@ -153,7 +166,9 @@ class Questionnaire:
 
     def _texts(self, columns: list[str]) -> pd.Series:
         family = pd.Series({name: self.families.get(name, name) for name in self.wordings.index})
-        texts = self.wordings.groupby(family, sort=False).transform(without_question)[columns]
+        texts, together = self.wordings.copy(), family.duplicated(keep=False) & family.isin(family[columns])
+        texts[together] = texts[together].groupby(family, sort=False).transform(without_question)
+        texts = texts[columns]
         if not family[columns].is_unique:
             alone = [name for name in columns if name not in self.families]
             return texts.mask(texts.index.isin(alone), without_question(self.wordings[columns]))
@@ -162,7 +177,7 @@ class Questionnaire:
 
     def _label(self, column: str) -> str:
         """What to call a column or its question in the summary, which must not show a text."""
-        if self.headed_by_wording and not re.fullmatch(r"\w+", column):
+        if self.headed_by_wording:
             return next(
                 (f"columns {self._span(group.columns)}" for group in self._groups[0] if column in group.columns),
                 f"column {self._number(column)}",
@@ -206,11 +221,10 @@ class Survey(NamedTuple):
 
 def lengthened(responses: pd.DataFrame, own: Sequence[str], items: Items, ids: Sequence[str]) -> Survey:
     """With a row for each filled cell. Most are empty where each rater saw a sample of the items."""
-    long = pd.concat(
-        responses.loc[filled, list(own)].assign(item_id=item, text=text, label=responses.loc[filled, name])
-        for item, (name, text) in zip(ids, items.texts.items(), strict=True)
-        for filled in [responses[name].str.strip() != ""]
-    )
+    cells = responses[items.texts.index].to_numpy(object).T
+    column, row = (pd.Series(cells.ravel(), dtype="str").str.strip() != "").to_numpy().reshape(cells.shape).nonzero()
+    item_ids, texts = pd.array(list(ids), "str").take(column), items.texts.array.take(column)
+    long = responses[list(own)].iloc[row].assign(item_id=item_ids, text=texts, label=cells[column, row])
     return Survey(responses, items, long)
 
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from lsld_lightning.data.exports.base import Export, Table, read
-from lsld_lightning.data.exports.questionnaire import Questionnaire, combined, lengthened
+from lsld_lightning.data.exports.questionnaire import Questionnaire, Survey, combined, lengthened
 from lsld_lightning.data.spec import TableSpec
 from lsld_lightning.files.cache import digest
 from lsld_lightning.files.parsing import header_key
@@ -35,7 +35,7 @@ _NOT_ASKED = (
 
 
 def adapt(spec: TableSpec, sources: Sequence[Table]) -> Export:
-    rater, surveys = spec.rater or "rater_id", []
+    rater, surveys = spec.rater or "rater_id", list[Survey]()
     own = [*filter(None, [spec.rater]), *spec.rater_fields * (not spec.raters_file)]
     skipped = {header_key(name) for name in (*own, *_NOT_ASKED)}
     for source in sources:
