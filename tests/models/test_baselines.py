@@ -154,7 +154,7 @@ def test_a_step_stays_on_its_device_and_reads_nothing_back(model, fill, monkeypa
     cells, module = cells.gridded(fill).to("meta"), module.to("meta").train()
     module.training_step(cells, 0)["loss"].backward()
     assert module.validation_step(cells, 0)["loss"].is_meta
-    assert all(parameter.grad.is_meta for parameter in module.parameters())
+    assert all(parameter.grad.is_meta for parameter in module.parameters() if parameter.requires_grad)
 
 
 @pytest.mark.parametrize("fill", [0, 2])
