@@ -99,14 +99,15 @@ def _row(label: str, ratings: _Ratings) -> dict[str, object]:
 
 def _diagram(points: pd.DataFrame) -> Figure:
     """The axes end where the points do, so that rare labels don't crowd into a corner."""
-    models, figure = list(points.groupby("model", sort=False)), new_figure(8.5, 4.6)
+    models, figure = list(points.groupby("model", sort=False)), new_figure(8.0, 4.3)
     axes, with_bars = figure.subplots(), len(models) <= _MOST_WITH_INTERVALS
     axes.plot([0, 1], [0, 1], ":", color="grey")
     for index, (_, own) in enumerate(models):
         axes.plot(own["predicted"], own["observed"], markersize=4, clip_on=False, **look(index))
         if with_bars:
             axes.vlines(own["predicted"], own["low"], own["high"], color=look(index)["color"], alpha=0.5)
-    end = min(1, max(0.01, 1.1 * points[["predicted", "high" if with_bars else "observed"]].max(axis=None)))
+    highest = points[["predicted", "high" if with_bars else "observed"]].max(axis=None)
+    end = 1 if highest > 0.7 else max(0.01, 1.1 * highest)
     axes.set(xlabel="Predicted chance", ylabel="Share that were toxic", xlim=(0, end), ylim=(0, end), aspect="equal")
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(PercentFormatter(1, decimals=int(end < 0.25)))

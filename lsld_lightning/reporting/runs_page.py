@@ -100,7 +100,7 @@ def _benchmark(page: Page, name: str, results: list[Result]) -> pd.DataFrame:
     answer_sections.measures(page, name, main)
     how = "On the test split." if results[0].is_fixed else "Mean ± standard deviation over test folds."
     how += " In brackets, the LSLD paper's figure." * any(paper_figures(result.about) for result in results)
-    how += " Lower CRPS and log loss are better."
+    how += " Lower CRPS and log loss are better. Both slopes should be 1: the first is of the intervals' coverage."
     if not space.has_label:
         over = "the mean answer" if space.ordered else "each class's share"
         how += f" The log loss is of the answers, the correlation is of {over}, and calibration is a mean over cuts."

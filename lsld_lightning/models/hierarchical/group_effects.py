@@ -21,13 +21,14 @@ from scipy import sparse, stats
 from scipy.sparse.linalg import LinearOperator, cg
 
 from lsld_lightning.evaluation.distributions import Floats
-from lsld_lightning.stats.crossed_effects import Effects, slope_and_curvature
-from lsld_lightning.stats.links import PROBIT
+from lsld_lightning.stats.crossed_effects import Effects
+from lsld_lightning.stats.links import below, density
 
 _FLAT_PRIOR = 3.0  # in log-odds: wide enough to leave a reported effect unshrunk
 _UNSETTLED = 0.9  # of that prior's variance, which the ratings leave
 _FEWEST_DEGREES = 3
 _LEVEL = 0.05
+_FAR = 1e3  # an edge that no score passes
 
 
 class Comparisons(NamedTuple):
@@ -49,9 +50,10 @@ class Comparisons(NamedTuple):
     ) -> "Comparisons":
         """``fit`` is from ``crossed_effects``. g and h are averaged over what it leaves unknown of each text."""
         intercept, items, raters, cuts = fit
-        k = (1 + PROBIT / (items.precision + 1 / items.variance))[text] ** -0.5
-        gradient, curvature = slope_and_curvature(cuts, intercept + items.mean[text] + raters.mean[rater], rank, k)
-        return cls(text, rater, raters.mean[rater], gradient / k, curvature / k + 1e-12)
+        edges, unknown = np.concatenate([[-_FAR], cuts, [_FAR]]), 1 / (items.precision + 1 / items.variance)[text]
+        margins = edges[np.stack([rank, rank + 1])] - (intercept + items.mean[text] + raters.mean[rater])
+        gradient, curvature = below(margins, unknown).sum(0) - 1, density(margins, unknown)[0].sum(0)
+        return cls(text, rater, raters.mean[rater], gradient, curvature + 1e-12)
 
     def contrasts(self, design: Floats, spread: float, rows: Floats) -> pd.DataFrame:
         """``effect, low, high, p_value`` of ``rows @ b``, for X as [raters, columns] and the deviation of u."""
