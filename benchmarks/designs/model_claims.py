@@ -21,7 +21,8 @@ from lsld_lightning.training.fitting import Fitter, Recipe
 
 RATES = ("predicted over true rate", "the same, group A", "the same, group B", "the same, rarest answer")
 """Each is a pair of a predicted and a true mean, whose sums over trials should be within a quarter of one another."""
-LOSS = "log loss less the base rate's, in standard errors"
+LOSS = "log loss over the base rate's"
+"""A pair too, on the new items' own ratings. Where the texts say nothing, chance puts it within about 0.02 of 1."""
 COVERAGES = ("coverage", "coverage for a jury")
 FINDING = "page with a group finding"
 
@@ -59,7 +60,7 @@ def score(study: Study) -> dict[str, float | tuple[float, float]]:
     for name, n, drawn in zip(COVERAGES, seats, (True, study.hidden is None), strict=True):
         figures[name] = _coverage(forecast, new, pool, true_pool, n, drawn)
     stated = np.nan if _planted(study) else float(model.group_effects()["finding"].any())
-    return figures | {LOSS: _excess_loss(forecast, train, test), FINDING: stated}
+    return figures | {LOSS: _losses(forecast, train, test), FINDING: stated}
 
 
 @cache
@@ -113,10 +114,8 @@ def _event(space, answer: int) -> str:
     return next(name for name, mask in space.events.items() if np.flatnonzero(mask).tolist() == [answer])
 
 
-def _excess_loss(forecast: Forecast, train: pd.DataFrame, test: pd.DataFrame) -> float:
-    """On the new items' own ratings, with the standard error counting items."""
+def _losses(forecast: Forecast, train: pd.DataFrame, test: pd.DataFrame) -> tuple[float, float]:
     item, codes, size = test["item"].to_numpy(), codes_of(test).to_numpy(), forecast.model.space.size
     base = np.tile(np.bincount(codes_of(train), minlength=size) / len(train), (len(test), 1))
     answers = forecast.opinions(item, test["rater"].to_numpy()).answers
-    excess = pd.Series(answer_log_losses(answers, codes) - answer_log_losses(base, codes)).groupby(item).sum()
-    return float(excess.mean() / excess.sem())
+    return float(answer_log_losses(answers, codes).mean()), float(answer_log_losses(base, codes).mean())

@@ -52,8 +52,11 @@ class Comparisons(NamedTuple):
         intercept, items, raters, cuts = fit
         edges, unknown = np.concatenate([[-_FAR], cuts, [_FAR]]), 1 / (items.precision + 1 / items.variance)[text]
         margins = edges[np.stack([rank, rank + 1])] - (intercept + items.mean[text] + raters.mean[rater])
-        gradient, curvature = below(margins, unknown).sum(0) - 1, density(margins, unknown)[0].sum(0)
-        return cls(text, rater, raters.mean[rater], gradient, curvature + 1e-12)
+        gradient, curvature = below(margins, unknown).sum(0) - 1, density(margins, unknown)[0].sum(0) + 1e-12
+        # A rater's share of a text's h must not depend on its answers, or every effect would be overstated.
+        of_text = (np.bincount(text, curvature) / np.bincount(text))[text]
+        of_rater = (np.bincount(rater, curvature) / np.bincount(rater, of_text))[rater]
+        return cls(text, rater, raters.mean[rater], gradient, of_text * of_rater)
 
     def contrasts(self, design: Floats, spread: float, rows: Floats) -> pd.DataFrame:
         """``effect, low, high, p_value`` of ``rows @ b``, for X as [raters, columns] and the deviation of u."""

@@ -8,6 +8,7 @@ around it (see ``evaluation.beta_binomial``).
 """
 
 from copy import copy
+from functools import partial
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -126,25 +127,28 @@ class Hierarchical(RaterModel[HierarchicalOptions]):
         inputs = self.item_inputs(features)
         as_new = inputs.index_fill(2, torch.tensor(0), -1)
         like_new = train[~views.seen[text]] if any(trait.item_terms.unseen for trait in self.traits) else train
-        self.requires_grad_(False)
-        self._calibrate(collapsed(self, as_new, encoded, _some(like_new)))
-        known = collapsed(self, inputs, encoded, _some(train))
-        shifts = [trait.calibration.known_shift for trait in self.traits]
-        maximise(shifts, lambda: self._log_likelihood(known), known.total)
+        self._calibrate(
+            collapsed(self, as_new, encoded, _some(like_new)), collapsed(self, inputs, encoded, _some(train))
+        )
         self._fit_concentration(as_new, encoded, like_new)
-        for trait in self.traits:
-            trait.unexplained.requires_grad_()
         self.train()
 
-    def _calibrate(self, cells: Cells) -> None:
-        """With a scale's cuts, or the classes' offsets."""
-        own = [trait.calibration for trait in self.traits]
-        fitted = [*self.likelihood.parameters(), *(value for one in own for value in (one.shift, one.stretch))]
+    def _calibrate(self, as_new: Cells, known: Cells) -> None:
+        """With a scale's cuts, or the classes' offsets. Afterwards only e is left to the gradient steps."""
+        self.requires_grad_(False)
+        own, likelihood = [trait.calibration for trait in self.traits], dict(self.likelihood.named_parameters())
+        # Without e, a rater's own cuts would take up their queue.
+        queued = "departures" in likelihood and any(trait.queued for trait in self.traits)
+        on_known = [*([likelihood.pop("departures")] if queued else []), *(one.known_shift for one in own)]
+        on_new = [*likelihood.values(), *(value for one in own for value in (one.shift, one.stretch))]
 
-        def log_posterior() -> Tensor:
+        def log_posterior(cells: Cells) -> Tensor:
             return self._log_likelihood(cells) - self.likelihood.penalty() - sum(one.penalty() for one in own)
 
-        maximise(fitted, log_posterior, cells.total)
+        for parameters, cells in ((on_new, as_new), (on_known, known)):
+            maximise(parameters, partial(log_posterior, cells), cells.total)
+        for trait in self.traits:
+            trait.unexplained.requires_grad_()
 
     def _log_likelihood(self, cells: Cells, own_effects: bool = False) -> Tensor:
         scores, variance = self._expected(cells, own_effects)

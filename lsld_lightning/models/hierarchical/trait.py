@@ -35,6 +35,7 @@ class Trait(nn.Module):
         self.group_counts = [len(one.levels) for one in schema.descriptors if interactions]
         self.rater_terms = RaterTerms(schema)
         self.calibration = Calibration()
+        self.queued = False  # whether the training raters were given texts of different severity
         self.group_effects: pd.DataFrame | None = None
         self.register_buffer("gain", torch.ones(()))
         self.register_load_state_dict_pre_hook(_as_in_checkpoint)
@@ -62,6 +63,7 @@ class Trait(nn.Module):
         """
         rater = raters.rater.numpy()
         intercept, items, strictness, cuts = fit = crossed_effects(text, rater, rank, max_iterations)
+        self.queued = bool(np.any(items.centre))
         self.rater_terms.prepare(intercept, strictness, np.bincount(rater))
         if len(self.rater_terms.descriptor_of):
             self.group_effects = self.rater_terms.report(Comparisons.of(text, rater, rank, fit))
