@@ -21,7 +21,7 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 from tqdm import tqdm
 
-from lsld_lightning.errors import InputError, describe, is_out_of_gpu_memory, listing, suggestion
+from lsld_lightning.errors import InputError, describe, gpu_fault, listing, suggestion
 from lsld_lightning.files.cache import digest
 from lsld_lightning.options import Config, flatten
 from lsld_lightning.presets import CONF, EXPERIMENTS, installed_models
@@ -70,9 +70,9 @@ def _one_message(name: str) -> Iterator[None]:
     except OSError as error:
         _fail(describe(error))
     except RuntimeError as error:
-        if not is_out_of_gpu_memory(error):
+        if not (message := gpu_fault(error)):
             raise
-        _fail(describe(error))
+        _fail(message)
 
 
 @contextmanager

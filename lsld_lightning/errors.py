@@ -34,11 +34,17 @@ def suggestion(wrong: str, known: Iterable[str]) -> str:
     return f" Did you mean {by_key[near[0]]!r}?" if near else ""
 
 
-def is_out_of_gpu_memory(error: BaseException) -> bool:
-    """Known by its words, as torch is slow to import. Its allocator and CUDA itself each have their own."""
-    return isinstance(error, RuntimeError) and str(error).startswith(
-        ("CUDA out of memory", "CUDA error: out of memory")
-    )
+def gpu_fault(error: BaseException) -> str | None:
+    """The message for a GPU that is full or taken. It is known by its words, as torch is slow to import."""
+    words = str(error).partition("\n")[0] if isinstance(error, RuntimeError) else ""
+    if words.startswith(("CUDA out of memory", "CUDA error: out of memory")):
+        return (
+            "The GPU is out of memory. Set jobs=1, lower the batch's size (model.batch_cells or a batch_size), or use "
+            "the CPU (trainer=cpu or device=cpu)."
+        )
+    if words.startswith("CUDA error") and "busy or unavailable" in words:
+        return "The GPU is taken by another process. If it allows only one, set jobs=1 and run one job at a time."
+    return None
 
 
 def describe(error: BaseException) -> str:
@@ -46,9 +52,4 @@ def describe(error: BaseException) -> str:
     if isinstance(error, OSError) and error.strerror:
         place = f"{error.filename}: " if error.filename else ""
         return f"{place}{error.strerror}. Check the path, its permissions and the free space, then run again."
-    if is_out_of_gpu_memory(error):
-        return (
-            "The GPU is out of memory. Set jobs=1, lower the batch's size (model.batch_cells or a batch_size), or use "
-            "the CPU (trainer=cpu or device=cpu)."
-        )
-    return str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+    return str(error) if isinstance(error, InputError) else gpu_fault(error) or f"{type(error).__name__}: {error}"
