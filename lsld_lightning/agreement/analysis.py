@@ -246,7 +246,7 @@ class Audit:
     def _tested(self) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
         """The gaps, the cohesion and the gaps in error rates, with one correction over all of the page's tests."""
         marks = dict.fromkeys(["finding", "tested"], bool)
-        failed = pd.DataFrame(columns=[*error_rates.GAP_COLUMNS, *marks]).astype(marks)
+        failed = pd.DataFrame(columns=[*error_rates.GAP_COLUMNS, *marks, "shared_items", "shared_raters"]).astype(marks)
         if self.data is None:
             return pd.DataFrame(columns=gaps.GAP_COLUMNS), pd.DataFrame(columns=grasp.GROUP_COLUMNS), failed
         given = self.data, self.evidence.groups, self.permutations, self.seed
@@ -255,9 +255,8 @@ class Audit:
         if len(found := _stacked(errors)):
             keys = ["judge", "descriptor", "group"]
             small = found[keys].merge(self.errors.drop_duplicates(keys, keep="last"), "left")["small"]
-            failed = found[error_rates.GAP_COLUMNS].assign(
-                finding=stand_out(found) & ~small, tested=was_tested(found) & ~small, shared_items=found["shared_items"]
-            )
+            marked = found.assign(finding=stand_out(found) & ~small, tested=was_tested(found) & ~small)
+            failed = marked[failed.columns]
         cohesion.insert(cohesion.columns.get_loc("p_uncorrected") + 1, "finding", stand_out(cohesion))
         return gap.assign(finding=stand_out(gap)), cohesion, failed
 

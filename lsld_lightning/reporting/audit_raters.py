@@ -3,7 +3,7 @@
 import pandas as pd
 
 from lsld_lightning.agreement.analysis import Audit
-from lsld_lightning.agreement.group_tests import FEWEST_ITEMS, large_enough
+from lsld_lightning.agreement.group_tests import FEWEST_ITEMS, large_enough, was_tested
 from lsld_lightning.data.groups import FEWEST_RATERS
 from lsld_lightning.reporting import audit_figures as figures
 from lsld_lightning.reporting.audit_limits import warn_of_items
@@ -26,7 +26,6 @@ def gaps(page: Page, audit: Audit) -> None:
     )
     words = wording_for(audit.space)
     page.section("Gaps between groups", f"A gap is {words.gap}. " + (_ANONYMOUS if audit.data.anonymous else how))
-    warn_of_items(page, audit, "mean answers" if audit.space.ordinal else "rates")
     table, drawn = audit.gaps, drawn_gaps(audit)
     if len(drawn):
         caption = "Each group's number of raters is in brackets. Filled orange marks are findings."
@@ -36,7 +35,8 @@ def gaps(page: Page, audit: Audit) -> None:
                 "items, are only in the table."
             )
         page.figure(figures.gap_chart(drawn, words), "gaps", _ANONYMOUS if audit.data.anonymous else caption)
-    shown = intervals_joined(table, "gap", words.digits if audit.space.ordinal else "+.1%", "gap_")
+    warn_of_items(page, audit, "mean answers" if audit.space.ordinal else "rates")
+    shown = intervals_joined(_with_outcome(table), "gap", words.digits if audit.space.ordinal else "+.1%", "gap_")
     shown = shown.assign(rate=table["rate"].map("{:.1%}".format, na_action="ignore"))
     by_answer = (table["answer"] != "").any()
     levels = [*["rate"] * bool(table["rate"].notna().any()), *["mean_answer"] * audit.space.ordinal]
@@ -59,6 +59,10 @@ def gaps(page: Page, audit: Audit) -> None:
         meaning * ("rate" in levels) + "The gap is on the shared_items alone. gaps.csv has the figures.",
         folded="The gaps as numbers" if len(drawn) else "",
     )
+
+
+def _with_outcome(table: pd.DataFrame) -> pd.DataFrame:
+    return table.assign(finding=table["finding"].astype(object).where(was_tested(table), "not tested"))
 
 
 def drawn_gaps(audit: Audit) -> pd.DataFrame:
@@ -107,7 +111,7 @@ def cohesion(page: Page, audit: Audit) -> None:
         f"{wording_for(audit.space).abstention}. " + (_ANONYMOUS if audit.data.anonymous else how),
     )
     warn_of_items(page, audit, "alphas and XRRs")
-    table, named = audit.cohesion, ["descriptor", "group", "raters"]
+    table, named = _with_outcome(audit.cohesion), ["descriptor", "group", "raters"]
     for name in ("shared_alpha", "shared_xrr", "gai", "alpha", "xrr"):
         table = intervals_joined(table, name, ".2f" if name == "gai" else ".3f", f"{name}_")
     page.table(table[[*named, "shared_items", "shared_alpha", "shared_xrr", "gai", "p_value", "finding"]])
