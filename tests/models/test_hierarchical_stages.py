@@ -10,6 +10,7 @@ from scipy.special import expit
 from scipy.stats import multivariate_normal, norm, t
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF
+from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import Ridge
 from sklearn.preprocessing import normalize
 
@@ -133,6 +134,22 @@ def test_f_is_scikit_learns_gaussian_process():
     reference = GaussianProcessRegressor(same_kernel, alpha=unexplained + 1 / precision, optimizer=None)
     expected = reference.fit(view[:60].astype(float), items.mean).predict(view[60:])
     np.testing.assert_allclose(terms.of(np.full(10, -1), [view[60:]])[:, 0], expected, atol=1e-3)
+
+
+@pytest.mark.parametrize("copies", [1, 3])
+def test_a_held_out_item_is_predicted_as_if_its_block_had_given_no_landmarks(copies):
+    rng = np.random.default_rng(0)
+    view = np.tile(normalize(rng.normal(size=(120 // copies, 12))).astype(np.float32), (copies, 1))
+    items = Effects(view[:, 0] + rng.normal(size=120) / 3, np.full(120, 5.0), np.inf)
+    torch.manual_seed(0)
+    terms = item_terms.ItemTerms.fit(np.arange(120), [view], items, [], landmarks=50)
+    torch.manual_seed(0)
+    chosen = np.sort(torch.randperm(120)[:50].numpy())
+    kernel, unexplained = Kernel.fit([view[chosen]], items.mean[chosen], np.full(50, 0.2))
+    others = view[chosen[chosen >= 12]].astype(float)
+    features = Nystroem(gamma=0.75, n_components=len(others)).fit(others).transform(view) * float(kernel.weights) ** 0.5
+    reference = Ridge(alpha=unexplained + 0.2, fit_intercept=False).fit(features[12:], items.mean[12:])
+    np.testing.assert_allclose(terms.held_out[:12, 0], reference.predict(features[:12]), atol=1e-3)
 
 
 def test_ridge_and_its_held_out_predictions_match_scikit_learn():

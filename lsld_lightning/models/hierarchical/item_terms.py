@@ -71,7 +71,9 @@ class ItemTerms:
         precision = 1 / (unexplained + noise)
         if anchors:
             precision[len(keys) :] *= anchors.needed(features, target, precision)
-        weights, held_out = ridge(features, target, precision, block)
+        # With every item a landmark, the fit gives no weight to those that it leaves out in any case.
+        constraints = _without_own_landmarks(basis, block[chosen]) if len(chosen) < len(keys) else None
+        weights, held_out = ridge(features, target, precision, block, constraints=constraints)
         fits, features, block = [(weights, held_out[real])], features[real], block[real]
         for groups in residuals:
             fits += _group_terms(features[:, :_GROUP_RANK], groups, block)
@@ -98,6 +100,20 @@ class ItemTerms:
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:
         return cls(**{**state, "kernel": Kernel.from_state(state["kernel"])})
+
+
+def _without_own_landmarks(basis: Tensor, block: NDArray[np.int64]) -> dict[int, Tensor]:
+    """For each block, the constraints that leave f only what the other blocks' landmarks can express.
+
+    A new text is never a landmark. One that is sits on the peak of a function whose weight was fitted to the slopes, so
+    its prediction would be far noisier than a new text's, and everything that is fitted out of fold would be misled.
+    """
+    vectors, constraints = (basis / basis.norm(dim=0))[: len(block)], {}
+    for number in np.unique(block).tolist():
+        own = torch.from_numpy(np.flatnonzero(block == number))
+        shares, mixes = torch.linalg.eigh(vectors[own] @ vectors[own].T)
+        constraints[number] = mixes[:, shares > 1 - 1e-6].T @ basis[own]  # the directions that no other landmark has
+    return constraints
 
 
 def _group_terms(features: Tensor, groups: list[pd.DataFrame], block: NDArray[np.int64]) -> list[tuple[Tensor, Tensor]]:

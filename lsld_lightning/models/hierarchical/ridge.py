@@ -4,8 +4,12 @@ With features X [rows, features], targets y and their precisions W, and a prior 
 
     w = (X' W X + I / scale)^-1 X' W y
 
-Both moments are sums over rows, so leaving out a block of rows is a subtraction and one more solve.
+Both moments are sums over rows, so leaving out a block of rows is a subtraction and one more solve. If the features
+themselves came from some rows, leaving those out also confines w to C w = 0. With G the matrix that is inverted above,
+that takes G^-1 C' (C G^-1 C')^-1 C w off it.
 """
+
+from collections.abc import Mapping
 
 import numpy as np
 import torch
@@ -16,9 +20,17 @@ from lsld_lightning.evaluation.distributions import Floats
 
 
 def ridge(
-    features: Tensor, target: Floats, precision: Floats, block: NDArray[np.int64], scale: float = 1.0
+    features: Tensor,
+    target: Floats,
+    precision: Floats,
+    block: NDArray[np.int64],
+    scale: float = 1.0,
+    constraints: Mapping[int, Tensor] | None = None,
 ) -> tuple[Tensor, Tensor]:
-    """The coefficients [features], and each row's prediction from the rows outside its own ``block`` [rows]."""
+    """The coefficients [features], and each row's prediction from the rows outside its own ``block`` [rows].
+
+    ``constraints`` has C, as [any, features], for the blocks that have one.
+    """
     root = torch.tensor(precision).sqrt()
     weighted = torch.tensor(target) * root
     blocks = [torch.from_numpy(np.flatnonzero(block == number)) for number in np.unique(block)]
@@ -31,10 +43,16 @@ def ridge(
     gram = sum((part[0] for part in parts), torch.eye(features.shape[1]).double() / scale)
     moment = sum((part[1] for part in parts), torch.zeros(features.shape[1]).double())
     held_out = torch.zeros(len(features)).double()
-    for rows, (own_gram, own_moment) in zip(blocks, parts, strict=True):
-        held_out[rows] = features[rows] @ _solve(gram - own_gram, moment - own_moment)
+    for number, rows, (own_gram, own_moment) in zip(np.unique(block), blocks, parts, strict=True):
+        held_out[rows] = features[rows] @ _solve(gram - own_gram, moment - own_moment, (constraints or {}).get(number))
     return _solve(gram, moment), held_out
 
 
-def _solve(gram: Tensor, moment: Tensor) -> Tensor:
-    return torch.cholesky_solve(moment[:, None], torch.linalg.cholesky(gram))[:, 0]
+def _solve(gram: Tensor, moment: Tensor, constraint: Tensor | None = None) -> Tensor:
+    factor = torch.linalg.cholesky(gram)
+    weights = torch.cholesky_solve(moment[:, None], factor)[:, 0]
+    if constraint is None or not len(constraint):
+        return weights
+    pull = torch.cholesky_solve(constraint.T, factor)
+    confined: Tensor = weights - pull @ torch.linalg.solve(constraint @ pull, constraint @ weights)
+    return confined
