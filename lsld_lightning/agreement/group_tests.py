@@ -49,7 +49,7 @@ def estimates(
         for code, group in enumerate(names):
             inside = codes[rater] == code
             own = np.bincount(cell[inside], minlength=everyone.size).reshape(shape)
-            shared = statistics.compared(own, everyone - own)
+            shared = statistics.compared(own.astype(float), (everyone - own).astype(float))
             took_part = np.bincount(rater, shared[item]) > 0
             counted = {
                 "raters": (codes == code).sum(),

@@ -19,7 +19,7 @@ from lsld_lightning.agreement.kappa import Estimate, Floats, proportion
 
 
 def rated_by_both(inside: Floats, outside: Floats) -> np.ndarray:
-    return inside.any(0) & outside.any(0)
+    return (inside.sum(0) > 0) & (outside.sum(0) > 0)
 
 
 @dataclass(frozen=True)
