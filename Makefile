@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 ARGS ?=
 
-.PHONY: run test install reproduce reproduce-gpu noise-audit prior
+.PHONY: run test test-gpu install reproduce reproduce-gpu noise-audit prior
 
 run: .venv/installed
 	$(BIN)/python -m lsld_lightning.train $(ARGS)
@@ -15,6 +15,10 @@ test: .venv/installed-dev
 	PYTHONDONTWRITEBYTECODE= $(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n 2 --dist worksteal $(ARGS)
+
+# On a machine with a CUDA GPU. Without one, every test skips.
+test-gpu: .venv/installed-dev
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest tests/gpu -m cuda $(ARGS)
 
 reproduce: .venv/installed
 	$(BIN)/python -m lsld_lightning.reproduce hardware=cpu $(ARGS)

@@ -28,7 +28,7 @@ def _tokenizer(template, pair, **special):
     return PreTrainedTokenizerFast(tokenizer_object=tokenizer, unk_token="[UNK]", **special)
 
 
-def tiny_model(folder, kind="bert"):
+def tiny_model(folder, kind="bert", **settings):
     """``gpt2`` is a decoder, which has no token to pad with. ``t5`` and ``bart`` have both halves."""
     from transformers import AutoConfig, AutoModel
 
@@ -49,7 +49,9 @@ def tiny_model(folder, kind="bert"):
         sizes |= {"intermediate_size": WIDTH}
     with torch.random.fork_rng([]):
         torch.manual_seed(0)
-        AutoModel.from_config(AutoConfig.for_model(kind, vocab_size=len(tokenizer), **sizes)).save_pretrained(folder)
+        AutoModel.from_config(
+            AutoConfig.for_model(kind, vocab_size=len(tokenizer), **sizes | settings)
+        ).save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return str(folder)
 
