@@ -17,11 +17,14 @@ _EDGE = 1e-4
 
 
 def fit_concentration(rate: Floats, positive: Floats, n: Floats) -> float:
-    """By maximum likelihood on out-of-sample predictions. A faint prior settles the case of one rating an item."""
+    """By maximum likelihood on out-of-sample predictions.
+
+    One rating an item says nothing of it. A faint prior then settles it, on the side of wide intervals.
+    """
 
     def cost(log_concentration: float) -> float:
         a, b = _shapes(rate, np.exp(log_concentration))
-        return float((log_concentration - 1.5) ** 2 / 8 - np.sum(betaln(positive + a, n - positive + b) - betaln(a, b)))
+        return float((log_concentration - 1) ** 2 / 8 - np.sum(betaln(positive + a, n - positive + b) - betaln(a, b)))
 
     return float(np.exp(minimize_scalar(cost, bounds=(-3, 8), method="bounded").x))
 
