@@ -8,6 +8,8 @@ import os
 import tempfile
 from unittest.mock import patch
 
+import torch
+
 from benchmarks.measure import measure
 
 
@@ -23,6 +25,8 @@ if __name__ == "__main__":
     parser.add_argument("--models", default="hierarchical_fast,lsld")
     parser.add_argument("overrides", nargs="*")
     given = parser.parse_args()
+    if not torch.cuda.is_available():
+        raise SystemExit("This benchmark needs a CUDA GPU.")
     for model in given.models.split(","):
         without = seconds(model, given.overrides, given.code, CUDA_VISIBLE_DEVICES="")
         with_gpu = seconds(model, given.overrides, given.code)
