@@ -108,7 +108,7 @@ def _diagram(points: pd.DataFrame) -> Figure:
             axes.vlines(own["predicted"], own["low"], own["high"], color=look(index)["color"], alpha=0.5)
     highest = points[["predicted", "high" if with_bars else "observed"]].max(axis=None)
     end = 1 if highest > 0.7 else max(0.01, 1.1 * highest)
-    axes.set(xlabel="Predicted chance", ylabel="Share that were toxic", xlim=(0, end), ylim=(0, end), aspect="equal")
+    axes.set(xlabel="Predicted chance", ylabel="Share that were toxic", xlim=(0, end), ylim=(0, end))
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(PercentFormatter(1, decimals=int(end < 0.25)))
     figure.legend(axes.lines[1:], short_names([label for label, _ in models], 40), loc="outside right upper")

@@ -81,6 +81,8 @@ def _findings(name: tuple[str, str], results: list[Result]) -> Iterator[str]:
     if others := [result.label for result, _ in faults if result not in main]:
         yield f"{', '.join(name)}: these settings have a worse log loss than the base rate: {'; '.join(others)}."
     yield from run_calibration.findings(", ".join(name), main)
+    if note := next(filter(None, (_without_effects(run_tables.group_effects(result)) for result in main)), ""):
+        yield f"{', '.join(name)}: {note}"
 
 
 def _main(results: list[Result]) -> list[Result]:
@@ -176,17 +178,23 @@ def _effects(page: Page, name: str, results: list[Result]) -> None:
     for result in results:
         if len(effects := run_tables.group_effects(result)):
             if (unsettled := effects["effect"].isna()).any():
-                groups = (effects["descriptor"] + " " + effects["group"])[unsettled].unique()
-                page.text(
-                    f"No group effect can be given for {listing(groups, _MOST_GROUPS)}. Those raters share no text "
-                    "with other raters, so their strictness can't be told from what they were given. Have some "
-                    "texts rated by more than one group."
-                )
+                page.text(_without_effects(effects))
             if not unsettled.all():
                 figure = run_figures.effect_intervals(effects[~unsettled].head(2 * _MOST_GROUPS), result.space)
                 page.figure(figure, f"{name} effects", _effects_caption(result, effects))
             page.table(effects, folded="The effects as numbers", export=f"{name} effects")
             break
+
+
+def _without_effects(effects: pd.DataFrame) -> str:
+    """Empty if every group has its effect."""
+    if effects.empty or (rows := effects[effects["effect"].isna()]).empty:
+        return ""
+    groups = (rows["descriptor"] + ": " + rows["group"]).unique()
+    return (
+        f"No group effect can be given for {listing(groups)}. Those raters share no text with other raters, so their "
+        "strictness can't be told from what they were given. Have some texts rated by more than one group."
+    )
 
 
 def _effects_caption(result: Result, effects: pd.DataFrame) -> str:

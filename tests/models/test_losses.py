@@ -12,6 +12,7 @@ from lsld_lightning.models.hierarchical import Hierarchical, HierarchicalOptions
 from lsld_lightning.models.irpm import IRPM, IRPMOptions
 from lsld_lightning.models.multi_task import MultiTask, MultiTaskOptions
 from lsld_lightning.models.raters import Schema
+from lsld_lightning.stats.links import PROBIT
 from lsld_lightning.models.single_task import SingleTask, SingleTaskOptions
 
 DATA = load_dataset("demo", n_items=12, n_raters=10, ratings_per_item=6, abstention_rate=0)
@@ -63,13 +64,11 @@ def test_multi_task(monkeypatch, fill):
 def test_hierarchical(monkeypatch):
     model, _, (cells, cell) = prepared(Hierarchical, HierarchicalOptions(name="", ngrams=False), monkeypatch)
     (trait,) = model.traits
-    terms = trait.rater_terms
-    descriptor_scales = terms.scales[2:][[0, 0, 0, 1, 1, 2]]  # three regions, two hands and age
-    prior = log_prior(terms.raters, terms.scales[0]) + log_prior(terms.profiles, terms.scales[1])
-    prior += log_prior(terms.effects[:-1], descriptor_scales) + log_prior(
-        trait.unexplained, trait.item_variance[-1].sqrt()
-    )
-    expected = binary_cross_entropy_with_logits(model(cells)[cell], LABEL.float()) - prior / len(LABEL)
+    unknown = trait.item_variance[cells.inputs[ITEM, 0, 0].long()] + trait.rater_terms.rater_variance[RATER]
+    scores = model(cells)[cell] / (1 + PROBIT * unknown).sqrt()
+    prior = log_prior(trait.unexplained, trait.item_variance[-1].sqrt())
+    expected = binary_cross_entropy_with_logits(scores, LABEL.float()) - prior / len(LABEL)
+    assert [name for name, one in model.named_parameters() if one.requires_grad] == ["trait_modules.0.unexplained"]
     torch.testing.assert_close(model.losses(cells)["loss"], expected)
 
 
