@@ -12,8 +12,8 @@ from lsld_lightning.models.hierarchical import Hierarchical, HierarchicalOptions
 from lsld_lightning.models.irpm import IRPM, IRPMOptions
 from lsld_lightning.models.multi_task import MultiTask, MultiTaskOptions
 from lsld_lightning.models.raters import Schema
-from lsld_lightning.stats.links import PROBIT
 from lsld_lightning.models.single_task import SingleTask, SingleTaskOptions
+from lsld_lightning.stats.links import PROBIT
 
 DATA = load_dataset("demo", n_items=12, n_raters=10, ratings_per_item=6, abstention_rate=0)
 ITEM, RATER, LABEL = (torch.tensor(DATA.ratings[name].to_numpy()) for name in ("item", "rater", "label"))
