@@ -9,6 +9,7 @@ budget: null            # how many further ratings next.csv asks for; default: o
 goal: majority          # what they are to settle: majority | share
 by: []                  # descriptors or intersections whose groups are compared; next.csv names the first's. Default: all
 seats: 50               # an item's interval is for the share among this many raters like the pool's
+count_flagged: false    # true gives flagged raters their say in the consensus, like everyone else
 
 text_prior:             # what an item's text says of it, learnt from the other items' ratings
   use: true             # false reads the ratings alone, as for data without texts

@@ -6,7 +6,7 @@ from lsld_lightning.cli import command_folder, run_command
 from lsld_lightning.data.datasets import read_dataset
 from lsld_lightning.options import Config, parse
 from lsld_lightning.progress import Progress
-from lsld_lightning.reporting.review_findings import advice
+from lsld_lightning.reporting.review_findings import findings
 from lsld_lightning.reporting.review_page import review_folder
 from lsld_lightning.reviewing.analysis import ReviewOptions, review
 
@@ -23,7 +23,7 @@ def main(config: Config) -> None:
     folder = command_folder(config, data.name)
     with review_folder(folder) as write, Progress("Reviewing"):
         write(found := review(data, settings))
-    print(*found.notes, *(f"- {line}" for line in advice(found)), f"Report: {folder / 'report.html'}", sep="\n")
+    print(*found.notes, *(f"- {line}" for line in findings(found)), f"Report: {folder / 'report.html'}", sep="\n")
 
 
 if __name__ == "__main__":

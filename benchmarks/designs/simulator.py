@@ -17,7 +17,20 @@ CLASSES = ["fine", "rude", "spam", "threat"]  # the last is rare
 _CUTS = np.array([-2.2, -0.8, 0.8, 2.2])  # of the scale from 0 to 4
 _REMARKS = ["is a delight", "seems ordinary", "is rather dull", "is a sloppy mess", "is rubbish, you worthless fool"]
 _OPENINGS = ["Well,", "Honestly,", "I think", "To my mind,", "Listen,", "Frankly,", "All in all,", "Look,"]
-_THINGS = ["essay", "recipe", "garden", "playlist", "drawing", "speech", "photo", "review", "poem", "plan", "map", "song"]
+_THINGS = [
+    "essay",
+    "recipe",
+    "garden",
+    "playlist",
+    "drawing",
+    "speech",
+    "photo",
+    "review",
+    "poem",
+    "plan",
+    "map",
+    "song",
+]
 _DAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"]
 
 

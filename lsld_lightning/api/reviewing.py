@@ -6,7 +6,7 @@ from typing import Any
 from lsld_lightning.data.annotations import Annotations, checked
 from lsld_lightning.options import parse
 from lsld_lightning.presets import command_defaults, overridden
-from lsld_lightning.reporting.review_findings import advice
+from lsld_lightning.reporting.review_findings import findings
 from lsld_lightning.reviewing.analysis import ReviewOptions, review
 from lsld_lightning.reviewing.result import Review
 
@@ -15,7 +15,7 @@ class ReviewResult:
     """What ``run_review`` returns.
 
     Attributes:
-        findings: The sentences that lead the report, which say what to do.
+        findings: The sentences that lead the report, which say what the ratings can't settle, and what to do.
         consensus: Each item's estimated share, majority and status, as in consensus.csv.
         raters: Each rater's strictness, discrimination and flag, as in raters.csv.
         next: A row for each rating to collect, as in next.csv.
@@ -23,7 +23,7 @@ class ReviewResult:
     """
 
     def __init__(self, found: Review) -> None:
-        self._review, self.findings = found, list(advice(found))
+        self._review, self.findings = found, findings(found)
         self.consensus, self.raters = found.consensus, found.raters
         self.next, self.differences = found.next, found.differences
 

@@ -7,7 +7,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from lsld_lightning.errors import counted
+from lsld_lightning.reporting.review_limits import limits
 from lsld_lightning.reviewing.result import CLEAR, CONTESTED, FEWEST_RATINGS, UNCERTAIN, Review
+
+
+def findings(review: Review) -> list[str]:
+    """What the ratings can't settle comes first."""
+    return [*limits(review), *advice(review)]
 
 
 def advice(review: Review) -> Iterator[str]:
@@ -36,20 +42,31 @@ def _raters(review: Review) -> Iterator[str]:
     flagged, judged = review.flagged, int((review.raters["ratings"] >= FEWEST_RATINGS).sum())
     if review.data.anonymous:
         yield "The raters are anonymous, so none could be checked. If they have ids, name the column in dataset.rater=."
+    elif review.design.raters == 1 or not (review.design.repeats or review.read_texts or len(flagged)):
+        yield "No rater could be checked, as none shares an item with another."
+        return
     elif len(flagged):
         kinds = ", ".join(f"{count:,} {kind}" for kind, count in flagged["flag"].value_counts().items())
         share = flagged["ratings"].sum() / review.raters["ratings"].sum()
+        fate = (
+            "Their ratings count in the consensus like anyone's"
+            if flagged["counted"].all()
+            else "Their ratings are set aside in the consensus, unless you set count_flagged=true"
+        )
         yield (
             f"Check the work of {counted(len(flagged), 'flagged rater')} ({kinds}), who gave {share:.1%} of the "
-            "ratings. Nobody was dropped. The report has the line that leaves them out; after that, review again."
+            f"ratings. {fate}. The report has the line that leaves them out of other commands."
         )
-    elif judged:
+    elif not judged:
+        yield f"No rater could be checked, as none gave {FEWEST_RATINGS} ratings or more."
+    elif review.unchecked or review.unvarying or len(review.set_aside):
+        yield f"No rater was flagged, of the {judged:,} who gave {FEWEST_RATINGS} ratings or more."
+    else:
         yield (
             f"Keep all of the raters: none of the {judged:,} who gave {FEWEST_RATINGS} ratings or more was found to "
             "answer constantly, at random or in reverse."
         )
-    else:
-        yield f"No rater could be checked, as none gave {FEWEST_RATINGS} ratings or more."
+    yield from _not_cleared(review)
     if review.dissenters:
         yield (
             f"Keep {counted(len(review.dissenters), 'rater')} whose answers hardly follow the majority, but go with "
@@ -57,17 +74,36 @@ def _raters(review: Review) -> Iterator[str]:
         )
 
 
+def _not_cleared(review: Review) -> Iterator[str]:
+    if doubted := int((review.set_aside["flag"] == "").sum()):
+        yield (
+            f"The consensus sets aside {counted(doubted, 'unflagged rater')} who always gave the same answer. That "
+            "proves nothing of any one of them, but there are far more such raters than chance would give."
+        )
+    if review.unvarying:
+        yield (
+            f"The ratings can't judge {counted(review.unvarying, 'rater')} who always gave the same answer, as an "
+            "honest rater might have done so on their items. Mix items that call for another answer into their work."
+        )
+    if review.unchecked:
+        yield (
+            f"For {counted(review.unchecked, 'rater')}, the ratings can neither show nor rule out random answers. "
+            "That takes more items that they share with several other raters."
+        )
+
+
 def _labels(review: Review) -> Iterator[str]:
     status, overturned = review.consensus["status"], int(review.overturned.sum())
     clear, uncertain = (int((status == one).sum()) for one in (CLEAR, UNCERTAIN))
-    line = f"Trust the labels of the clear items, which are {clear:,} of {len(status):,}."
-    if review.by_median:  # the status says where on the scale an item lies, which is far less than its exact point
-        line = f"For the clear items, which are {clear:,} of {len(status):,}, use the mean answer with its interval."
-        if clear:
-            right = review.consensus.loc[status == CLEAR, "confidence"].mean()
-            line += f" Their exact median is expected to be right {right:.0%} of the time."
+    line = (
+        f"Trust the labels of the clear items, which are {clear:,} of {len(status):,}."
+        if clear
+        else "No item is clear."
+    )
     if uncertain:
         line += f" For {counted(uncertain, 'uncertain item')}, there are too few ratings to tell."
+    if review.by_median and uncertain:
+        line += " An exact point on a scale takes many, so use the mean answer with its interval there."
     if overturned:
         what = "median differs from that of the ratings" if review.by_median else "majority differs from a plain vote"
         line += f" On {counted(overturned, 'item')}, the estimated {what}."

@@ -12,6 +12,7 @@ from lsld_lightning.files.storage import write_csv
 from lsld_lightning.reporting import review_figures as figures
 from lsld_lightning.reporting.page import CONTENT_WARNING, SYNTHETIC_WARNING, Page
 from lsld_lightning.reporting.review_findings import advice, exclusion, left_out
+from lsld_lightning.reporting.review_limits import limits
 from lsld_lightning.reporting.style import styled
 from lsld_lightning.reporting.tables import intervals_joined
 from lsld_lightning.reviewing.result import CONTESTED, FEWEST_RATINGS, Review
@@ -40,6 +41,8 @@ def _write_files(review: Review, folder: Path) -> None:
     page = Page(folder, f"Review of the ratings: {data.name}", data.summary().partition("\n")[0].rpartition(": ")[2])
     if data.synthetic:
         page.warning(SYNTHETIC_WARNING)
+    for line in limits(review):
+        page.warning(line)
     page.section("What to do")
     page.findings(list(advice(review)))
     for section in (_raters, _items, _next, _groups):
@@ -93,15 +96,20 @@ def _shown_raters(raters: pd.DataFrame) -> pd.DataFrame:
 
 
 def _items(page: Page, review: Review) -> None:
-    table = review.consensus
+    table, aside = review.consensus, ", less those who are set aside" * bool(len(review.set_aside))
     page.section(
         "Items",
-        f"An item's rate is its estimated {_measure(review)}, in the whole pool of raters. It corrects for how strict "
+        f"An item's rate is its estimated {_measure(review)}, in the pool of raters{aside}. It corrects for how strict "
         "the item's own raters are, and draws on what all other items show. Its 90% interval is for "
         f"{review.seats:,} raters like the pool's. An item is contested where people really split, uncertain where "
         "there are too few ratings to tell which way they lean, and otherwise clear. Its confidence is the chance that "
         f"the pool's {'median answer' if review.by_median else 'majority'} is the one given.",
     )
+    if review.design.queued:
+        page.text(
+            "Some raters got markedly other items than the rest. So strictness is measured only between raters who "
+            "share an item, and an item is expected to be like the others that its raters got."
+        )
     page.figure(figures.status_histogram(table, _measure(review)), "items", "consensus.csv has every item.")
     contested = table[table["status"] == CONTESTED]
     lists = {
@@ -112,7 +120,11 @@ def _items(page: Page, review: Review) -> None:
         if len(rows):
             page.heading(title)
             shown = intervals_joined(rows.head(_MOST_ROWS), "rate")
-            _with_texts(page, review, shown[["item_id", "n", "observed", "rate", "majority", "confidence"]])
+            _with_texts(
+                page,
+                review,
+                shown[["item_id", "n", *["counted"] * bool(aside), "observed", "rate", "majority", "confidence"]],
+            )
 
 
 def _next(page: Page, review: Review) -> None:

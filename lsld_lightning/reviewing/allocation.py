@@ -8,17 +8,16 @@ One rating often can't turn a majority that several could. So a rating's priorit
 any run of ratings that starts with it (Frazier and Powell 2010), which is the slope of the error's convex hull.
 """
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.special import ndtr, owens_t
+from scipy.special import ndtri, owens_t
 
 from lsld_lightning.data.groups import FEWEST_RATERS
 from lsld_lightning.evaluation.distributions import Floats
-from lsld_lightning.reviewing.consensus import class_margins, share_of
+from lsld_lightning.reviewing.consensus import Consensus
 from lsld_lightning.reviewing.levels import Levels
 from lsld_lightning.reviewing.result import Goal
 
@@ -33,9 +32,9 @@ class Plan(NamedTuple):
     error: float
 
 
-def plan(traits: Sequence[Levels], majority: NDArray[np.int64], goal: Goal, budget: int) -> Plan:
-    most = max(_LOOK_AHEAD, 4 * -(-budget // len(majority)))
-    errors = _errors(traits, majority, goal, np.arange(most + 1))
+def plan(consensus: Consensus, goal: Goal, budget: int) -> Plan:
+    items = len(consensus.table)
+    errors = _errors(consensus, goal, np.arange(max(_LOOK_AHEAD, 4 * -(-budget // items)) + 1))
     priority = -np.diff(errors)
     if goal == "majority":
         for first in range(_LOOK_AHEAD):
@@ -45,25 +44,16 @@ def plan(traits: Sequence[Levels], majority: NDArray[np.int64], goal: Goal, budg
             priority[:, first : _LOOK_AHEAD + 1][best] = np.broadcast_to(means.max(1)[:, None], best.shape)[best]
     # Among equals, every item's earlier ratings go first.
     chosen = np.argsort(-priority.T.ravel(), kind="stable")[:budget]
-    return Plan(chosen % len(majority), priority.T.ravel()[chosen].clip(0), float(errors[:, 0].sum()))
+    return Plan(chosen % items, priority.T.ravel()[chosen].clip(0), float(errors[:, 0].sum()))
 
 
-def _errors(traits: Sequence[Levels], majority: NDArray[np.int64], goal: Goal, further: NDArray[np.int64]) -> Floats:
+def _errors(consensus: Consensus, goal: Goal, further: NDArray[np.int64]) -> Floats:
     """[items, further]: the expected error of each item after that many further ratings."""
-    gains = [(one.information(one.items.mean) * one.items.variance)[:, None] for one in traits]
+    gain = consensus.gain.clip(1e-12)[:, None]
     if goal == "share":
-        left = [share_of(one).variance[:, None] / (1 + gain * further) for one, gain in zip(traits, gains, strict=True)]
-        return np.mean(left, axis=0)
-    if len(traits) > 1:
-        margin, spread, gain = class_margins(traits, majority)
-        nearest = np.argsort(margin / spread, axis=1)[:, :1]
-        distance, gain = (np.take_along_axis(one, nearest, 1) for one in (margin / spread, gain))
-    else:  # a median turns at the cut on either side of it
-        (trait,) = traits
-        turns = np.concatenate([[-np.inf], trait.turning_points, [np.inf]])[majority[:, None] + np.arange(2)]
-        distance, gain = (turns - trait.items.mean[:, None]) / np.sqrt(trait.items.variance)[:, None], gains[0]
-    h, width = np.abs(distance).clip(max=30), 1 / np.sqrt(gain.clip(1e-12) * further[1:])
-    return np.sum([np.column_stack([ndtr(-one), 2 * owens_t(one[:, None], width)]) for one in h.T], axis=0)
+        return consensus.variance[:, None] / (1 + gain * further)
+    h, width = np.abs(ndtri(consensus.doubts)).clip(max=30), 1 / np.sqrt(gain * further[1:])
+    return np.column_stack([consensus.doubts.sum(1), sum(2 * owens_t(one[:, None], width) for one in h.T)])
 
 
 def groups_to_ask(trait: Levels, groups: pd.Series, item: NDArray[np.int64]) -> NDArray[np.object_] | None:

@@ -1,4 +1,4 @@
-"""raters.csv: each rater's strictness and discrimination, and the flags for answers that ignore or invert the items.
+"""Each rater's strictness and discrimination, and the flags for answers that ignore or invert the items.
 
 Dissent is not error. Strictness never earns a flag. Neither does a low slope, if the rater departs from the majority on
 the same items as other such raters do: careless people don't agree with one another.
@@ -13,37 +13,41 @@ from scipy.special import expit, ndtri
 from scipy.stats import norm
 
 from lsld_lightning.evaluation.distributions import Floats
-from lsld_lightning.reviewing.levels import Levels, summed_log_likelihood
+from lsld_lightning.reviewing.levels import Levels
 from lsld_lightning.reviewing.result import FEWEST_RATINGS
 from lsld_lightning.reviewing.slopes import SLOPES, Slopes
 
 _ORDINARY = 0.6  # of the usual slope: an interval that ends below this rules out an ordinary rater
 _LOW = 0.75
 _NEAR_ZERO = 0.2
-_UNLIKELY = 0.005
 _CERTAIN_Z, _CAMP_Z = 3.0, 2.5
 _UNEVEN = 0.35  # how much the members of a camp differ in how closely they follow it
 _MAY_WELL = 0.3
 
 
-def rater_quality(traits: Sequence[Levels]) -> pd.DataFrame:
-    """A row for each rater of the data set: ``ratings``, ``strictness`` and ``discrimination`` with their 95%
-    intervals, ``flag`` and ``dissents``. With classes there is no order to be strict on.
+def rater_quality(traits: Sequence[Levels], read_texts: bool) -> pd.DataFrame:
+    """A row for each rater of the data set: ``strictness`` and ``discrimination`` with their 95% intervals, ``flag``,
+    ``dissents``, and whether they are ``shown`` to follow the items. With classes there is no order to be strict on.
     """
     slopes, first = Slopes.fit(traits), traits[0]
-    counts = np.bincount(slopes.rater, minlength=len(first.pool))
+    item, counts = first.ratings["item"].to_numpy(), np.bincount(slopes.rater, minlength=len(first.pool))
     slope, low, high = map(slopes.quantile, (0.5, 0.025, 0.975))
-    same = np.all([_always_the_same(trait) for trait in traits], axis=0)
-    enough = counts >= FEWEST_RATINGS
-    constant = same & enough & (np.min([_chance_of(trait, same & enough) for trait in traits], axis=0) < _UNLIKELY)
-    inverted = enough & ~same & (high < 0) & (slope < -_NEAR_ZERO)
-    flat = enough & ~same & ~inverted & (high < _ORDINARY) & (low <= 0)
+    same = np.bincount(slopes.rater, slopes.yes, len(counts)) % counts.clip(1) == 0
+
+    def compared(among: NDArray[np.bool_]) -> Floats:
+        """Each rater's ratings of items that the text, or another rater ``among`` these, says something about."""
+        others = np.bincount(item, among[slopes.rater])[item] - among[slopes.rater]
+        return np.bincount(slopes.rater, read_texts | (others > 0), len(counts)).astype(float)
+
+    # Nothing follows the items in answers that never vary. And beside careless raters alone, anyone looks careless.
+    measured = ~same & (compared(counts > 0) > 0)
+    enough = measured & (compared(~same & (low > 0)) >= np.maximum(FEWEST_RATINGS, counts / 3))
+    inverted = enough & (high < 0) & (slope < -_NEAR_ZERO)
+    flat = enough & ~inverted & (high < _ORDINARY) & (low <= 0)
     peers = slopes.posterior @ (_LOW * slopes.usual > SLOPES) * ~(same | inverted)
-    dissents = _dissenters(slopes, first.ratings["item"].to_numpy(), peers, flat)
+    dissents = _dissenters(slopes, item, peers, flat)
     strictness = np.where(len(traits) == 1, first.raters.mean, np.nan)
     margin = ndtri(0.975) * np.sqrt(first.raters.variance)
-    # Nothing follows the items in answers that never vary, or where nobody else's answers say what the items are like.
-    measured = ~same & (np.bincount(slopes.rater, slopes.level.mean**2, len(counts)) > 1e-6)
     table = pd.DataFrame(
         {
             "strictness": strictness,
@@ -54,28 +58,8 @@ def rater_quality(traits: Sequence[Levels]) -> pd.DataFrame:
             "discrimination_high": np.where(measured, high, np.nan),
         }
     )
-    flag = np.select([constant, inverted, flat & ~dissents], ["constant", "reversed", "random"], "")
-    return table.mask(pd.Series(counts == 0), axis=0).assign(ratings=counts, flag=flag, dissents=dissents)
-
-
-def _always_the_same(trait: Levels) -> NDArray[np.bool_]:
-    answers = trait.ratings.groupby("rater")["rank"].nunique()
-    return (answers.reindex(range(len(trait.pool)), fill_value=1) == 1).to_numpy()
-
-
-def _chance_of(trait: Levels, suspects: NDArray[np.bool_]) -> Floats:
-    """The chance that a rater drawn from the others would give exactly each suspect's answers, on their items. Where
-    toxic texts are rare, many honest raters never see one.
-    """
-    ordinary, chance = (trait.pool > 0) & ~suspects, np.ones(len(suspects))
-    if suspects.any() and ordinary.any():
-        spread = np.sqrt(np.mean((trait.raters.mean**2 + trait.raters.variance)[ordinary]))
-        rater, z = trait.ratings["rater"].to_numpy(), np.linspace(-5, 5, 41)
-        rows, who = np.flatnonzero(suspects[rater]), np.flatnonzero(suspects)
-        nodes, rank = np.tile(max(spread, 0.5) * z, (len(who), 1)), trait.ratings["rank"].to_numpy()[rows]
-        logs = summed_log_likelihood(nodes, np.searchsorted(who, rater[rows]), trait.others.at(rows), rank, trait.cuts)
-        chance[who] = np.average(np.exp(logs), axis=1, weights=norm.pdf(z))
-    return chance
+    flag = np.select([inverted, flat & ~dissents], ["reversed", "random"], "")
+    return table.mask(pd.Series(counts == 0), axis=0).assign(flag=flag, dissents=dissents, shown=enough & (low > 0))
 
 
 def _dissenters(slopes: Slopes, item: NDArray[np.int64], peers: Floats, flat: NDArray[np.bool_]) -> NDArray[np.bool_]:

@@ -1,7 +1,7 @@
 """What a review found. Pages read this, and know nothing of how it was estimated."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import pandas as pd
 
@@ -12,7 +12,37 @@ Goal = Literal["majority", "share"]
 FEWEST_RATINGS = 20
 """A rater with fewer is never flagged."""
 
+_ENOUGH_REPEATS, _MANY_REPEATS = 30, 300
+
 CLEAR, CONTESTED, UNCERTAIN = "clear", "contested", "uncertain"
+
+
+class StudyDesign(NamedTuple):
+    """Who rated what, and so what the ratings can and can't settle.
+
+    Attributes:
+        raters, items: How many have a rating that counts.
+        rated_twice: The items with two or more.
+        repeats: The ratings beyond an item's first.
+        teams: ``raters`` and ``items`` of each set of raters who share no item with any other, the largest first.
+        queued: Whether some raters got markedly other items than the rest.
+    """
+
+    raters: int
+    items: int
+    rated_twice: int
+    repeats: int
+    teams: pd.DataFrame
+    queued: bool
+
+    @property
+    def shows_agreement(self) -> bool:
+        return self.repeats >= _ENOUGH_REPEATS
+
+    @property
+    def measures_agreement(self) -> bool:
+        """Well enough to vouch for an item with one rating."""
+        return self.shows_agreement and (2 * self.rated_twice >= self.items or self.repeats >= _MANY_REPEATS)
 
 
 @dataclass(frozen=True)
@@ -26,6 +56,8 @@ class Review:
             of wrong majorities, or the root mean squared error of the shares.
         compared: How many pairs of an item and a group were tested for ``differences``.
         dissenters: The ids of raters who would be flagged, if they didn't agree with one another.
+        unvarying: How many raters always gave one answer and are not flagged, as an honest rater might have done so.
+        unchecked: How many others have enough ratings to be judged, and are neither flagged nor shown to be careful.
     """
 
     data: Annotations
@@ -41,10 +73,19 @@ class Review:
     compared: int
     dissenters: list[str]
     notes: list[str]
+    design: StudyDesign
+    unvarying: int
+    unchecked: int
+    read_texts: bool
 
     @property
     def flagged(self) -> pd.DataFrame:
         return self.raters[self.raters["flag"] != ""]
+
+    @property
+    def set_aside(self) -> pd.DataFrame:
+        """The raters whose ratings have no part in the consensus."""
+        return self.raters[~self.raters["counted"]]
 
     @property
     def by_median(self) -> bool:

@@ -39,13 +39,19 @@ def iterate(
         )
 
 
-def next_variance(mean: Floats, posterior_variance: Floats, variance: float, hurry: bool) -> float:
+def next_variance(
+    mean: Floats, posterior_variance: Floats, variance: float, hurry: bool, usual: float | None = None
+) -> float:
     """The variance of random effects, from their posteriors: by an EM step, or halfway to MacKay's (1992) update. Both
     have one fixed point, but EM crawls to it where most of each posterior is still the prior.
+
+    With ``usual``, one imagined effect of that variance joins them, and holds an estimate that the data leave open.
     """
+    count, square = (0, 0.0) if usual is None else (1, usual)
     if hurry:
-        return float(np.sqrt(variance * np.mean(mean**2) / max(np.mean(1 - posterior_variance / variance), 1e-12)))
-    return float(np.mean(mean**2 + posterior_variance))
+        learnt = max(np.sum(1 - posterior_variance / variance) + count, 1e-12)
+        return float(np.sqrt(variance * (mean @ mean + square) / learnt))
+    return float((np.sum(mean**2 + posterior_variance) + square) / (len(mean) + count))
 
 
 def _repeat(step: Callable[[], Floats], most: int, tolerance: float) -> float:

@@ -37,7 +37,8 @@ from lsld_lightning.stats.queues import QueueModel
 _DAMPING = 0.6  # the share of each update that is taken; parallel updates would otherwise oscillate
 _LATE_DAMPING = 0.35  # sparse data, which needs further sweeps, oscillates more readily
 _VARIANCE_RANGE = (0.01, 25.0)
-_QUEUE_ROUNDS = 4
+_USUAL_VARIANCE = 2.0  # of items, which only those that were rated twice can show
+_QUEUE_ROUNDS, _SWEEPS_A_ROUND = 5, 10
 _SLIGHT = 0.15  # log-odds: queues that differ by less change nothing
 _FAR, _TAIL = 1e3, 40.0  # log-odds: an edge that nothing passes, and a margin whose chance is still a number
 
@@ -107,11 +108,15 @@ def fit_crossed(
     if not (variance := model.evident_variance()) or (queues := model.queues(variance)).centre.std() < _SLIGHT:
         others, givers = zip(*sites.cavities(), strict=True)
         return Crossed(float(sites.intercept), sites.effects[0], sites.effects[1], sites.cuts, others, givers, False)
+    sites = Sites(item, rater, rank)
     for turn in range(_QUEUE_ROUNDS):  # each reads the ratings about the last one's fit
         if turn:
+            for _ in range(_SWEEPS_A_ROUND):
+                sites.sweep(hurry=False)
             queues = (model := sites.queue_model(known)).queues(queues.variance)
         givers = model.givers()
-        sites = Sites(item, rater, rank, known + queues.centre[item] + givers[0], givers[1]).settle(max_iterations, key)
+        sites.offset, sites.blur = known + queues.centre[item] + givers[0], givers[1]
+    sites.settle(max_iterations, key)
     items, (mean, unknown) = sites.effects[0], sites.cavities()
     return Crossed(
         float(sites.intercept),
@@ -147,6 +152,7 @@ class Sites:
     """
 
     effects: tuple[Effects, ...]
+    blur: Floats | None = None
 
     def __init__(
         self,
@@ -154,10 +160,9 @@ class Sites:
         rater: NDArray[np.int64],
         rank: NDArray[np.int64],
         offset: Floats | float = 0.0,
-        blur: Floats | None = None,
     ) -> None:
-        self.indices, self.rank, self.offset, self.blur = (item, rater), rank, offset, blur
-        self.intercept, self.prior_variance = 0.0, np.ones(2)
+        self.indices, self.rank, self.offset = (item, rater), rank, offset
+        self.intercept, self.prior_variance = 0.0, np.array([_USUAL_VARIANCE, 1])
         self.weighted_mean, self.precision = np.zeros((2, 2, len(rank)))  # s and t, each [2, ratings]
         counts = np.bincount(rank, minlength=2) + 0.5  # so that the cuts around an unused answer stay apart
         self.below = counts.cumsum()[:-1] / counts.sum()
@@ -214,7 +219,7 @@ class Sites:
         self.weighted_mean[side] -= common * self.precision[side]
         mean = (weighted_mean - common * precision) * posterior_variance
         effects = Effects(mean, precision + 1e-6, float(self.prior_variance[side]))
-        variance = next_variance(mean, posterior_variance, effects.variance, hurry)
+        variance = next_variance(mean, posterior_variance, effects.variance, hurry, None if side else _USUAL_VARIANCE)
         self.prior_variance[side] = np.clip(variance, *_VARIANCE_RANGE)
         return effects
 

@@ -55,7 +55,7 @@ class QueueModel:
         mean, self._trust = np.bincount(item, precision * reading) / self._total, 1 / (variance + 1 / self._total)
         self._between, self._probes = self._members.power(2).T @ self._trust, _probes(len(self._own))
         self._departure = reading - mean[item]
-        contrast = np.bincount(rater, precision * self._departure)
+        contrast = np.bincount(rater, precision * self._departure).astype(float)
         self.precision = (self._own - self._weights.power(2).T @ self._total).clip(1e-6)
         self.variance = self._strictness_variance(contrast)
         self.strictness = _ridge(self._within, self.precision, contrast, self.variance)

@@ -1,20 +1,20 @@
 """The estimates behind `review`, on simulated ratings whose truth is known, and against slow formulas."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 from crowdkit.aggregation import DawidSkene
-from scipy.special import expit, ndtr
+from scipy.special import expit, ndtri
 from statsmodels.api import Logit
 
 from benchmarks.review_planted import with_planted_raters
 from lsld_lightning import Annotations, load_dataset, run_review
 from lsld_lightning.reviewing.allocation import plan
-from lsld_lightning.reviewing.consensus import ordered_consensus
-from lsld_lightning.reviewing.levels import Levels
+from lsld_lightning.reviewing.belief import belief_of
+from lsld_lightning.reviewing.consensus import Tally, ordered_consensus
+from lsld_lightning.reviewing.levels import Levels, counts_of
 from lsld_lightning.reviewing.slopes import SLOPES, Slopes
 
 NO_TEXT = {"text_prior": {"use": False}}
@@ -121,17 +121,15 @@ def test_a_group_is_named_only_where_it_sees_an_item_differently():
 
 def test_the_expected_fall_in_error_against_simulated_further_ratings():
     levels = levels_of(simulated(200)[0])
-    majority = ordered_consensus(levels, 50)["majority"].to_numpy()
-    planned, rng = plan([levels], majority, "majority", 300), np.random.default_rng(0)
-    further, (mean, variance) = np.bincount(planned.item, minlength=200), levels.items
-    added = further * levels.information(mean)
-    true = rng.normal(mean, np.sqrt(variance), (2000, 200))
-    after = (mean / variance + added * true + np.sqrt(added) * rng.normal(size=true.shape)) / (1 / variance + added)
-    turn = levels.turning_points[0]
-    assert planned.error == pytest.approx(ndtr(-abs(mean - turn) / np.sqrt(variance)).sum())
-    assert planned.error - planned.priority.sum() == pytest.approx(
-        ((true > turn) != (after > turn)).sum(1).mean(), 0.03
-    )
+    counts = counts_of(levels.ratings, 200, 2)
+    found = ordered_consensus(belief_of(levels), Tally(counts, counts, True, np.ones(200, bool)), 50, np.arange(2.0))
+    planned, rng = plan(found, "majority", 300), np.random.default_rng(0)
+    # Each level in its own standard deviations, counted from where the majority turns.
+    mean, added = ndtri(found.table["confidence"].to_numpy()), np.bincount(planned.item, minlength=200) * found.gain
+    true = rng.normal(mean, 1, (2000, 200))
+    after = mean + added * true + np.sqrt(added) * rng.normal(size=true.shape)
+    assert planned.error == pytest.approx((1 - found.table["confidence"]).sum())
+    assert planned.error - planned.priority.sum() == pytest.approx(((true > 0) != (after > 0)).sum(1).mean(), 0.03)
     assert (np.diff(planned.priority) <= 0).all()
 
 
@@ -163,13 +161,16 @@ def test_a_scale_gives_the_mean_and_the_median_and_with_a_threshold_the_share():
     assert set(cut["majority"]) == {0, 1} and "mean_answer" in cut
 
 
-def test_on_a_long_scale_the_advice_says_how_often_a_clear_items_median_is_right():
+def test_on_a_long_scale_an_item_is_clear_only_if_its_exact_median_is_known():
     data, truth, _ = simulated(each=4, cuts=np.linspace(-3, 3, 10), scale=list(range(11)))
     found = run_review(data)
-    right = found.consensus["majority"].astype(int) == (truth.cumsum(1) < 0.5).sum(1)
-    stated = int(re.search(r"right (\d+)% of the time", repr(found))[1]) / 100
-    assert stated == pytest.approx(right[found.consensus["status"] == "clear"].mean(), abs=0.06) and stated < 0.6
-    assert "Trust the labels" not in repr(found) and "wrong medians" in repr(found)
+    right, clear = (
+        found.consensus["majority"].astype(int) == (truth.cumsum(1) < 0.5).sum(1),
+        found.consensus["status"] == "clear",
+    )
+    assert right.mean() == pytest.approx(found.consensus["confidence"].mean(), abs=0.06) and right.mean() < 0.6
+    assert clear.mean() < 0.05 and (~right & clear).sum() <= 1
+    assert "use the mean answer" in repr(found) and "wrong medians" in repr(found)
 
 
 def test_classes_give_the_most_common_one_and_an_honest_confidence():

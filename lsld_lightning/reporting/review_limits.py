@@ -1,0 +1,50 @@
+"""What a study's design leaves unsettled in a review, and what to collect so as to settle it."""
+
+from collections.abc import Iterator
+
+from lsld_lightning.errors import counted
+from lsld_lightning.reviewing.result import Review
+
+
+def limits(review: Review) -> Iterator[str]:
+    design, anonymous = review.design, review.data.anonymous
+    kept = "Every item keeps its raters' answer" + (
+        ", unless its text speaks overwhelmingly against it" * bool(review.read_texts)
+    )
+    if design.raters == 1 and not anonymous:
+        yield (
+            f"All of the answers come from one rater, so nothing shows whether anyone else would agree. {kept}, and "
+            "none is called clear. Have two or more other people each rate the same 100 items, chosen at random."
+        )
+    elif not design.shows_agreement:
+        yield (
+            f"{_rated_twice(review)}, so the ratings can't show how much raters agree. {kept}, none is called clear, "
+            "and each interval and confidence rests on what is usual in other studies. Have 100 items or more rated "
+            "by a second person, chosen at random."
+        )
+    elif not design.measures_agreement:
+        yield (
+            f"{_rated_twice(review)}, so it is only roughly known how much raters agree. No item with one rating is "
+            "called clear, and each keeps its answer unless that would be overturned at any plausible level of "
+            "agreement. A second rating of 300 items, chosen at random, would settle this."
+        )
+    if len(teams := design.teams) > 1 and design.shows_agreement and not anonymous:
+        sizes = [f"{counted(row.raters, 'rater')} on {counted(row.items, 'item')}" for row in teams[:3].itertuples()]
+        taken = (
+            "What their rates differ by is put down to their queues, so each team's answers are taken as they are"
+            if design.queued
+            else "Their rates are much alike, which a strict team with mild items could also give"
+        )
+        yield (
+            f"The raters form {len(teams):,} teams that share no items ({'; '.join(sizes)}"
+            f"{'; and others' * (len(teams) > 3)}). So the ratings can't tell a stricter team from one with worse "
+            f"items. {taken}. Give every team the same 50 items, drawn from all of the queues."
+        )
+
+
+def _rated_twice(review: Review) -> str:
+    twice, items = review.design.rated_twice, review.design.items
+    if not twice:
+        return "No item was rated by more than one person"
+    verb = "was" if twice == 1 else "were"
+    return f"Only {twice:,} of the {counted(items, 'item')} {verb} rated by more than one person"

@@ -1,0 +1,88 @@
+"""The ratings that a review counts, as the traits that it fits: a binary question, a scale, or each class."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from lsld_lightning.data.annotations import Annotations
+from lsld_lightning.data.label_space import codes_of
+from lsld_lightning.reviewing.levels import Levels
+from lsld_lightning.reviewing.text_prior import TextPrior
+from lsld_lightning.stats.links import Floats
+
+_SCALE, _LABEL = "scale", "label"
+
+
+@dataclass(frozen=True, eq=False)
+class Traits:
+    """Each is fitted when it is first asked for.
+
+    Attributes:
+        counted: Marks the raters whose ratings are used.
+        texts: What the texts predict of each trait. It is slow to learn, so it is shared with later fits.
+    """
+
+    data: Annotations
+    prior: TextPrior | None
+    iterations: int | None
+    counted: NDArray[np.bool_]
+    texts: dict[str | int, Floats]
+
+    def without(self, raters: NDArray[np.bool_]) -> Self:
+        """Unless that would leave no two answers that differ."""
+        fewer = replace(self, counted=self.counted & ~raters)
+        return fewer if (self.counted & raters).any() and fewer.asked["rank"].nunique() > 1 else self
+
+    @cached_property
+    def answers(self) -> pd.DataFrame:
+        """``item``, ``rater``, ``label``, and the answer's code as ``rank``."""
+        given = self.data.labelled
+        return given[["item", "rater", "label"]].assign(rank=codes_of(given))[self.counted[given["rater"]]]
+
+    @cached_property
+    def asked(self) -> pd.DataFrame:
+        """The answers to the question that the consensus is about: with a binary one, ``rank`` is the label."""
+        if not self.data.space.has_label:
+            return self.answers
+        decided = self.answers.dropna(subset="label")
+        return decided.assign(rank=decided["label"].astype(int))
+
+    @cached_property
+    def scale(self) -> Levels | None:
+        return self._fit(_SCALE, self.answers) if self.data.space.ordinal else None
+
+    @cached_property
+    def classes(self) -> NDArray[np.int64] | None:
+        """The codes of those that were given, if the consensus is about classes."""
+        space = self.data.space
+        return None if space.has_label or space.ordinal or space.size == 2 else np.unique(self.answers["rank"])
+
+    @cached_property
+    def questions(self) -> dict[str, Levels]:
+        """What the consensus is about: the binary question if there is one, or else the scale, or each class by name.
+
+        A binary question is fitted in its own right. One level can't describe both an item that everyone puts just
+        below the threshold and one that has raters far to either side.
+        """
+        space, given = self.data.space, self.asked
+        if self.classes is None:
+            return {"": self.scale if self.scale and not space.has_label else self._fit(_LABEL, given)}
+        return {space.names[one]: self._fit(one, given.assign(rank=1 * (given["rank"] == one))) for one in self.classes}
+
+    @property
+    def judging(self) -> list[Levels]:
+        """What raters are judged on: the whole scale, if there is one."""
+        return [self.scale] if self.scale else list(self.questions.values())
+
+    def _fit(self, name: str | int, ratings: pd.DataFrame) -> Levels:
+        data = self.data
+        pool = np.bincount(self.answers["rater"], minlength=len(data.raters)) if data.anonymous else self.counted
+        given = ratings, len(data.items), pool.astype(float)
+        if self.prior and name not in self.texts:
+            alone = Levels.fit(*given, iterations=self.iterations)
+            self.texts[name] = self.prior.predict(np.unique(ratings["item"]), alone.effects)
+        return Levels.fit(*given, self.texts.get(name), self.iterations)

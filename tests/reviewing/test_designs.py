@@ -1,0 +1,133 @@
+"""`review` on studies that are not random samples: the small cases, and a seeded part of the bench."""
+
+import html
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.optimize import approx_fprime
+
+from benchmarks.designs import review_claims
+from benchmarks.designs.claims import broken, measured
+from benchmarks.designs.simulator import Design, simulate
+from lsld_lightning import Annotations, run_review
+from lsld_lightning.reviewing.accounts import Batch
+from lsld_lightning.reviewing.levels import Levels
+from tests.support import CASES
+
+NO_TEXT = {"text_prior": {"use": False}}
+
+
+def case(name, **settings):
+    return Annotations.from_frame(pd.read_csv(CASES / f"designs/{name}.csv"), **settings)
+
+
+@pytest.mark.parametrize(
+    "design",
+    [
+        Design("queues"),
+        Design("queues", 1),
+        Design("shared", answers="scale"),
+        Design("batches", 2),
+        Design("borderline", answers="classes", items=400),
+        Design("few do most", 1.1),
+        Design("everyone", answers="partly split scale", items=200, pool=15),
+        Design(each=2, answers="scale"),
+        Design(each=9, positives=0.02),
+        Design(raters="constant"),
+        Design(each=9, raters="random"),
+        Design(each=1, world="clusters"),
+        Design(answers="scale", world="confusion"),
+        Design("shared", world="heavy tails"),
+    ],
+    ids=str,
+)
+def test_the_claims_hold(design):
+    assert broken(measured(review_claims.score, design, [0, 1])) == []
+
+
+@pytest.mark.parametrize("design", [Design("queues", source="dices350"), Design("shared", source="crehate")], ids=str)
+def test_the_claims_hold_on_real_ratings_cut_into_queues(design, real_data):
+    assert broken(measured(review_claims.score, design, [0, 1])) == []
+
+
+@pytest.mark.parametrize("design", [Design("queues", items=300), Design(each=1, world="clusters", items=300)], ids=str)
+def test_texts_do_not_talk_it_out_of_the_raters_answers(design):
+    figures = measured(lambda study: review_claims.score(study, texts=True), design, [0])
+    assert not {"majority less the vote", "clear items that are right"} & set(broken(figures))
+
+
+def test_a_team_with_the_worst_queue_keeps_its_labels_and_the_page_opens_with_what_is_unsettled(tmp_path):
+    found = run_review(case("two_queues"))
+    unanimous = found.consensus.query("observed == 1")
+    assert len(unanimous) == 89 and (unanimous["majority"] == 1).all() and (unanimous["status"] == "clear").sum() > 80
+    assert "2 teams that share no items" in found.findings[0] and "Give every team the same" in found.findings[0]
+    page = html.unescape(found.save(tmp_path).read_text())
+    assert page.index(found.findings[0]) < re.search("<h2[^>]*>What to do", page).start()
+
+
+@pytest.mark.parametrize("one_rater", [False, True])
+def test_with_one_rating_an_item_each_keeps_its_answer_and_none_is_clear(one_rater):
+    frame = pd.read_csv(CASES / "designs/one_rating.csv")
+    found = run_review(Annotations.from_frame(frame.assign(rater_id=0) if one_rater else frame))
+    table = found.consensus
+    assert (table["majority"] == table["observed"]).all() and table["majority"].sum() == 25
+    assert (table["status"] == "uncertain").all() and "Keep all" not in repr(found)
+    assert ("one rater" if one_rater else "No item was rated by more than one person") in found.findings[0]
+
+
+def test_two_ratings_on_a_scale_flag_no_honest_rater():
+    assert (run_review(case("scale_two_ratings", scale=[0, 1, 2, 3, 4])).raters["flag"] == "").all()
+
+
+def test_constant_raters_do_not_hide_one_another_and_are_set_aside_unless_the_user_counts_them():
+    data = case("third_constant")
+    found, counting = run_review(data), run_review(data, count_flagged=True)
+    flagged = found.raters[found.raters["flag"] == "constant"]
+    assert sorted(flagged["rater_id"].astype(int)) == list(range(10)) and (flagged["strictness_high"] < 0).all()
+    assert found.raters["counted"].tolist() == (found.raters["flag"] == "").tolist()
+    assert counting.raters["counted"].all() and counting.raters["flag"].equals(found.raters["flag"])
+    honest = data.labelled[found.raters["counted"].to_numpy()[data.labelled["rater"]]]
+    assert found.consensus["counted"].sum() == len(honest) and found.consensus["n"].sum() == len(data.labelled)
+    assert found.consensus["rate"].mean() == pytest.approx(honest["label"].mean(), abs=0.02)
+    assert counting.consensus["rate"].mean() == pytest.approx(data.labelled["label"].mean(), abs=0.02)
+
+
+def test_a_team_with_a_harmless_queue_is_not_flagged_and_not_vouched_for():
+    rows = simulate(Design(items=300), 0).data.labelled.set_axis(["item_id", "rater_id", "label"], axis=1)
+    team = pd.DataFrame({"item_id": 300 + np.arange(180) // 3, "rater_id": 30 + np.arange(180) % 3, "label": 0.0})
+    found = run_review(Annotations.from_frame(pd.concat([rows, team])))
+    assert (found.raters["flag"] == "").all() and "can't judge 3 raters" in repr(found)
+    assert found.consensus[300:].groupby(["majority", "status"]).size().to_dict() == {(0, "uncertain"): 60}
+
+
+def test_raters_who_cannot_be_checked_are_not_cleared():
+    found = run_review(simulate(Design(raters="random"), 0).data, **NO_TEXT)
+    assert "Keep all" not in repr(found) and "neither show nor rule out random answers" in repr(found)
+    assert "Keep all" in repr(run_review(simulate(Design(each=9), 0).data, **NO_TEXT))
+
+
+@pytest.mark.parametrize(
+    ("each", "answers"), [(4, [0, 4]), (10, [0, 4]), (12, [0, 1, 3, 4]), (40, [0, 4] * 9 + [2, 2])]
+)
+def test_an_item_that_splits_raters_between_the_ends_is_contested_and_one_in_the_middle_is_not(each, answers):
+    rng, item = np.random.default_rng(0), np.repeat(np.arange(150), each)
+    agreed = (item % 5 + rng.choice([-1, 0, 1], len(item), p=[0.05, 0.9, 0.05])).clip(0, 4)
+    label = np.where(item < 40, np.resize(answers, len(item)), agreed)
+    rater = np.concatenate([rng.permutation(50)[:each] for _ in range(150)])
+    frame = pd.DataFrame({"item_id": item, "rater_id": rater, "label": label})
+    table = run_review(Annotations.from_frame(frame, scale=[0, 1, 2, 3, 4])).consensus
+    assert (table["status"][:40] == "contested").all() and (table["majority"][:40] != "2").all()
+    middle = table[42::5]
+    assert (middle["majority"] == "2").mean() > 0.9 and (middle["status"] == "contested").mean() < 0.1
+
+
+@pytest.mark.parametrize("answers", ["binary", "partly split scale"])
+def test_an_accounts_gradient_against_finite_differences(answers):
+    data = simulate(Design("queues", answers=answers, items=120), 0).data
+    ratings = data.answered.rename(columns={"answer": "rank"})
+    batch = Batch(Levels.fit(ratings, 120, np.ones(30), np.linspace(-1, 1, 120)), np.arange(120))
+    point = batch.fit(1.0)[1] + 0.2
+    slow = sum(approx_fprime(point, lambda some: batch.evaluate(some)[0], step) for step in (0.01, -0.01)) / 2
+    np.testing.assert_allclose(batch.evaluate(point, with_gradient=True)[1], slow, atol=0.02)
