@@ -2,6 +2,7 @@
 
 import errno
 import resource
+import sys
 from contextlib import contextmanager
 
 import pandas as pd
@@ -22,12 +23,13 @@ RESUMABLE = "fold=0", "+model.checkpoint_every=10"
 
 @contextmanager
 def disk_of(size):
-    """Gives what limits every file to ``size`` bytes, until the block ends."""
-    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    """Gives what limits every file to ``size`` bytes, until the block ends. Python would leave cut-off bytecode."""
+    before, sparing, sys.dont_write_bytecode = resource.getrlimit(resource.RLIMIT_FSIZE), sys.dont_write_bytecode, True
     try:
         yield lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, before)
+        sys.dont_write_bytecode = sparing
 
 
 def stopped_at_a_checkpoint(folder, monkeypatch):

@@ -23,13 +23,14 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
 
 
-def test_a_disk_that_fills_during_a_run(tmp_path):
+def test_a_disk_that_fills_during_a_run(tmp_path, monkeypatch):
     def small_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
 
     train(tmp_path, "fold=0")
     before = snapshot(tmp_path)
     arguments = *SMALL_DEMO, "model.steps=20", "fold=0", "logger=csv", f"output_dir={tmp_path}"
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")  # or it would be cut off too, and break later imports
     done = run("train", *arguments, ok=False, preexec_fn=small_disk)
     assert "model.ckpt: File too large" in done.stderr
     assert snapshot(tmp_path) == before
