@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 ARGS ?=
 
-.PHONY: run test test-gpu install reproduce reproduce-gpu noise-audit prior
+.PHONY: run test test-gpu designs install reproduce reproduce-gpu noise-audit prior
 
 run: .venv/installed
 	$(BIN)/python -m lsld_lightning.train $(ARGS)
@@ -19,6 +19,10 @@ test: .venv/installed-dev
 # On a machine with a CUDA GPU. Without one, every test skips.
 test-gpu: .venv/installed-dev
 	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest tests/gpu -m cuda $(ARGS)
+
+# Every claim in every study design. It takes over an hour on one core, and needs the public data sets.
+designs: .venv/installed
+	$(BIN)/python -m benchmarks.designs $(ARGS)
 
 reproduce: .venv/installed
 	$(BIN)/python -m lsld_lightning.reproduce hardware=cpu $(ARGS)

@@ -52,8 +52,8 @@ def cross_validate(data: Annotations, model: str | ModelClass = "lsld", **settin
         **settings: The ``train`` command's, with its defaults. ``fold`` and ``seed`` are as there. Each of ``split``,
             ``encoder``, ``trainer``, ``human_values``, ``llm`` and ``evaluation`` takes the name of a preset, as in
             ``split="raters"``, or a dict of the keys to change, as in ``split={"folds": 3}``. Any other keyword is a
-            setting of the model, such as ``lambda1``. Only ``jobs`` has another default, 1, since on macOS and Windows
-            further processes need a script to have an ``if __name__ == "__main__":`` guard.
+            setting of the model, such as ``lambda1``. Only ``jobs`` has another default, 1, since on macOS and Windows,
+            and with a GPU, further processes need a script to have an ``if __name__ == "__main__":`` guard.
 
     Raises:
         InputError: If a setting is wrong, or the data can't be learnt from.

@@ -23,8 +23,10 @@ from lsld_lightning.models.newcomers import Newcomers
 from lsld_lightning.models.registry import ModelClass, class_path, stored_class
 from lsld_lightning.options import Options
 
-FORMAT = 2
-"""Format 1 has binary labels only, which the defaults of the later fields describe."""
+FORMAT = 3
+"""Format 1 has binary labels only, which the defaults of the later fields describe. In format 2, ``hierarchical`` has no
+calibration.
+"""
 
 
 class Card(Options):

@@ -1,4 +1,4 @@
-"""Files written in format 2, from simulated ratings. They are never regenerated: every release must open them."""
+"""Files written in formats 2 and 3, from simulated ratings. They are never regenerated: every release must open them."""
 
 import json
 from pathlib import Path
@@ -12,12 +12,16 @@ from lsld_lightning.presets import choices
 from tests.support import command
 
 STORED = Path(__file__).parent / "format2"
-EXPECTED = json.loads((STORED / "predictions.json").read_text())
+EXPECTED = {
+    f"{file.parent.name}/{name}": rows
+    for file in sorted(STORED.parent.glob("format[23]/predictions.json"))
+    for name, rows in json.loads(file.read_text()).items()
+}
 
 
 @pytest.mark.parametrize("name", EXPECTED)
 def test_checkpoints_predict_as_they_did(name):
-    found = Predictor.load(STORED / f"{name}.ckpt").predict(["Your map is a sloppy mess."], by="region")
+    found = Predictor.load(STORED.parent / f"{name}.ckpt").predict(["Your map is a sloppy mess."], by="region")
     expected = pd.DataFrame(EXPECTED[name])
     np.testing.assert_allclose(found[list(expected)], expected, atol=1e-3)
 
