@@ -24,8 +24,8 @@ from lsld_lightning.models.registry import ModelClass, class_path, stored_class
 from lsld_lightning.options import Options
 
 FORMAT = 3
-"""Format 1 has binary labels only, which the defaults of the later fields describe. In format 2, ``hierarchical`` has no
-calibration.
+"""Format 1 has binary labels only, which the defaults of the later fields describe. In format 2, ``hierarchical`` has
+no calibration.
 """
 
 

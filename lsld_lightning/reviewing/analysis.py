@@ -1,4 +1,4 @@
-"""A review from start to end: which questions the answers pose, and the tables that follow from their levels."""
+"""A review from start to end: the raters are judged first, and the items then rest on those who are kept."""
 
 from collections.abc import Sequence
 
@@ -76,15 +76,12 @@ def review_with(
     descriptor, first = next(iter(groups), None), next(iter(questions.values()))
     asked = None if descriptor is None else groups_to_ask(first, groups[descriptor], planned.item)
     item_ids, enough = data.items["item_id"].array, (raters["ratings"] >= FEWEST_RATINGS) & (raters["flag"] == "")
-    named = found.assign(item=item_ids[found["item"].to_numpy()])[
-        differences.COLUMNS + ["answer"] * (len(questions) > 1)
-    ]
+    named = found.assign(item=item_ids[found["item"].to_numpy()])
+    named, counted = named[differences.COLUMNS + ["answer"] * (len(questions) > 1)], traits.counted[raters.index]
     return Review(
         data=data,
         consensus=_consensus_table(traits, consensus.table, found, options.seats),
-        raters=raters[RATER_COLUMNS + ["mean_answer"] * data.space.ordinal].assign(
-            counted=traits.counted[raters.index]
-        ),
+        raters=raters[RATER_COLUMNS + ["mean_answer"] * data.space.ordinal].assign(counted=counted),
         next=pd.DataFrame(
             {
                 "item_id": item_ids[planned.item],
@@ -103,7 +100,7 @@ def review_with(
         notes=list(notes),
         design=design,
         read_texts=prior is not None,
-        unvarying=int((enough & raters["unvarying"] & traits.counted[raters.index]).sum()),
+        unvarying=int((enough & raters["unvarying"] & counted).sum()),
         unchecked=int((enough & ~raters[["unvarying", "shown", "dissents"]].any(axis=1)).sum()),
     )
 
@@ -115,11 +112,10 @@ def _unit_values(data: Annotations) -> Floats:
 
 def _consensus(everyone: Traits, traits: Traits, design: StudyDesign, seats: int, values: Floats) -> Consensus:
     space, levels = traits.data.space, list(traits.questions.values())
-    counts = (
-        counts_of(one.asked, len(traits.data.items), 2 if space.has_label else space.size) for one in (everyone, traits)
-    )
+    shape = len(traits.data.items), 2 if space.has_label else space.size
+    given, counted = (counts_of(one.asked, *shape) for one in (everyone, traits))
     may_be_clear = vouched_for(traits.asked, len(traits.data.items), design)
-    tally = Tally(next(counts), next(counts), design.shows_agreement or bool(traits.prior), may_be_clear)
+    tally = Tally(given, counted, design.shows_agreement or bool(traits.prior), may_be_clear)
     if traits.classes is None:
         return ordered_consensus(belief_of(levels[0], values), tally, seats, values)
     return class_consensus([belief_of(one) for one in levels], traits.classes, tally, seats)

@@ -1,4 +1,4 @@
-"""Files written in formats 2 and 3, from simulated ratings. They are never regenerated: every release must open them."""
+"""Files in formats 2 and 3, from simulated ratings. They are never regenerated: every release must open them."""
 
 import json
 from pathlib import Path
