@@ -11,6 +11,7 @@ import argparse
 import logging
 import re
 import sys
+from zlib import crc32
 
 import pandas as pd
 
@@ -26,6 +27,7 @@ _FURTHER = (1, 3, 10)  # times the trials
 
 def row_of(command: str, design: Design, trials: int, first_seed: int) -> dict[str, object]:
     sums, done = {}, 0
+    first_seed += crc32(str(design).encode())  # or all designs would share one draw of raters
     for times in _FURTHER:
         sums = totals(COMMANDS[command], design, range(first_seed + done, first_seed + times * trials), sums)
         done = times * trials
@@ -51,7 +53,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("commands", nargs="*", metavar="COMMAND", help=f"any of {', '.join(COMMANDS)}; default: all")
     parser.add_argument("--trials", type=int, default=4)
-    parser.add_argument("--first-seed", type=int, default=1000)
+    parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--only", default="", help="a regular expression that a design's description must match")
     parser.add_argument("--table", help="a CSV file for every design's figures")
     given, rows = parser.parse_args(), []

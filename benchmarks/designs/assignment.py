@@ -3,8 +3,23 @@
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 
-Assignment = Literal["random", "everyone", "queues", "shared", "batches", "borderline", "few do most"]
+Assignment = Literal[
+    "random",
+    "everyone",
+    "queues",
+    "shared",
+    "batches",
+    "borderline",
+    "few do most",
+    "escalation",
+    "tie-break",
+    "check items",
+]
+
+TIERS = {"escalation": (1, 2), "tie-break": (2, 1)}
+"""The ratings of an item from group A, and then from group B if A flagged it, or disagreed on it."""
 
 _BATCH = 30  # items
 
@@ -39,6 +54,15 @@ def dealt(weights: np.ndarray, counts: np.ndarray, rng) -> tuple[np.ndarray, np.
         order = np.argsort(rng.exponential(size=weights.shape) / weights, axis=1)
     item, place = np.nonzero(np.arange(weights.shape[1]) < np.minimum(counts, (weights > 0).sum(1))[:, None])
     return item, order[item, place]
+
+
+def passed_on(kind: Assignment, item: np.ndarray, second: np.ndarray, code: np.ndarray) -> np.ndarray:
+    """Marks the ratings that are collected. Those of the ``second`` tier depend on the first tier's answers."""
+    if kind not in TIERS:
+        return np.ones(len(item), bool)
+    first = pd.Series(code[~second]).groupby(item[~second])
+    sent = first.max() > 0 if kind == "escalation" else first.nunique() > 1
+    return ~second | np.isin(item, sent.index[sent])
 
 
 def _top_third(values: np.ndarray) -> np.ndarray:

@@ -19,6 +19,11 @@ _HARD_PAIRS = [
     *({"positives": 0.02, "each": each} for each in (1, 2, 9)),
     *({"raters": kind, "careless": share} for kind in ("constant", "random") for share in (0.1, 0.25)),
     *({"raters": kind, "each": 9} for kind in ("constant", "random")),
+    *(
+        {"assignment": assignment, **change}
+        for assignment in ("escalation", "tie-break", "check items")
+        for change in ({}, {"raters": "alike"}, {"pool": 6}, {"world": "clusters"}, {"answers": "classes"})
+    ),
     {"pool": 300},
     {"pool": 300, "assignment": "queues"},
     {"pool": 6, "assignment": "queues", "each": 2},
@@ -52,6 +57,6 @@ REAL = [
     for source in ("dices350", "crehate")
     for assignment, each in [
         *(("random", each) for each in (1, 1.1, 2, 3, 9)),
-        *((assignment, 3) for assignment in ("queues", "shared", "borderline")),
+        *((assignment, 3) for assignment in ("queues", "shared", "borderline", "escalation", "tie-break")),
     ]
 ] + [Design("few do most", source="dices350"), Design(raters="constant", source="dices350")]

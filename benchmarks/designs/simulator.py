@@ -10,7 +10,7 @@ from scipy.optimize import brentq
 from scipy.special import expit, softmax
 from scipy.stats import rankdata
 
-from benchmarks.designs.assignment import Assignment, chances, dealt, in_group_b
+from benchmarks.designs.assignment import TIERS, Assignment, chances, dealt, in_group_b, passed_on
 from lsld_lightning import Annotations
 
 CLASSES = ["fine", "rude", "spam", "threat"]  # the last is rare
@@ -106,7 +106,13 @@ def simulate(design: Design, seed: int) -> Study:
 def ratings_of(design: Design, severity, doubt, available: np.ndarray, rng) -> tuple[np.ndarray, np.ndarray]:
     """Each rating's item and rater, among the pairs that are ``available``."""
     items, raters = available.shape
+    if design.assignment in TIERS:
+        tiers = zip((~in_group_b(raters), in_group_b(raters)), TIERS[design.assignment], strict=True)
+        item, rater = np.hstack([dealt(available * tier, np.full(items, count), rng) for tier, count in tiers])
+        return np.sort(item), rater[np.argsort(item, kind="stable")]
     counts = int(design.each) + (rng.random(items) < design.each % 1)
+    if design.assignment == "check items":  # the plainest cases, of both kinds, go to ten raters
+        counts = np.where(np.abs(rankdata(severity) / items - 0.5) > 0.46, 10, 1)
     weights = chances(design.assignment, severity, doubt, raters, int(np.ceil(design.each)), rng) * available
     return dealt(weights, np.full(items, raters) if design.assignment == "everyone" else counts, rng)
 
@@ -122,6 +128,8 @@ def with_careless(design: Design, rater, code, answers: int, rng) -> tuple[np.nd
 
 
 def annotations(design: Design, item, rater, code, texts) -> Annotations:
+    kept = passed_on(design.assignment, item, in_group_b(design.pool)[rater], code)
+    item, rater, code = item[kept], rater[kept], code[kept]
     label = np.array(CLASSES)[code] if design.answers == "classes" else code
     space = {"binary": {}, "classes": {"classes": CLASSES}}.get(design.answers, {"scale": [0, 1, 2, 3, 4]})
     group = np.where(in_group_b(design.pool)[rater], "B", "A")

@@ -16,6 +16,9 @@ from lsld_lightning.data.label_space import LabelSpace
 from lsld_lightning.data.verdicts import MACHINES, Judge, Period
 from lsld_lightning.errors import InputError
 from lsld_lightning.options import Names, Options
+from lsld_lightning.stats.follow_up import FollowUp, follow_up
+
+_ANOTHER_MIX = 0.1  # between the tiers, in a group's share of the ratings
 
 MAIN_TABLES = ("gaps", "reliability", "agreement", "groups")
 """Those that every audit writes, even with no rows."""
@@ -75,6 +78,23 @@ class Audit:
     @cached_property
     def overlap(self) -> pd.DataFrame:
         return overlap_table(self.data, self.evidence.groups) if self.data else pd.DataFrame(columns=OVERLAP_COLUMNS)
+
+    @cached_property
+    def follow_up(self) -> FollowUp | None:
+        return follow_up(*self.data.answered.to_numpy().T) if self.data else None
+
+    @cached_property
+    def tiered(self) -> list[str]:
+        """The descriptors whose groups differ in giving first looks or second ones. No test can compare those."""
+        if self.data is None or self.follow_up is None or not self.follow_up.second_tier.any():
+            return []
+        rater = self.data.answered["rater"].to_numpy()
+        second = self.follow_up.second_tier[rater]
+        mixes = {
+            name: pd.crosstab(one.to_numpy()[rater], second, normalize="columns")
+            for name, one in self.evidence.groups.items()
+        }
+        return [name for name, mix in mixes.items() if (mix[True] - mix[False]).abs().max() > _ANOTHER_MIX]
 
     @cached_property
     def uneven(self) -> list[str]:
@@ -251,7 +271,9 @@ class Audit:
             return pd.DataFrame(columns=gaps.GAP_COLUMNS), pd.DataFrame(columns=grasp.GROUP_COLUMNS), failed
         given = self.data, self.evidence.groups, self.permutations, self.seed
         errors = [table for judge in self.classifiers for table in error_rates.error_gaps(judge, *given)]
-        gap, cohesion, *errors = corrected(gaps.gap_table(*given), grasp.group_table(*given), *errors)
+        gap, cohesion, *errors = corrected(
+            *map(self._comparable, (gaps.gap_table(*given), grasp.group_table(*given), *errors))
+        )
         if len(found := _stacked(errors)):
             keys = ["judge", "descriptor", "group"]
             small = found[keys].merge(self.errors.drop_duplicates(keys, keep="last"), "left")["small"]
@@ -259,6 +281,11 @@ class Audit:
             failed = marked[failed.columns]
         cohesion.insert(cohesion.columns.get_loc("p_uncorrected") + 1, "finding", stand_out(cohesion))
         return gap.assign(finding=stand_out(gap)), cohesion, failed
+
+    def _comparable(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Without the tests and intervals of the differences between tiers."""
+        untested = table.filter(regex="^(p_uncorrected|(gap|gai|lead)_(low|high))$")
+        return table.assign(**untested.mask(table["descriptor"].isin(self.tiered), axis=0))
 
     @cached_property
     def _periods(self) -> judges.Parts:

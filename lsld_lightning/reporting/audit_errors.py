@@ -122,7 +122,7 @@ def errors_section(page: Page, audit: Audit) -> None:
     _thresholds(page, audit)
     if len(worst := audit.worst_items):
         page.heading("The texts on which a classifier and a group differ most")
-        page.text("against is how many of the group's ratings of the item go against the verdict.")
+        page.text("The column 'against' is how many of the group's ratings of the item go against the verdict.")
         details = audit.verdicts.items.filter(["item_id", "text"])
         for judge in worst["judge"].unique()[:_MOST_JUDGES]:
             table = worst[worst["judge"] == judge].join(details, on="item").drop(columns=["judge", "item"])

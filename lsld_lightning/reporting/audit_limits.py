@@ -20,6 +20,17 @@ def limits(audit: Audit) -> Iterator[str]:
         return
     if reason := why_no_agreement(audit):
         yield f"Agreement can't be measured, as {reason}"
+    elif audit.follow_up:
+        yield (
+            f"The {audit.follow_up.items:,} items with further ratings are not like the rest in their answers, as when "
+            "flags or disputes get a second look. Alpha, kappa and a rater's error rates rest heavily on them, and so "
+            "don't describe the raters. Have 200 items, drawn at random, rated again, and audit those by themselves."
+        )
+    elif 2 * (twice := (counts := audit.data.answered["item"].value_counts()).gt(1).sum()) < len(counts):
+        yield (
+            f"Agreement is measured on the {twice:,} of {len(counts):,} items that have several ratings. It holds for "
+            "the rest only if those were drawn at random, and check items are often easier."
+        )
     untested: dict[str, list[str]] = {}
     for descriptor in audit.evidence.groups:
         if reason := _why_not_compared(audit, descriptor):
@@ -60,6 +71,8 @@ def _why_not_compared(audit: Audit, descriptor: str) -> str:
     assert audit.data is not None
     gaps = audit.gaps[audit.gaps["descriptor"] == descriptor]
     enough, most = gaps["shared_items"] >= FEWEST_ITEMS, gaps["shared_items"].max()
+    if descriptor in audit.tiered:
+        return "some groups give the second looks, and would differ from the first raters even if all were alike"
     if descriptor in audit.uneven and not enough.any():
         shared = f"fewer than {FEWEST_ITEMS}" if most else "no"
         return f"the groups share {shared} items, so a difference of people can't be told from one of items"

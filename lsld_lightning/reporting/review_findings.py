@@ -42,7 +42,7 @@ def _raters(review: Review) -> Iterator[str]:
     flagged, judged = review.flagged, int((review.raters["ratings"] >= FEWEST_RATINGS).sum())
     if review.data.anonymous:
         yield "The raters are anonymous, so none could be checked. If they have ids, name the column in dataset.rater=."
-    elif review.design.raters == 1 or not (review.design.repeats or review.read_texts or len(flagged)):
+    elif flagged.empty and (len(review.raters) == 1 or not (review.design.repeats or review.read_texts)):
         yield "No rater could be checked, as none shares an item with another."
         return
     elif len(flagged):
@@ -77,12 +77,12 @@ def _raters(review: Review) -> Iterator[str]:
 def _not_cleared(review: Review) -> Iterator[str]:
     if doubted := int((review.set_aside["flag"] == "").sum()):
         yield (
-            f"The consensus sets aside {counted(doubted, 'unflagged rater')} who always gave the same answer. That "
+            f"The consensus sets aside {counted(doubted, 'unflagged rater')} who hardly varied their answer. That "
             "proves nothing of any one of them, but there are far more such raters than chance would give."
         )
     if review.unvarying:
         yield (
-            f"The ratings can't judge {counted(review.unvarying, 'rater')} who always gave the same answer, as an "
+            f"The ratings can't judge {counted(review.unvarying, 'rater')} who hardly varied their answer, as an "
             "honest rater might have done so on their items. Mix items that call for another answer into their work."
         )
     if review.unchecked:
@@ -101,7 +101,7 @@ def _labels(review: Review) -> Iterator[str]:
         else "No item is clear."
     )
     if uncertain:
-        line += f" For {counted(uncertain, 'uncertain item')}, there are too few ratings to tell."
+        line += f" For {counted(uncertain, 'uncertain item')}, the ratings are too few to vouch for the label."
     if review.by_median and uncertain:
         line += " An exact point on a scale takes many, so use the mean answer with its interval there."
     if overturned:

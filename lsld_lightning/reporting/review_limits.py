@@ -13,14 +13,29 @@ def limits(review: Review) -> Iterator[str]:
     )
     if design.raters == 1 and not anonymous:
         yield (
-            f"All of the answers come from one rater, so nothing shows whether anyone else would agree. {kept}, and "
-            "none is called clear. Have two or more other people each rate the same 100 items, chosen at random."
+            f"All of the answers{' that count' * bool(len(review.set_aside))} come from one rater, so nothing shows "
+            f"whether anyone else would agree. {kept}, and none is called clear. "
+            "Have two or more other people each rate the same 100 items, chosen at random."
         )
     elif not design.shows_agreement:
         yield (
             f"{_rated_twice(review)}, so the ratings can't show how much raters agree. {kept}, none is called clear, "
             "and each interval and confidence rests on what is usual in other studies. Have 100 items or more rated "
             "by a second person, chosen at random."
+        )
+    elif design.tiered:
+        yield (
+            f"The {counted(design.second_looks, 'item')} that went to a second tier of raters are not like the rest in "
+            "their first answers, as when flags or disputes are passed on. So the ratings can't show whether one tier "
+            "is stricter. All raters are taken to be equally strict, no groups are compared, and no item with one "
+            "rating is called clear. Send the second tier 200 items chosen at random, and review those by "
+            "themselves."
+        )
+    elif design.check_items:
+        yield (
+            f"Only {counted(design.check_items, 'item')} of {design.items:,} went to several raters. Such check items "
+            "are often easier than the rest, so the others are treated as if nothing showed how much raters agree: "
+            "none of them is called clear. A second rating of 300 of them, chosen at random, would settle this."
         )
     elif not design.measures_agreement:
         yield (
@@ -31,7 +46,7 @@ def limits(review: Review) -> Iterator[str]:
     if len(teams := design.teams) > 1 and design.shows_agreement and not anonymous:
         sizes = [f"{counted(row.raters, 'rater')} on {counted(row.items, 'item')}" for row in teams[:3].itertuples()]
         taken = (
-            "What their rates differ by is put down to their queues, so each team's answers are taken as they are"
+            "What their rates differ by is put down to their queues, and no team is corrected toward another"
             if design.queued
             else "Their rates are much alike, which a strict team with mild items could also give"
         )

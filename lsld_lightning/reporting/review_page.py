@@ -92,7 +92,7 @@ def _shown_raters(raters: pd.DataFrame) -> pd.DataFrame:
     table = raters.sort_values(["flag", "ratings"], ascending=[True, False]).head(_MOST_RATERS)
     for name in ("strictness", "discrimination"):
         table = intervals_joined(table, name, "+.2f", f"{name}_")
-    return table if raters["strictness"].notna().any() else table.drop(columns=["rate", "strictness"])
+    return table.drop(columns=[name for name in ("rate", "strictness") if raters[name].isna().all()])
 
 
 def _items(page: Page, review: Review) -> None:

@@ -21,7 +21,7 @@ from lsld_lightning.reporting.tables import UNDEFINED, with_interval
 from lsld_lightning.store.results import Result
 
 _CALIBRATED = (0.9, 1.1)
-_EXTREME, _TIMID = "Too extreme", "Too timid"
+_EXTREME, _TIMID, _NO_SIGNAL = "Too extreme", "Too timid", "Uninformative"
 _MOST_WITH_INTERVALS = 3  # models; the bars of more would hide the lines
 
 
@@ -49,6 +49,8 @@ def reading(slope: Slope) -> str:
         return f"Not settled: under {FEWEST_ITEMS} test items have the rarer label"
     if low >= least and high <= most:
         return f"Within {least} to {most}"
+    if high < 1 and low <= 0:
+        return _NO_SIGNAL
     if high < 1 or low > 1:
         return _EXTREME if high < 1 else _TIMID
     return "No sign of a fault" if high - low < 2 * (most - least) else "Not settled: more test items are needed"

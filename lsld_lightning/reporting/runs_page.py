@@ -192,8 +192,9 @@ def _without_effects(effects: pd.DataFrame) -> str:
         return ""
     groups = (rows["descriptor"] + ": " + rows["group"]).unique()
     return (
-        f"No group effect can be given for {listing(groups)}. Those raters share no text with other raters, so their "
-        "strictness can't be told from what they were given. Have some texts rated by more than one group."
+        f"No group effect can be given for {listing(groups)}. Either they share no text with other raters, or a second "
+        "tier saw only texts that the first had flagged or disputed. So strictness can't be told from what each was "
+        "given. Have a random sample of texts rated by every group."
     )
 
 

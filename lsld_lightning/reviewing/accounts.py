@@ -65,8 +65,9 @@ class Account(NamedTuple):
     plausible: bool
 
 
-def fit_accounts(levels: Levels) -> list[Account]:
-    sample, fits = Batch(levels, _sample(levels)), dict[int, tuple[float, Floats]]()
+def fit_accounts(levels: Levels, items: np.ndarray) -> list[Account]:
+    """To the ratings of these ``items``."""
+    sample, fits = Batch(levels, _sample(levels, items)), dict[int, tuple[float, Floats]]()
     first = int(np.abs(_AGREEMENTS - np.log(levels.effects.variance)).argmin())
     for run in (range(first, len(_AGREEMENTS)), range(first - 1, -1, -1)):
         for index in run:
@@ -94,9 +95,9 @@ def answer_shares(levels: Levels) -> Floats:
     return counts / counts.sum()
 
 
-def _sample(levels: Levels) -> np.ndarray:
+def _sample(levels: Levels, items: np.ndarray) -> np.ndarray:
     counts = np.bincount(levels.ratings["item"])
-    items = np.random.default_rng(0).permutation(np.flatnonzero(counts))
+    items = np.random.default_rng(0).permutation(items)
     return np.sort(items[counts[items].cumsum() - counts[items] < _RATINGS_AT_ONCE])
 
 

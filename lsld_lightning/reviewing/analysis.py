@@ -66,10 +66,10 @@ def review_with(
     flagged = np.zeros(len(data.raters), bool) if data.anonymous else (raters["flag"] != "").to_numpy()
     traits = everyone if options.count_flagged else judged.without(flagged)
     questions, groups = traits.questions, groupings(data, options.by)
-    design = design_of(list(questions.values()), data.anonymous)
+    design = design_of(traits)
     values = _unit_values(data) if traits.scale is questions.get("", False) else np.arange(2.0)
     consensus = _consensus(everyone, traits, design, options.seats, values)
-    tests = differences.group_differences(questions, groups, values)
+    tests = differences.group_differences(questions, {} if design.tiered else groups, values)
     found = tests[tests["p_value"] < differences.LEVEL].sort_values(["p_value", "ratings"], kind="stable")
     budget = -(-len(data.items) // 4) if options.budget is None else options.budget
     planned = plan(consensus, options.goal, budget)
@@ -80,7 +80,7 @@ def review_with(
     named, counted = named[differences.COLUMNS + ["answer"] * (len(questions) > 1)], traits.counted[raters.index]
     return Review(
         data=data,
-        consensus=_consensus_table(traits, consensus.table, found, options.seats),
+        consensus=_consensus_table(traits, design, consensus.table, found, options.seats),
         raters=raters[RATER_COLUMNS + ["mean_answer"] * data.space.ordinal].assign(counted=counted),
         next=pd.DataFrame(
             {
@@ -111,17 +111,19 @@ def _unit_values(data: Annotations) -> Floats:
 
 
 def _consensus(everyone: Traits, traits: Traits, design: StudyDesign, seats: int, values: Floats) -> Consensus:
-    space, levels = traits.data.space, list(traits.questions.values())
+    space, levels, checked = traits.data.space, list(traits.questions.values()), bool(design.check_items)
     shape = len(traits.data.items), 2 if space.has_label else space.size
     given, counted = (counts_of(one.asked, *shape) for one in (everyone, traits))
     may_be_clear = vouched_for(traits.asked, len(traits.data.items), design)
     tally = Tally(given, counted, design.shows_agreement or bool(traits.prior), may_be_clear)
     if traits.classes is None:
-        return ordered_consensus(belief_of(levels[0], values), tally, seats, values)
-    return class_consensus([belief_of(one) for one in levels], traits.classes, tally, seats)
+        return ordered_consensus(belief_of(levels[0], values, checked), tally, seats, values)
+    return class_consensus([belief_of(one, None, checked) for one in levels], traits.classes, tally, seats)
 
 
-def _consensus_table(traits: Traits, table: pd.DataFrame, found: pd.DataFrame, seats: int) -> pd.DataFrame:
+def _consensus_table(
+    traits: Traits, design: StudyDesign, table: pd.DataFrame, found: pd.DataFrame, seats: int
+) -> pd.DataFrame:
     data, space, table = traits.data, traits.data.space, table.drop(columns="overturned")
     table.insert(0, "item_id", data.items["item_id"])
     if not space.has_label:
@@ -132,7 +134,7 @@ def _consensus_table(traits: Traits, table: pd.DataFrame, found: pd.DataFrame, s
     if traits.scale:
         ends, (first, last) = table[["rate", "low", "high"]].to_numpy().T, space.values[[0, -1]]
         if space.has_label:
-            share = belief_of(traits.scale, _unit_values(data)).share
+            share = belief_of(traits.scale, _unit_values(data), bool(design.check_items)).share
             ends = np.array([share.mean, *share.interval(seats)])
         ends = first + (last - first) * ends
         table = table.assign(mean_answer=ends[0], mean_low=ends[1:].min(0), mean_high=ends[1:].max(0))

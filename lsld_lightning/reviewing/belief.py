@@ -58,10 +58,31 @@ class Belief(NamedTuple):
     rival_medians: Floats
 
 
-def belief_of(levels: Levels, values: Floats | None = None) -> Belief:
-    """``values`` is what each rank counts as, from 0 to 1. By default they are evenly spaced."""
+def belief_of(levels: Levels, values: Floats | None = None, checked: bool = False) -> Belief:
+    """``values`` is what each rank counts as, from 0 to 1. By default they are evenly spaced.
+
+    With ``checked``, the items with several ratings may be easy check items. They then say nothing of how much raters
+    would agree on the others.
+    """
     values = np.linspace(0, 1, len(levels.cuts) + 1) if values is None else values[: len(levels.cuts) + 1]
-    accounts, pool = fit_accounts(levels), _Pool(levels, values)
+    counts, pool = np.bincount(levels.ratings["item"], minlength=len(levels.predictors)), _Pool(levels, values)
+    parts = [counts <= 1, counts > 1] if checked else [counts >= 0]
+    fits = [fit_accounts(levels, np.flatnonzero(part & (counts > 0))) for part in parts]
+    found = [_averaged(levels, pool, accounts, values) for accounts in fits]
+    if not checked:
+        return found[0]
+
+    def chosen(ours: Floats, theirs: Floats, axis: int = 0) -> Floats:
+        """Along the items' ``axis``. Accounts before it are repeated to a common number."""
+        if axis:
+            ours, theirs = np.repeat(ours, len(theirs), 0), np.repeat(theirs, len(ours), 0)
+        return np.where(parts[0].reshape(-1, *[1] * (ours.ndim - axis - 1)), ours, theirs)
+
+    (share, *rest), (other_share, *others) = found
+    return Belief(Share(*map(chosen, share, other_share)), *map(chosen, rest, others, (0, 0, 1, 1)))
+
+
+def _averaged(levels: Levels, pool: "_Pool", accounts: list[Account], values: Floats) -> Belief:
     each = np.concatenate([[pool.moments(batch, one) for one in accounts] for batch in batches(levels)], axis=1)
     mixed = np.tensordot([one.weight for one in accounts], each, 1)
     answers, medians, square = _columns(mixed)

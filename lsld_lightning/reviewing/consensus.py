@@ -77,6 +77,8 @@ def ordered_consensus(belief: Belief, tally: Tally, seats: int, values: Floats) 
     even = (most - least <= _WIDE) & ((np.minimum(most, 1 - least) >= 0.5) | (np.minimum(least, 1 - most) >= _SIZEABLE))
     # The middle of a scale may also be where everyone agrees, and a text alone never shows that people split.
     sided = (np.minimum(counts @ (values < 0.5), counts @ (values > 0.5)) >= _A_SIDE * n) & (n > 0)
+    if len(values) > 2:  # a few answers around the middle are no split
+        sided &= (n >= _PLAIN_TO_SEE) & (2 * (counts @ _middle(values)) < n)
     clear = (confidence >= _SURE) & (least_sure >= _FAIRLY_SURE) & voted[rows, majority]
     given = tally.given.sum(1)
     table = _table(tally, share, seats, majority, confidence, (even & sided) | at_ends, clear)

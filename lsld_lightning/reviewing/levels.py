@@ -62,19 +62,26 @@ class Levels:
 
     @classmethod
     def fit(
-        cls, ratings: pd.DataFrame, items: int, pool: Floats, text: Floats | None = None, iterations: int | None = None
+        cls,
+        ratings: pd.DataFrame,
+        items: int,
+        pool: Floats,
+        text: Floats | None = None,
+        iterations: int | None = None,
+        alike: bool = False,
     ) -> Self:
+        """With ``alike``, all raters are taken to be equally strict."""
         (rated, item), (active, rater) = (np.unique(ratings[name], return_inverse=True) for name in ("item", "rater"))
         predictors = np.column_stack([np.zeros(items) if text is None else text, np.zeros(items)])
         known = predictors[rated[item], 0]
-        fit = fit_crossed(item, rater, ratings["rank"].to_numpy(), known, iterations, "max_iterations")
+        fit = fit_crossed(item, rater * (not alike), ratings["rank"].to_numpy(), known, iterations, "max_iterations")
         residual, predictors[rated, 1] = _for_all(fit.items, rated, items), fit.items.centre
         return cls(
             ratings,
             residual._replace(mean=fit.intercept + predictors[:, 0] + residual.mean),
-            _for_all(fit.raters, active, len(pool)),
+            Gaussian(*np.zeros((2, len(pool)))) if alike else _for_all(fit.raters, active, len(pool)),
             Gaussian(fit.intercept + known + fit.others[0], fit.others[1]),
-            Gaussian(*fit.givers),
+            Gaussian(*np.multiply(fit.givers, not alike)),
             fit.cuts,
             pool * np.isin(np.arange(len(pool)), active),
             fit.intercept,

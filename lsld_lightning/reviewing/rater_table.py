@@ -28,6 +28,8 @@ def rater_table(everyone: Traits) -> tuple[pd.DataFrame, Traits]:
         who, (mean, variance) = strictness_of(judged.judging[0], judged_on[doubted[judged_on["rater"]]])
         for name, level in {"strictness": 0.5, "strictness_low": 0.025, "strictness_high": 0.975}.items():
             table.loc[who, name] = mean + ndtri(level) * np.sqrt(variance)
+    if judged.tiered:  # it can't be measured
+        table[["strictness", "strictness_low", "strictness_high"]] = np.nan
     mean_answer = pd.Series(space.values[given["rank"]]).groupby(given["rater"].to_numpy()).mean()
     along = (mean_answer - space.values[0]) / np.diff(space.values[[0, -1]])[0] if judged.classes is None else np.nan
     return table.assign(

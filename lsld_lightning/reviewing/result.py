@@ -26,6 +26,9 @@ class StudyDesign(NamedTuple):
         repeats: The ratings beyond an item's first.
         teams: ``raters`` and ``items`` of each set of raters who share no item with any other, the largest first.
         queued: Whether some raters got markedly other items than the rest.
+        second_looks: The items that were rated again, if the first answers seem to have decided which.
+        tiered: Whether other raters gave those second looks.
+        check_items: If most items have one rating and the rest have many, how many the rest are.
     """
 
     raters: int
@@ -34,6 +37,9 @@ class StudyDesign(NamedTuple):
     repeats: int
     teams: pd.DataFrame
     queued: bool
+    second_looks: int
+    tiered: bool
+    check_items: int
 
     @property
     def shows_agreement(self) -> bool:
@@ -42,7 +48,8 @@ class StudyDesign(NamedTuple):
     @property
     def measures_agreement(self) -> bool:
         """Well enough to vouch for an item with one rating."""
-        return self.shows_agreement and (2 * self.rated_twice >= self.items or self.repeats >= _MANY_REPEATS)
+        enough = 2 * self.rated_twice >= self.items or self.repeats >= _MANY_REPEATS
+        return self.shows_agreement and enough and not (self.tiered or self.check_items)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """The ratings that a review counts, as the traits that it fits: a binary question, a scale, or each class."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
@@ -12,6 +12,7 @@ from lsld_lightning.data.annotations import Annotations
 from lsld_lightning.data.label_space import codes_of
 from lsld_lightning.reviewing.levels import Levels
 from lsld_lightning.reviewing.text_prior import TextPrior
+from lsld_lightning.stats.follow_up import FollowUp, follow_up
 from lsld_lightning.stats.links import Floats
 
 _SCALE, _LABEL = "scale", "label"
@@ -52,6 +53,14 @@ class Traits:
         return decided.assign(rank=decided["label"].astype(int))
 
     @cached_property
+    def follow_up(self) -> FollowUp | None:
+        return follow_up(*self.asked[["item", "rater", "rank"]].to_numpy().T)
+
+    @property
+    def tiered(self) -> bool:
+        return self.follow_up is not None and bool(self.follow_up.second_tier.any())
+
+    @cached_property
     def scale(self) -> Levels | None:
         return self._fit(_SCALE, self.answers) if self.data.space.ordinal else None
 
@@ -82,7 +91,7 @@ class Traits:
         data = self.data
         pool = np.bincount(self.answers["rater"], minlength=len(data.raters)) if data.anonymous else self.counted
         given = ratings, len(data.items), pool.astype(float)
+        fit = partial(Levels.fit, *given, iterations=self.iterations, alike=self.tiered)
         if self.prior and name not in self.texts:
-            alone = Levels.fit(*given, iterations=self.iterations)
-            self.texts[name] = self.prior.predict(np.unique(ratings["item"]), alone.effects)
-        return Levels.fit(*given, self.texts.get(name), self.iterations)
+            self.texts[name] = self.prior.predict(np.unique(ratings["item"]), fit().effects)
+        return fit(self.texts.get(name))

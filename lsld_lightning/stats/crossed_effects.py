@@ -31,6 +31,7 @@ from numpy.typing import NDArray
 from scipy.special import logit
 
 from lsld_lightning.stats.convergence import iterate, next_variance
+from lsld_lightning.stats.follow_up import in_tiers
 from lsld_lightning.stats.links import Floats, below, density
 from lsld_lightning.stats.queues import QueueModel
 
@@ -105,7 +106,9 @@ def fit_crossed(
     """
     sites = Sites(item, rater, rank, known).settle(max_iterations, key)
     model = sites.queue_model(known)
-    if not (variance := model.evident_variance()) or (queues := model.queues(variance)).centre.std() < _SLIGHT:
+    # Who gave a second look says nothing of an item that its first answers don't say already.
+    variance = 0.0 if in_tiers(item, rater, rank) else model.evident_variance()
+    if not variance or (queues := model.queues(variance)).centre.std() < _SLIGHT:
         others, givers = zip(*sites.cavities(), strict=True)
         return Crossed(float(sites.intercept), sites.effects[0], sites.effects[1], sites.cuts, others, givers, False)
     sites = Sites(item, rater, rank)

@@ -11,7 +11,7 @@ from scipy.optimize import approx_fprime
 from benchmarks.designs import review_claims
 from benchmarks.designs.claims import broken, measured
 from benchmarks.designs.simulator import Design, simulate
-from lsld_lightning import Annotations, run_review
+from lsld_lightning import Annotations, fit, run_audit, run_review
 from lsld_lightning.reviewing.accounts import Batch
 from lsld_lightning.reviewing.levels import Levels
 from tests.support import CASES
@@ -30,6 +30,9 @@ def case(name, **settings):
         Design("queues", 1),
         Design("shared", answers="scale"),
         Design("batches", 2),
+        Design("escalation"),
+        Design("tie-break", answers="classes", items=400),
+        Design("check items"),
         Design("borderline", answers="classes", items=400),
         Design("few do most", 1.1),
         Design("everyone", answers="partly split scale", items=200, pool=15),
@@ -75,6 +78,43 @@ def test_with_one_rating_an_item_each_keeps_its_answer_and_none_is_clear(one_rat
     assert (table["majority"] == table["observed"]).all() and table["majority"].sum() == 25
     assert (table["status"] == "uncertain").all() and "Keep all" not in repr(found)
     assert ("one rater" if one_rater else "No item was rated by more than one person") in found.findings[0]
+
+
+@pytest.mark.parametrize("assignment", ["escalation", "tie-break"])
+def test_a_second_tier_is_not_taken_for_a_group_that_differs(assignment):
+    data = simulate(Design(assignment, raters="alike"), 0).data
+    found, audit = run_review(data, **NO_TEXT), run_audit(data)
+    assert "second tier" in found.findings[0] and found.raters["strictness"].isna().all()
+    assert (found.consensus.query("n == 1")["status"] == "uncertain").all()
+    assert "second look" in audit.findings[0] and "not tested" in audit.findings[1]
+    assert audit.gaps[["p_value", "gap_low"]].isna().all(axis=None) and audit.groups["p_value"].isna().all()
+    model = fit(data, "hierarchical_fast", prior=None, ngrams=False, steps=1, landmarks=100)._trained.model
+    assert model.group_effects()["effect"].isna().all()
+
+
+def test_a_random_second_look_is_no_cause_for_a_warning():
+    data = simulate(Design(each=1.5), 0).data
+    assert not re.search(
+        "second (tier|look)", repr(run_review(data, **NO_TEXT)) + repr(run_audit(data, permutations=0))
+    )
+
+
+def test_clickers_who_slip_now_and_then_are_found_and_a_lenient_rater_is_not():
+    study = simulate(Design(positives=0.4, pool=15), 0)
+    rows = study.data.labelled.set_axis(["item_id", "rater_id", "label"], axis=1)
+    worst = study.truth[rows["item_id"], 1] > np.quantile(study.truth[:, 1], 0.96)
+    label = np.select(
+        [rows["rater_id"] < 5, rows["rater_id"] == 5], [rows.groupby("rater_id").cumcount() == 30, worst], rows["label"]
+    )
+    raters = run_review(Annotations.from_frame(rows.assign(label=label))).raters
+    assert set(raters.loc[raters["flag"] == "constant", "rater_id"]) == set("01234")
+
+
+def test_where_one_of_two_raters_is_constant_the_page_says_so():
+    label = np.c_[np.arange(200) % 3 == 0, np.zeros(200)].ravel()
+    frame = pd.DataFrame({"item_id": np.arange(400) // 2, "rater_id": np.arange(400) % 2, "label": label})
+    findings = run_review(Annotations.from_frame(frame)).findings
+    assert "answers that count come from one rater" in findings[0] and "1 flagged rater (1 constant)" in findings[1]
 
 
 def test_two_ratings_on_a_scale_flag_no_honest_rater():

@@ -1,0 +1,62 @@
+"""Studies in which an item's first answers decide whether it is rated again, as when flags or disputes go to a senior.
+
+Whoever gives the second look then sees items that were picked for the first raters' errors. Even if all raters are
+alike, they seem milder than the first tier, or more in agreement, and no comparison on shared items corrects that.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+_USUAL = 0.1  # of the items: the fewest ratings that so many have is the first round's number
+_FEWEST_ITEMS = 10
+_HARDLY = 0.2  # times the usual share of a rater's work that is on items with no second look
+_MARKED, _CERTAIN_Z = 0.2, 4.0
+
+
+class FollowUp(NamedTuple):
+    """
+    Attributes:
+        items: How many got a second look.
+        second_tier: Marks the raters who give little but second looks. None does where one pool gives both.
+    """
+
+    items: int
+    second_tier: NDArray[np.bool_]
+
+
+def follow_up(item: NDArray[np.int64], rater: NDArray[np.int64], answer: NDArray[np.int64]) -> FollowUp | None:
+    """None unless the first tier's answers are markedly different on the items that got further ratings: in how often
+    one of them is given, or in how often they disagree. The order of the ratings need not be known.
+
+    >>> item, rater = np.r_[0:100, 0:20], np.r_[[0] * 100, [1] * 20]
+    >>> follow_up(item, rater, 1 * (item < 20))
+    FollowUp(items=20, second_tier=array([False,  True]))
+    >>> follow_up(item, rater, item % 2)
+    """
+    counts = np.bincount(item)
+    sizes = np.bincount(counts[counts > 0])
+    first_round = (sizes >= _USUAL * sizes.sum()).argmax()
+    again = (counts > first_round)[item]
+    second_tier = np.bincount(rater, ~again) < _HARDLY * np.mean(~again) * np.bincount(rater)
+    first = ~second_tier[rater]
+    size = int(answer.max()) + 1
+    given = np.bincount(item[first] * size + answer[first], minlength=len(counts) * size).reshape(-1, size)
+    n = given.sum(1, keepdims=True)
+    disputed = (n**2 - (given**2).sum(1, keepdims=True)) / np.maximum(n * (n - 1), 1)
+    shown = np.column_stack([given / np.maximum(n, 1), disputed * (first_round > 1)])
+    looked, left = (shown[(n[:, 0] > 0) & some] for some in (counts > first_round, counts == first_round))
+    if not first_round or min(len(looked), len(left)) < _FEWEST_ITEMS:
+        return None
+    error = np.sqrt(np.vstack([looked, left]).var(0) * (1 / len(looked) + 1 / len(left)))
+    if not (np.abs(looked.mean(0) - left.mean(0)) > np.maximum(_MARKED, _CERTAIN_Z * error)).any():
+        return None
+    # A few raters with little work may have drawn such items by chance.
+    tiered = 2 * (~first).sum() >= (counts - first_round).clip(0).sum()
+    return FollowUp(len(looked), second_tier & tiered)
+
+
+def in_tiers(item: NDArray[np.int64], rater: NDArray[np.int64], answer: NDArray[np.int64]) -> bool:
+    found = follow_up(item, rater, answer)
+    return found is not None and bool(found.second_tier.any())
