@@ -2,7 +2,7 @@
 
 python -m benchmarks.designs [review] [audit] [hierarchical] [--trials 4] [--only queues] [--table FILE]
 
-A few trials can break a claim by chance. So a design that breaks one gets further trials, up to ten times as many, and
+A few trials can break a claim by chance. So a design that breaks one gets further trials, up to 25 times as many, and
 all of them count. It prints each claim's worst design, and exits with 1 if any claim is broken. The designs that are
 cut from real ratings need those data sets.
 """
@@ -22,7 +22,7 @@ from benchmarks.designs.simulator import Design
 from lsld_lightning.reporting.tables import print_table
 
 COMMANDS = {"review": review_claims.score, "audit": audit_claims.score, "hierarchical": model_claims.score}
-_FURTHER = (1, 3, 10)  # times the trials
+_FURTHER = (1, 3, 10, 25)  # times the trials
 
 
 def row_of(command: str, design: Design, trials: int, first_seed: int) -> dict[str, object]:
