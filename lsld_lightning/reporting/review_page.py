@@ -99,11 +99,12 @@ def _items(page: Page, review: Review) -> None:
     table, aside = review.consensus, ", less those who are set aside" * bool(len(review.set_aside))
     page.section(
         "Items",
-        f"An item's rate is its estimated {_measure(review)}, in the pool of raters{aside}. It corrects for how strict "
-        "the item's own raters are, and draws on what all other items show. Its 90% interval is for "
-        f"{review.seats:,} raters like the pool's. An item is contested where people really split, uncertain where "
-        "there are too few ratings to tell which way they lean, and otherwise clear. Its confidence is the chance that "
-        f"the pool's {'median answer' if review.by_median else 'majority'} is the one given.",
+        f"An item's rate is its estimated {_measure(review)}, in the pool of raters{aside}. It draws on what all other "
+        "items show, and corrects for how strict the item's own raters are, as far as that can be measured. Its 90% "
+        f"interval is for {review.seats:,} raters like the pool's. Its confidence is the chance that the pool's "
+        f"{'median answer' if review.by_median else 'majority'} is the one given. An item is contested where people "
+        "really split, clear where its confidence is 0.95 or more and the study's design bears that out, and "
+        "otherwise uncertain.",
     )
     if review.design.queued:
         page.text(
