@@ -6,4 +6,4 @@ format: label_studio
 item: id
 rater: annotator
 text: []        # fields of a task's data; default: text, or the only one
-label: null     # the name of a Choices, Rating, Number or Taxonomy control; default: the only one
+label: null     # the name of a Choices, Rating, Number or Taxonomy control, or one choice; default: the only control

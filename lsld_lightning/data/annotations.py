@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from lsld_lightning.data.groups import in_order, usual_range
 from lsld_lightning.data.label_space import LabelSpace, codes_of
+from lsld_lightning.data.labels import unticked_remedy
 from lsld_lightning.errors import InputError, listing
 from lsld_lightning.files.parsing import join_segments, text_identity
 
@@ -192,6 +193,8 @@ class Annotations:
         raise InputError(
             f"{self.name} has one class only: all {len(codes):,} labels are {'' if codes.any() else 'not '}toxic. "
             "Check dataset.label, dataset.positive, dataset.negative and dataset.threshold."
+            + f" {unticked_remedy(bool(codes.any()))}"
+            * (len(self.ratings) > len(self.answered))
         )
 
     def summary(self) -> str:

@@ -86,6 +86,12 @@ def one_hot_answers(rows: pd.DataFrame, spec: TableSpec, path: str) -> np.ndarra
     return np.array([*_column_answers(spec), ""])[np.where(marked.any(1), marked.argmax(1), -1)]
 
 
+def marked_column(row: pd.Series, spec: TableSpec) -> str:
+    """The name of the one-hot column that a row marks; empty if it marks none."""
+    marked = read_labels(row[list(spec.label_columns)].astype("str"), "") == 1
+    return str(marked.idxmax()) if marked.any() else ""
+
+
 def _column_answers(spec: TableSpec) -> list[str]:
     """A column's answer is its name, or the longest listed answer that is a word of it: is_toxic may be toxic."""
     listed = [*spec.scale, *spec.classes, *spec.positive, *spec.negative, *spec.abstain, *spec.no_answer]

@@ -22,6 +22,9 @@ _NO_ANSWER = ("", "na", "n/a", "#n/a", "<na>", "nan", "null")
 _YES = ("1", "yes", "true")
 _NO = ("0", "no", "false")
 
+USUAL_ANSWERS = (*_YES, *_NO)
+"""Those that need no mapping."""
+
 
 def read_labels(cells: pd.Series, path: str | Path, **mapping: Any) -> pd.Series:
     """``read_answers``, with NaN for an abstention too."""
@@ -82,6 +85,11 @@ def read_codes(
     codes, values = pd.factorize(cells)
     keys = pd.Series(pd.array([answer_key(value) for value in values], "str").take(codes), cells.index)
     return _mapped(cells, keys, meaning, path, remedy)
+
+
+def unticked_remedy(ticked_is_toxic: bool) -> str:
+    side = "negative" if ticked_is_toxic else "positive"
+    return f"""If a blank is a box left unticked, count it as an answer with 'dataset.{side}=[""]'."""
 
 
 def answer_key(value: str) -> str:

@@ -9,7 +9,9 @@ from collections.abc import Collection
 import pandas as pd
 
 from lsld_lightning.data.label_space import LabelSpace
+from lsld_lightning.data.labels import unticked_remedy
 from lsld_lightning.data.repeats import FILE
+from lsld_lightning.data.spec import TableSpec
 from lsld_lightning.files.parsing import category_keys, header_key
 
 _SAMPLE_ROWS = 2000
@@ -17,14 +19,31 @@ _FEWEST_COMPARISONS = 10
 _VERDICT = r"label|(gold|majority|consensus|final|true|(ground)?truth|expected|predicted|prediction)(label|vote)?"
 
 
-def example(row: pd.Series, label: str, code: int, space: LabelSpace, text: str) -> str:
+def example(row: pd.Series, answer: str, code: int, space: LabelSpace, text: str) -> str:
     """One rating, by its place in the file, with what its answer was taken to mean."""
     place = f"row {str(row.name).partition(' of ')[0]}" + (f" of file {row[FILE] + 1}" if FILE in row else "")
     is_id = re.fullmatch(r"\S{1,40}", row["item_id"]) and row["item_id"] not in text
     side = space.labels[code] if space.labels else None
     meaning = "" if side is None else f", which counts as {'toxic' if side else 'not toxic'}"
     item = f"item {row['item_id']!r}" if is_id else "its item"
-    return f"for example, {place} gives {item} the answer {row[label].strip()!r}{meaning}"
+    return f"for example, {place} gives {item} the answer {answer.strip()!r}{meaning}"
+
+
+def doubts(spec: TableSpec, items: pd.Series, cells: pd.Series, codes: pd.Series, blanks: int) -> list[str]:
+    """Signs that the given answers, as ``cells`` and as ``codes``, don't mean what they were taken to."""
+    keys, plain = set(category_keys(cells.drop_duplicates())), not (spec.scale or spec.classes)
+    if plain and blanks and len(keys) == 1:
+        return [f"every answer is the same, and {blanks:,} more are blank. {unticked_remedy(bool(codes.iloc[0]))}"]
+    lines = []
+    by_default = plain and spec.threshold is None and not spec.positive and len(spec.label_columns) == 1
+    if by_default and "1" in keys and spec.format not in ("table", "lewidi"):
+        lines.append(
+            "the code 1 counts as toxic, but the file doesn't say which option it stands for: check it, and set "
+            "dataset.positive and dataset.negative"
+        )
+    if never_differ(items, codes):
+        lines.append("no two ratings of an item differ: check that this is not a label that raters were shown")
+    return lines
 
 
 def columns_like(rows: pd.DataFrame, label: str, used: Collection[str]) -> list[str]:

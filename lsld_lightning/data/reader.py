@@ -62,7 +62,7 @@ class _Reader:
         self.frames, self.spec, self.space, self.segments = frames, spec, spec.label_space(), spec.text
         self.needs_texts = needs_texts or spec.item is None
         self.rater_fields, self.anonymous, self.guesses = spec.rater_fields, spec.anonymous, spec.vicarious or {}
-        self.label = " + ".join(spec.label_columns)
+        self.label, self.blanks = " + ".join(spec.label_columns), export.blanks
         if not self.label:
             raise InputError("dataset.label is required: pass dataset.label=...")
         if spec.pair and len(spec.text) != 2:
@@ -139,15 +139,16 @@ class _Reader:
         if given.any():
             first = int(given.argmax())
             (text,) = parsing.join_segments(items.iloc[[item.iloc[first]]], self.segments)
-            lines.append(provenance.example(rows.iloc[first], self.label, int(answer.iloc[first]), self.space, text))
+            row, one_hot = rows.iloc[first], len(spec.label_columns) > 1
+            said = cells.marked_column(row, spec) if one_hot else row[self.label]
+            lines.append(provenance.example(row, said, int(answer.iloc[first]), self.space, text))
         if spec.format == "table" and not spec.wide:
             own = [spec.item or "", spec.rater or "", "item_id", "rater_id", *spec.answer_columns, *spec.rating_columns]
             unread = provenance.columns_like(rows, self.label, [*own, *self.item_fields, *self.rater_fields])
         if unread:
             lines.append(f"answers left unread: {listing(unread, 12)}")
-        if provenance.never_differ(item[given], answer[given]):
-            lines.append("no two ratings of an item differ: check that this is not a label that raters were shown")
-        return lines
+        blanks = self.blanks + int((rows[self.label][~given].str.strip() == "").sum())
+        return lines + provenance.doubts(spec, item[given], rows[self.label][given], answer[given], blanks)
 
     def _given(self, answer: pd.Series) -> np.ndarray:
         return answer.where(answer < self.space.size).to_numpy()
@@ -266,6 +267,7 @@ class _Reader:
             raise InputError(f"{self.path} has no raters' columns. Leave out dataset.wide for a long table.")
         filled = [np.flatnonzero(self._answers(wide[name]).notna()) for name in columns]  # most cells may be blank
         row, column = np.concatenate(filled), np.repeat(np.arange(len(columns)), list(map(len, filled)))
+        self.blanks = len(wide) * len(columns) - len(row)
         if len(row) > limits.RATINGS:
             raise too_many_rows(f"{self.path}, as a row for each rating,", limits.RATINGS)
         labels = pd.concat(wide[name].iloc[some] for name, some in zip(columns, filled, strict=True))

@@ -113,7 +113,7 @@ def test_qualtrics_as_excel_as_a_loop_and_with_two_questions(tmp_path):
     assert_clean(read(tmp_path / "loop.csv", "qualtrics"))
     second = items.rename(columns=lambda name: name.replace("Q1", "Q5")).replace("toxic\\?", "funny?", regex=True)
     survey.join(second).to_csv(tmp_path / "two.csv", index=False)
-    with pytest.raises(InputError, match=r"any of 'Q1', 'Q5'. Name it with dataset.label="):
+    with pytest.raises(InputError, match=r"'dataset.label=Q1'.*\n.*'dataset.label=Q5'"):
         read(tmp_path / "two.csv", "qualtrics")
     assert_clean(read(tmp_path / "two.csv", "qualtrics", label="Q1"))
 

@@ -20,6 +20,7 @@ class Export(NamedTuple):
     Attributes:
         read: The column or question that the answers came from, in the tool's own terms.
         unread: The names of the other answers in the files. Like ``read``, they go into the load summary.
+        blanks: How many empty answers were left out of the tables.
     """
 
     spec: TableSpec
@@ -27,6 +28,7 @@ class Export(NamedTuple):
     notes: Sequence[str] = ()
     read: str = ""
     unread: Sequence[str] = ()
+    blanks: int = 0
 
 
 def read(

@@ -12,6 +12,7 @@ from typing import Any
 import pandas as pd
 
 from lsld_lightning.data.exports.base import Export, Table, exported, holdings, read, the_only
+from lsld_lightning.data.labels import answer_key
 from lsld_lightning.data.provenance import never_differ
 from lsld_lightning.data.spec import TableSpec
 from lsld_lightning.errors import InputError, listing
@@ -19,6 +20,7 @@ from lsld_lightning.files import json_tables
 from lsld_lightning.files.parsing import category_keys, header_key
 
 _ANSWER_TYPES = ("choices", "rating", "number", "taxonomy")
+_TICKED = "(ticked)"
 _OWN = ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement", "history")
 
 
@@ -31,6 +33,9 @@ class _File:
         controls: The columns that may hold one answer each. In a flat file, these are the fields too.
         others: The controls of other types, such as Labels and TextArea.
         several: For a control, the first row in which one annotation gives it several answers.
+        regional: The controls that give those answers one by one, for regions of the text.
+        entries: The answers in each cell that holds several.
+        annotated: Marks the rows that are annotations, and not tasks that have none.
     """
 
     source: Table
@@ -40,6 +45,9 @@ class _File:
     controls: dict[str, None] = field(default_factory=dict)
     others: dict[str, None] = field(default_factory=dict)
     several: dict[str, object] = field(default_factory=dict)
+    regional: set[str] = field(default_factory=set)
+    entries: dict[str, list[str]] = field(default_factory=dict)
+    annotated: list[bool] = field(default_factory=list)
     cancelled: int = 0
 
 
@@ -55,6 +63,8 @@ def adapt(spec: TableSpec, sources: Sequence[Table]) -> Export:
     rows = pd.concat(file.table for file in files).fillna("")
     details = holdings(rows, controls) or f"Raters gave only spans or words, in {listing(others)}." * bool(others)
     label = spec.label or the_only(controls, "label", "the control that holds the label", sources[0], details)
+    control, option = _option(label, controls, files) if isinstance(label, str) else ("", "")
+    label = control or label
     answers = {header_key(name): name for name in spec.model_copy(update={"label": label}).answer_columns}
     if unknown := [name for key, name in answers.items() if key not in map(header_key, controls)]:
         raise InputError(
@@ -64,12 +74,44 @@ def adapt(spec: TableSpec, sources: Sequence[Table]) -> Export:
     read_controls = [name for name in controls if header_key(name) in answers]
     _check_installations(files, spec, text)
     for name in read_controls:
-        _check_control(name, files)
+        _check_control(name, files, by_option=name == control)
         _check_not_shown(name, [file for file in files if file.flat and name in file.table], spec)
     counts = {"cancelled annotations dropped": sum(file.cancelled for file in files)}
     unread = [name for name in (*controls, *others) if name not in read_controls]
-    export = exported(spec, sources, [file.table for file in files], counts, text=text, label=label)
-    return export._replace(unread=unread)
+    tables, origin = [file.table for file in files], ""
+    if option:
+        tables = [file.table.assign(**{_TICKED: _ticked(file, control, option)}) for file in files]
+        empty = sum(((table[control] == "") & (table[_TICKED] == "no")).sum() for table in tables if control in table)
+        counts["annotations that tick no option, which count as no"] = empty
+        label, origin = _TICKED, f"{control!r}, as yes where the option {option!r} is ticked"
+    return exported(spec, sources, tables, counts, text=text, label=label)._replace(read=origin, unread=unread)
+
+
+def _options(control: str, files: Sequence[_File]) -> list[str]:
+    cells = [(file, cell) for file in files if control in file.controls for cell in file.table[control].unique()]
+    return sorted({one for file, cell in cells for one in file.entries.get(cell, [cell]) if one.strip()})
+
+
+def _option(label: str, controls: Sequence[str], files: Sequence[_File]) -> tuple[str, str]:
+    """The control and its option, if ``label`` is OPTION or CONTROL:OPTION and no control's name."""
+    if header_key(label) in map(header_key, controls):
+        return "", ""
+    found = {
+        f"{control}:{option}": (control, option)
+        for control in controls
+        for option in _options(control, files)
+        if answer_key(label) in (answer_key(option), answer_key(f"{control}:{option}"))
+    }
+    return found[the_only(list(found), "label", f"the option {label!r}", files[0].source)] if found else ("", "")
+
+
+def _ticked(file: _File, control: str, option: str) -> pd.Series:
+    """Yes or no for each annotation. A file in which nobody used the control may not have asked it."""
+    if control not in file.controls:
+        return pd.Series("", file.table.index, "str")
+    cells = file.table[control]
+    yes = [cell for cell in cells.unique() if option in file.entries.get(cell, [cell])]
+    return cells.isin(yes).map({True: "yes", False: "no"}).where(file.annotated, "")
 
 
 def _file(source: Table, spec: TableSpec) -> _File:
@@ -79,11 +121,16 @@ def _file(source: Table, spec: TableSpec) -> _File:
     names = dict.fromkeys(name for name in tasks if header_key(name) not in map(header_key, _OWN))
     controls = dict.fromkeys(name for name in names if not name.startswith("_data_"))
     file, texts = _File(source, True, tasks, names, controls), {header_key(name) for name in (*spec.text, "text")}
+    marks = tasks.filter(["annotator", "annotation_id"])
+    file.annotated = list(marks.ne("").any(axis=1) | marks.columns.empty)
     for name in (name for name in controls if header_key(name) not in texts):
         wrapped = tasks[name][tasks[name].str.startswith(("[", "{"))].unique()
         answers = {cell: found for cell in wrapped if (found := _unwrapped(cell))}
         if (several := tasks[name].isin([cell for cell, found in answers.items() if len(found) > 1])).any():
             file.several[name] = several.idxmax()
+            file.entries |= answers
+            if any(map(_is_regional, tasks[name][several].unique())):
+                file.regional.add(name)
         single = tasks[name].map({cell: found[0] for cell, found in answers.items() if len(found) == 1})
         tasks[name] = tasks[name].where(single.isna(), single)
     return file
@@ -101,6 +148,12 @@ def _unwrapped(cell: str) -> list[str]:
             for answer in ([value] if isinstance(value, str) else _chosen(value))
         ]
     return []
+
+
+def _is_regional(cell: str) -> bool:
+    """A flat file's cell lists a value for each region. What was ticked together is in one value."""
+    content = json_tables.loads(cell)
+    return isinstance(content, list) and len(content) > 1
 
 
 def _chosen(value: dict[str, Any]) -> list[str]:
@@ -129,6 +182,7 @@ def _nested(source: Table, tasks: pd.DataFrame) -> _File:
             file.controls |= dict.fromkeys(answers)
             rows.append(({**cells, "id": task["id"], "annotator": rater}, answers))
             places.append(place)
+            file.annotated.append(bool(found))
     # A field of the data may share a control's name, and is then most often a label from elsewhere.
     blank, taken = dict.fromkeys(file.controls, ""), set(map(header_key, file.controls))
     table = pd.DataFrame([own | blank | answers for own, answers in rows], places)
@@ -146,20 +200,29 @@ def _answers(annotation: dict[str, Any], file: _File, place: object) -> dict[str
     given: dict[str, list[str]] = {}
     for result in annotation.get("result") or ():
         if result.get("type") in _ANSWER_TYPES:
+            if result["from_name"] in given:
+                file.regional.add(result["from_name"])
             given.setdefault(result["from_name"], []).extend(_chosen(result["value"]))
         elif "from_name" in result:
             file.others[result["from_name"]] = None
     file.several = {name: place for name, answers in given.items() if len(answers) > 1} | file.several
+    file.entries |= {" + ".join(answers): answers for answers in given.values() if len(answers) > 1}
     return {name: " + ".join(answers) for name, answers in given.items()}
 
 
-def _check_control(name: str, files: Sequence[_File]) -> None:
+def _check_control(name: str, files: Sequence[_File], by_option: bool) -> None:
     for file in files:
-        if name in file.several:
+        if name in file.regional:
             raise InputError(
-                f"{file.source}, row {file.several[name]}: {name!r} has several choices at once, or one for each of "
-                "several regions. A label is one answer about the whole text: name a single-choice control that is "
-                "not per region with dataset.label=."
+                f"{file.source}, row {file.several.get(name, 1)}: {name!r} has several answers, one for each of "
+                "several regions. A label is one answer about the whole text, so it needs a control that is not per "
+                "region. If the project has one, name it with dataset.label=."
+            )
+        if name in file.several and not by_option:
+            raise InputError(
+                f"{file.source}, row {file.several[name]}: {name!r} has several choices at once, so each is a question "
+                f"of its own. Name one of {listing(_options(name, files), 20)} with dataset.label=, to read it as yes "
+                "or no."
             )
         if name in file.fields and name not in file.controls:
             raise InputError(f"{file.source}: {name!r} is a field of the task's data here. Leave this file out.")
@@ -171,11 +234,12 @@ def _check_not_shown(name: str, files: Sequence[_File], spec: TableSpec) -> None
         return
     rows = pd.concat(file.table for file in files).fillna("")
     rows = rows if spec.rater_per_file else rows.drop_duplicates()
+    varies = (rows[name].str.strip() == "").groupby(rows["id"].array).nunique().gt(1).any()  # as a lone checkbox does
     rows = rows[rows[name].str.strip() != ""]
     unannotated = {"annotator", "annotation_id"} <= set(rows) and (
         rows["annotator"] + rows["annotation_id"] == ""
     ).any()
-    if unannotated or never_differ(rows["id"], category_keys(rows[name])):
+    if unannotated or (not varies and never_differ(rows["id"], category_keys(rows[name]))):
         sign = "is filled in for tasks that nobody annotated" if unannotated else "is the same for all raters of a task"
         raise InputError(
             f"{files[0].source}: {name!r} {sign}, so it looks like a field of the task's data, and not like an answer. "

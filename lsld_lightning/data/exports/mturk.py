@@ -19,6 +19,7 @@ from lsld_lightning.files.tables import missing_column
 
 _STATUS, _REVIEW, _FORM = "AssignmentStatus", ("Approve", "Reject"), "Answer.taskAnswers"
 _INPUT, _ANSWER = "Input.", "Answer."
+_OPTIONS_HINT = " If they are the options of one question, list them all, and name the toxic ones in dataset.positive."
 
 Series = dict[str, dict[int, str]]
 """Each series' columns, by their number."""
@@ -52,6 +53,8 @@ def _batch(table: pd.DataFrame, spec: TableSpec, source: Table) -> _Batch:
     series = _series(list(table))
     texts = {name: _text_column(name, table, series, source) for name in spec.text}
     numbers = next((series[column].keys() for column in texts.values() if column in series), None)
+    if shown := [series[column] for column in texts.values() if column in series]:
+        _check_numbers(shown[0], spec.answer_columns, list(table), series, source)
     series = {name: own for name, own in series.items() if own.keys() == numbers}
     answers = {name: _answer_column(name, table, series, source) for name in spec.answer_columns}
     labels = [answers[name] for name in spec.label_columns]
@@ -85,6 +88,8 @@ def _settled(spec: TableSpec, table: pd.DataFrame, source: Table) -> TableSpec:
         if any(_matches(name, list(table), _ANSWER) for name in spec.label_columns):
             answered = []  # one answer to a HIT goes with no series of texts
         paired = {name: own for name, own in series.items() if set(own) in answered}
+        if answered and not _starting(_INPUT, list(paired)):
+            _check_offset(list(table), series, source)
         text = (_usual(_INPUT, "text", table, paired, source, []),)
     if not label:
         shown = [
@@ -93,6 +98,30 @@ def _settled(spec: TableSpec, table: pd.DataFrame, source: Table) -> TableSpec:
         paired = {name: own for name, own in series.items() if set(own) in shown}
         label = _usual(_ANSWER, "label", table, paired, source, spec.rater_fields)
     return spec.model_copy(update={"text": text, "label": label})
+
+
+def _check_numbers(
+    texts: dict[int, str], answers: Sequence[str], columns: Sequence[str], series: Series, source: Table
+) -> None:
+    for name in answers:
+        found = [series[one] for one in _matches(name, _starting(_ANSWER, list(series)), _ANSWER)]
+        if found and not _matches(name, columns, _ANSWER) and all(own.keys() != texts.keys() for own in found):
+            raise InputError(f"{source}: {_mismatch(texts, found[0])}")
+
+
+def _check_offset(columns: Sequence[str], series: Series, source: Table) -> None:
+    """Where no series pair up, but all inputs are one series that is as long as the only one of answers."""
+    texts, answers = ([series[name] for name in _starting(start, list(series))] for start in (_INPUT, _ANSWER))
+    if len(texts) == len(answers) == 1 and len(texts[0]) == len(answers[0]) == len(_starting(_INPUT, columns)):
+        raise InputError(f"{source}: {_mismatch(texts[0], answers[0])}")
+
+
+def _mismatch(texts: dict[int, str], answers: dict[int, str]) -> str:
+    return (
+        f"the numbers of the texts ({listing(texts.values())}) don't match those of the answers "
+        f"({listing(answers.values())}). Rename the columns so that each answer has its text's number, or name one "
+        "text and its answer with dataset.text= and dataset.label=."
+    )
 
 
 def _is_one_hot(answers: pd.DataFrame) -> bool:
@@ -107,7 +136,10 @@ def _usual(start: str, setting: str, table: pd.DataFrame, series: Series, source
     taken = {column for name in used for column in _matches(name, list(table), start)}
     columns = [name for name in _starting(start, list(table)) if name not in taken]
     named = [name for name in columns if _key(name) == _key(start + setting)]
-    return the_only(named or columns, setting, f"the {setting}", source, holdings(table, named or columns))
+    found = named or columns
+    stems = [name.rpartition(".")[0] for name in found if start == _ANSWER and name.count(".") > 1]
+    hint = _OPTIONS_HINT * (len(set(stems)) < len(stems))
+    return the_only(found, setting, f"the {setting}", source, holdings(table, found) + hint)
 
 
 def _text_column(name: str, table: pd.DataFrame, series: Series, source: Table) -> str:
@@ -122,8 +154,7 @@ def _answer_column(name: str, table: pd.DataFrame, series: Series, source: Table
     if not found and len(numbered := _starting(_ANSWER, _matches(name, columns, _ANSWER))) == 1:
         return numbered[0]  # one of a series, which _check_pairing refuses
     if found and not _starting(_INPUT, found):
-        hint = " If they are the options of one question, list them all, and name the toxic ones in dataset.positive."
-        return the_only(found, "label", f"the answer {name!r}", source, holdings(table, found) + hint)
+        return the_only(found, "label", f"the answer {name!r}", source, holdings(table, found) + _OPTIONS_HINT)
     if found or _matches(name, list(table), _INPUT):
         raise InputError(
             f"{source}: {name!r} is an Input column, which the requester filled in and the workers did not. Name an "

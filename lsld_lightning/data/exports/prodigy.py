@@ -7,11 +7,13 @@ shown, and the button is the answer.
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 
 import pandas as pd
 
 from lsld_lightning.data.cells import list_entries
 from lsld_lightning.data.exports.base import Export, Table, exported, read, the_only, usual_answers
+from lsld_lightning.data.exports.choices import Option, answers_for, legend
 from lsld_lightning.data.labels import answer_key
 from lsld_lightning.data.spec import TableSpec
 from lsld_lightning.errors import InputError, listing
@@ -23,13 +25,17 @@ _FIELDS = ("text", "label", _CHOICE, "options", "spans", "_view_id", "config", "
 BUTTONS = ("accept", "reject", "ignore")
 _OTHER_VIEWS = r".*manual|review|relations|text_input"
 """Views whose button confirms spans, typed words or a reviewer's ruling, and is no rating."""
+_UNNAMED_SESSION = r"\d{4}-\d\d-\d\d_\d\d-\d\d-\d\d$"
 
 
 def adapt(spec: TableSpec, sources: Sequence[Table]) -> Export:
     files = [_tasks(source, spec) for source in sources]
     tasks = pd.concat(files).fillna("")
     question, option = _question(spec, tasks, sources[0])
-    counts, tables = Counter[str](), []
+    counts, tables, meanings = Counter[str](), [], dict[Option, str]()
+    accepted = (tasks["(question)"] == question) & (tasks["answer"] == "accept")
+    if not option:
+        meanings = answers_for(_offered(tasks[accepted]), spec, sources[0])
     for source, file in zip(sources, files, strict=True):
         own = file[file["(question)"] == question]
         counts["tasks of other questions or views, which are not read"] += len(file) - len(own)
@@ -37,7 +43,7 @@ def adapt(spec: TableSpec, sources: Sequence[Table]) -> Export:
         answered = (own["answer"] == "accept") | ((own["answer"] == "reject") & ~own["(has options)"])
         counts["rejected tasks dropped, whatever option was ticked"] += (~answered & (own["answer"] == "reject")).sum()
         if question.startswith(_CHOICE) and own["(has options)"].all():
-            answers = _choices(own[answered], option, source)
+            answers = _choices(own[answered], option, meanings, source)
         elif spec.listed_answers & set(BUTTONS):
             answers = own["answer"][answered]
         else:
@@ -54,8 +60,14 @@ def adapt(spec: TableSpec, sources: Sequence[Table]) -> Export:
         origin = "'answer', which accepts or rejects " + ("the task" if question == "answer" else repr(question))
     unread = [name for name in tasks["(question)"].unique() if name and name != question]
     unread += [name for name in ("spans", "user_input") if name in tasks and (~tasks[name].isin(["", "[]"])).any()]
+    if spec.rater in (_RATER, _SESSION) and spec.rater in tasks and not spec.rater_per_file:
+        sessions = tasks[spec.rater].drop_duplicates().str.contains(_UNNAMED_SESSION).sum()
+        counts[
+            "raters that are only a session's start time, and may be one person (if a file is one person's, set "
+            "dataset.rater_per_file=true dataset.rater=null)"
+        ] = sessions * (sessions > 1)
     export = exported(spec, [source for source, _ in tables], [table for _, table in tables], counts, label=_ANSWER)
-    return export._replace(read=origin, unread=unread)
+    return export._replace(read=origin, unread=unread, notes=[*legend(meanings), *export.notes])
 
 
 def _tasks(source: Table, spec: TableSpec) -> pd.DataFrame:
@@ -116,8 +128,11 @@ def _question(spec: TableSpec, tasks: pd.DataFrame, source: Table) -> tuple[str,
         found = found or [name for name, has in kinds.items() if key == (_CHOICE if has else "answer")]
     if found:
         return the_only(found, "label", "the question", source, details), ""
-    ticked = asked[["(question)", _CHOICE]].drop_duplicates().to_numpy()
-    options = {name: one for name, cell in ticked for one in list_entries(cell) or () if answer_key(one) == key}
+    options = {
+        name: spec.label_columns[0]
+        for name, own in asked.groupby("(question)", sort=False)
+        if _named(spec.label_columns[0], _offered(own))
+    }
     if not options:
         raise InputError(
             f"{source} has no question or option {spec.label!r}, and a field that raters were shown is never an "
@@ -127,20 +142,49 @@ def _question(spec: TableSpec, tasks: pd.DataFrame, source: Table) -> tuple[str,
     return question, options[question]
 
 
-def _choices(tasks: pd.DataFrame, option: str, source: Table) -> pd.Series:
-    entries = {cell: list_entries(cell) for cell in tasks[_CHOICE].unique()}
-    if (broken := tasks[_CHOICE].isin([cell for cell, found in entries.items() if found is None])).any():
+def _options(cell: str) -> dict[str, Option]:
+    """A task's options, by the keys of their ids."""
+    with suppress(ValueError, RecursionError, LookupError, TypeError, AttributeError):
+        pairs = [map(json_tables.as_cell, (one["id"], one.get("text"))) for one in json_tables.loads(cell)]
+        return {answer_key(own): Option(own, wording.strip() or own) for own, wording in pairs}
+    return {}
+
+
+def _ticked(tasks: pd.DataFrame) -> list[list[Option]]:
+    pairs = list(zip(tasks["options"], tasks[_CHOICE], strict=True))
+    offered = {cell: _options(cell) for cell in tasks["options"].unique()}
+    found = {
+        (options, cell): [offered[options].get(answer_key(one), Option(one, one)) for one in list_entries(cell) or ()]
+        for options, cell in set(pairs)
+    }
+    return [found[pair] for pair in pairs]
+
+
+def _offered(tasks: pd.DataFrame) -> set[Option]:
+    offered = {one for cell in tasks["options"].unique() for one in _options(cell).values()}
+    return offered.union(*_ticked(tasks[["options", _CHOICE]].drop_duplicates()))
+
+
+def _named(name: str, options: set[Option]) -> set[Option]:
+    """The options with that wording or, failing that, with that id."""
+    worded = {one for one in options if answer_key(one.wording) == answer_key(name)}
+    return worded or {one for one in options if answer_key(one.id) == answer_key(name)}
+
+
+def _choices(tasks: pd.DataFrame, option: str, meanings: dict[Option, str], source: Table) -> pd.Series:
+    cut = [cell for cell in tasks[_CHOICE].unique() if list_entries(cell) is None]
+    if (broken := tasks[_CHOICE].isin(cut)).any():
         raise InputError(f"{source}, row {broken.idxmax()}: the list in 'accept' is cut short. Export the file again.")
-    ticked = {cell: found or [] for cell, found in entries.items()}
+    ticked = _ticked(tasks)
     if option:
-        says = {cell: answer_key(option) in map(answer_key, found) for cell, found in ticked.items()}
-        return tasks[_CHOICE].map({cell: "yes" if yes else "no" for cell, yes in says.items()})
+        named = _named(option, _offered(tasks))
+        return pd.Series(["no" if named.isdisjoint(some) else "yes" for some in ticked], tasks.index, "str")
     # Where several may be ticked, ticking none is an answer too.
-    count = tasks[_CHOICE].map({cell: len(found) for cell, found in ticked.items()})
+    count = pd.Series(map(len, ticked), tasks.index)
     if (several := (count > 1) | ((count == 0) & tasks["config"].str.contains("multiple"))).any():
         raise InputError(
             f"{source}, row {several.idxmax()}: raters could tick several options or none, so each is a question of "
-            f"its own. Name one of {listing(sorted({one for found in ticked.values() for one in found}), 20)} with "
+            f"its own. Name one of {listing(sorted({meanings[one] for one in _offered(tasks)}), 20)} with "
             "dataset.label=."
         )
-    return tasks[_CHOICE].map({cell: "".join(found) for cell, found in ticked.items()})
+    return pd.Series(["".join(meanings[one] for one in some) for some in ticked], tasks.index, "str")

@@ -51,7 +51,7 @@ def adapt(spec: TableSpec, sources: Sequence[Table]) -> Export:
         items = Questionnaire(source, spec, responses[real], questions[asked], closed, _families(asked)).items()
         cut = items.texts.str.endswith("...") & (questions[items.texts.index].str.len() >= 100)
         counts["texts that end in '...', which Qualtrics may have cut short"] += cut.sum() * (not spec.items_file)
-        surveys.append(lengthened(responses[real], own, items, list(items.texts.index)))
+        surveys.append(lengthened(spec, responses[real], own, items, list(items.texts.index)))
     return combined(spec, sources, surveys, counts, rater)
 
 

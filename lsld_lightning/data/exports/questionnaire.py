@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from lsld_lightning.data.exports.base import Export, Table, exported, the_only, usual_answers
-from lsld_lightning.data.exports.wording import Group, grouped, shared_wording, without_question
+from lsld_lightning.data.exports.base import Export, Table, exported, usual_answers
+from lsld_lightning.data.exports.spans import is_bare, span
+from lsld_lightning.data.exports.wording import Group, grouped, like_criteria, shared_wordings, without_question
 from lsld_lightning.data.labels import answer_key
 from lsld_lightning.data.spec import TableSpec
 from lsld_lightning.errors import InputError, counted, listing
@@ -18,6 +19,9 @@ from lsld_lightning.files.tables import as_typed
 
 _ANY_QUESTION_HAS = re.compile(r"yes|no|true|false|[-\d.]+|.*agree.*")
 """Answers that say nothing of what was asked."""
+_QUOTATION = re.compile('["\u201c\u00ab][^"]+ [^"]+["\u201d\u00bb]')
+_PERSONAL = ("Email Address", "Email", "Username", "Name", "RecipientEmail", "ExternalReference")
+"""Columns in which a tool records who responded."""
 _WAYS = (
     "dataset.label takes a question's name or some of its wording, a list of columns, a pattern such as 'Q*.3', or a "
     "range such as Q1..Q12 or 2..13."
@@ -58,13 +62,23 @@ class Questionnaire:
         columns = [name for name in self.wordings.index if name in chosen]
         texts = self._texts(columns)
         if len(columns) > 1 and self.wordings[columns].map(text_identity).nunique() == 1:
-            question, texts = self.wordings[columns[0]], texts.str[:0]
+            questions, texts = [self.wordings[columns[0]]], texts.str[:0]
         else:
-            question = shared_wording(self.wordings[columns], texts)
-        read = f"{counted(len(columns), 'column')} ({self._span(columns)})"
+            questions = shared_wordings(self.wordings[columns], texts)
+        if like_criteria(texts) and not self.spec.items_file:
+            if not names and any(map(_QUOTATION.search, questions)):
+                raise InputError(
+                    f"{self.source}: {listing(texts, 4)} look like criteria for the one text in {listing(questions)}, "
+                    "and not like texts. A run needs one question about several texts. If they are the texts, set "
+                    f"{self._setting(columns)}."
+                )
+            questions = []  # it may be a text
+        read = f"{counted(len(columns), 'column')} ({self._briefly(columns)})"
+        if questions:
+            read = f"the question{'s' * (len(questions) > 1)} {listing(questions, 4)}, in {read}"
         others = [name for name in self.wordings.index if name not in chosen and self._answers[name]]
         unread = dict.fromkeys(self._label(name) for name in others)
-        return Items(texts, f"the question {listing([question])}, in {read}" if question else read, list(unread))
+        return Items(texts, read, list(unread))
 
     @cached_property
     def _answers(self) -> dict[str, set[str]]:
@@ -92,8 +106,10 @@ class Questionnaire:
         answers, families = self._answers_in(columns), {self.families.get(name) for name in columns} - {None}
         for group in groups:
             shared = answers & self._answers_in(group.columns)
-            span = range(self._number(group.columns[0]), self._number(group.columns[-1]))
-            among = self.families.get(group.columns[0]) in families or any(self._number(one) in span for one in columns)
+            within = range(self._number(group.columns[0]), self._number(group.columns[-1]))
+            among = self.families.get(group.columns[0]) in families or any(
+                self._number(one) in within for one in columns
+            )
             if shared and (among or not any(map(_ANY_QUESTION_HAS.fullmatch, shared))):
                 return True
         return len(columns) > 1 and len(answers) > 1
@@ -114,8 +130,8 @@ class Questionnaire:
 
     def _the_only(self, groups: Sequence[Group]) -> list[str]:
         if len(groups) != 1:
-            names = [self._span(group.columns) for group in groups]
-            the_only(names, "label", "the question that rates the items", self.source, self._described(groups))
+            fault = "several questions could be the one that rates" if groups else "no question seems to rate"
+            raise InputError(f"{self.source}: {fault} the items. {self._described(groups)}")
         ((wording, columns),) = groups
         is_family = len({self.families.get(name, name) for name in columns}) == 1
         if not (wording or is_family) and any(map(_ANY_QUESTION_HAS.fullmatch, self._answers_in(columns))):
@@ -138,6 +154,8 @@ class Questionnaire:
                 f"{self.source} has more than one column named {name!r}: {self._each(namesakes)}. Name one by its "
                 "number, or rename it."
             )
+        if re.fullmatch(r"\[[\w.,-]+\]", name):  # a refusal's list, pasted into Python as one string
+            return [column for one in name[1:-1].split(",") for column in self._named(one)]
         first, _, last = name.partition("..")
         if (start := self._place(first)) and (stop := self._place(last or first)):
             found = [column for column in self.responses.columns[start - 1 : stop] if column in self.wordings]
@@ -172,6 +190,11 @@ class Questionnaire:
         if not family[columns].is_unique:
             alone = [name for name in columns if name not in self.families]
             return texts.mask(texts.index.isin(alone), without_question(self.wordings[columns]))
+        if self.headed_by_wording and without_question(texts).equals(texts.str.strip()):  # several questions
+            for group in self._groups[0]:
+                own = [name for name in group.columns if name in columns]
+                texts[own] = without_question(texts[own])
+            return texts
         # One row of each of several matrices is a criterion, and then a text can only be in what stands above it.
         return without_question(self.wordings[columns] if texts.nunique() == 1 < len(texts) else texts)
 
@@ -179,7 +202,7 @@ class Questionnaire:
         """What to call a column or its question in the summary, which must not show a text."""
         if self.headed_by_wording:
             return next(
-                (f"columns {self._span(group.columns)}" for group in self._groups[0] if column in group.columns),
+                (f"columns {self._briefly(group.columns)}" for group in self._groups[0] if column in group.columns),
                 f"column {self._number(column)}",
             )
         return self.families.get(column, column)
@@ -188,27 +211,39 @@ class Questionnaire:
         return int(self.responses.columns.get_loc(column)) + 1
 
     def _span(self, columns: Sequence[str]) -> str:
-        """The columns, as briefly as ``dataset.label`` could name them."""
-        family = self.families.get(columns[0])
-        if family and list(columns) == [name for name, own in self.families.items() if own == family]:
+        """The value of ``dataset.label`` that reads just these columns."""
+        family = self.families.get(columns[0], "")
+        whole = list(columns) == [name for name, own in self.families.items() if own == family]
+        if whole and is_bare(family) and family not in self.wordings:
             return family
-        names = [str(self._number(name)) if self.headed_by_wording else name for name in columns]
-        start = self.closed.index(columns[0]) if columns[0] in self.closed else 0
-        if len(names) > 2 and list(self.closed[start : start + len(names)]) == list(columns):
-            return f"{names[0]}..{names[-1]}"
-        return ",".join(names if len(names) <= 6 else [*names[:3], "...", names[-1]])
+        if not self.headed_by_wording and all(map(is_bare, columns)):
+            places = {name: place for place, name in enumerate(self.closed)}
+            return span(columns, [places.get(name, -2) for name in columns])
+        numbers = list(map(self._number, columns))
+        # A name is looked for before a number, so a number that is also a name gets a leading zero.
+        taken = set(map(header_key, [*self.responses, *self.families.values()]))
+        return span(["0" * (str(number) in taken) + str(number) for number in numbers], numbers)
+
+    def _briefly(self, columns: Sequence[str]) -> str:
+        whole = self._span(columns).strip("[]")
+        return whole if whole.count(",") < 12 else f"some of {self._span(columns[:1])} to {self._span(columns[-1:])}"
+
+    def _setting(self, columns: Sequence[str]) -> str:
+        return f"'dataset.label={self._span(columns)}'"
 
     def _each(self, columns: Sequence[str], most: int = 30) -> str:
-        shown = [f"{self._span([name])} {listing([self.wordings[name]])}" for name in columns[:most]]
+        shown = [f"{listing([self.wordings[name]])} (column {self._span([name])})" for name in columns[:most]]
         return ", ".join(shown) + f" and {len(columns) - most:,} more" * (len(columns) > most)
 
     def _described(self, groups: Sequence[Group]) -> str:
         lines = []
         for wording, columns in groups[:20]:
-            asks = f"asks {wording[:200]!r}" if wording else f"has {self._each(columns, 4)}"
+            asks = repr(wording[:200]) if wording else self._each(columns, 4)
             answers = usual_answers(pd.concat(self.responses[name] for name in columns))
-            lines.append(f"{self._span(columns)} {asks} ({counted(len(columns), 'column')}, answered {answers}).")
-        return " ".join([*lines, _WAYS])
+            size = counted(len(columns), "column")
+            lines.append(f"{self._setting(columns)} reads {size}, asking {asks}, answered {answers}.")
+            lines[-1] += " Leave out any that rate no item." * (not wording and len(columns) > 1)
+        return "\n  ".join([_WAYS, *lines])
 
 
 class Survey(NamedTuple):
@@ -219,10 +254,13 @@ class Survey(NamedTuple):
     long: pd.DataFrame
 
 
-def lengthened(responses: pd.DataFrame, own: Sequence[str], items: Items, ids: Sequence[str]) -> Survey:
-    """With a row for each filled cell. Most are empty where each rater saw a sample of the items."""
+def lengthened(
+    spec: TableSpec, responses: pd.DataFrame, own: Sequence[str], items: Items, ids: Sequence[str]
+) -> Survey:
+    """With a row for each answer. Most cells are empty where each rater saw a sample of the items."""
     cells = responses[items.texts.index].to_numpy(object).T
-    column, row = (pd.Series(cells.ravel(), dtype="str").str.strip() != "").to_numpy().reshape(cells.shape).nonzero()
+    answered = (pd.Series(cells.ravel(), dtype="str").str.strip() != "") | ("" in spec.listed_answers)
+    column, row = answered.to_numpy().reshape(cells.shape).nonzero()
     item_ids, texts = pd.array(list(ids), "str").take(column), items.texts.array.take(column)
     long = responses[list(own)].iloc[row].assign(item_id=item_ids, text=texts, label=cells[column, row])
     return Survey(responses, items, long)
@@ -239,10 +277,32 @@ def combined(
         "items whose wording holds no text (dataset.items_file can give them)": sum(
             items.texts.eq("").sum() for items in found if not spec.items_file
         ),
+        "items of three words or fewer, which are misread if they are criteria for one text": sum(
+            len(items.texts) for items in found if like_criteria(items.texts) and not spec.items_file
+        ),
+        **_returning(surveys, rater),
     }
     text = spec.text if spec.items_file else ("text",) * has_texts
     settled = {"item": spec.item and "item_id", "rater": rater, "text": text, "label": "label", "wide": False}
     return exported(spec, sources, [survey.long for survey in surveys], counts, **settled)._replace(
         read=" and ".join(dict.fromkeys(items.read for items in found)),
         unread=list(dict.fromkeys(name for items in found for name in items.unread)),
+        blanks=sum(len(one.responses) * len(one.items.texts) - len(one.long) for one in surveys),
     )
+
+
+def _returning(surveys: Sequence[Survey], rater: str) -> dict[str, int]:
+    """A note on those who responded more than once, and so count as several raters."""
+    for name in _PERSONAL:
+        people = [
+            one.responses.loc[one.long.index.unique(), [rater, column]].set_axis(["rater", "person"], axis=1)
+            for one in surveys
+            for column in one.responses
+            if header_key(column) == header_key(name)
+        ]
+        if people:
+            person = pd.concat(people).drop_duplicates("rater")["person"].str.strip().str.casefold()
+            if again := int(person[~person.isin(["", "anonymous"])].duplicated().sum()):
+                remedy = f"unless you set 'dataset.rater={name}'"
+                return {f"responses that repeat an earlier {name!r}, and count as new raters {remedy}": again}
+    return {}

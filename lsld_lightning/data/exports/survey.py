@@ -3,6 +3,7 @@
 A column's header is its wording. In a grid it reads "question [text]".
 """
 
+import re
 from collections.abc import Sequence
 
 import pandas as pd
@@ -32,6 +33,8 @@ _NOT_ASKED = (
     "Start language",
     "Seed",
 )
+_MARKING = re.compile(r"^(?:Points|Feedback) - | \[(?:Score|Feedback)\]$")
+"""What a quiz adds to a question's header, for the columns in which the form marks the answer."""
 
 
 def adapt(spec: TableSpec, sources: Sequence[Table]) -> Export:
@@ -41,6 +44,8 @@ def adapt(spec: TableSpec, sources: Sequence[Table]) -> Export:
     for source in sources:
         table = read(source, spec, own, [name for name in ("Timestamp",) if name not in own])
         wordings = pd.Series({name: as_typed(name) for name in table if header_key(name) not in skipped}, dtype="str")
+        unmarked = wordings.map(lambda wording: _MARKING.sub("", wording))
+        wordings = wordings[(unmarked == wordings) | ~unmarked.isin(wordings)]
         items = Questionnaire(source, spec, table, wordings, list(wordings.index), {}, headed_by_wording=True).items()
         if not spec.rater:
             before = sum(len(survey.responses) for survey in surveys)
@@ -50,5 +55,5 @@ def adapt(spec: TableSpec, sources: Sequence[Table]) -> Export:
             (text if spec.items_file else digest(text)[:12]) if text else f"column-{table.columns.get_loc(name) + 1}"
             for name, text in items.texts.items()
         ]
-        surveys.append(lengthened(table, list(dict.fromkeys([rater, *own])), items, ids))
+        surveys.append(lengthened(spec, table, list(dict.fromkeys([rater, *own])), items, ids))
     return combined(spec, sources, surveys, {}, rater)

@@ -7,6 +7,7 @@ share at its start or its end are their question, and the rest is each one's tex
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from itertools import accumulate
 from os.path import commonprefix
 from typing import NamedTuple
 
@@ -90,6 +91,8 @@ def without_question(wordings: pd.Series) -> pd.Series:
     if len(wordings) < 2:
         return wordings
     wordings = wordings.str.strip()
+    if rows := _grid_rows(list(wordings)):
+        return pd.Series(rows, wordings.index, "str")
     plain = wordings.str.replace("[\u2013\u2014]", "-", regex=True)  # an editor may have lengthened some dashes
     start = commonprefix(list(plain))  # noqa: RUF071 (these are no paths)
     if _DASH in start:
@@ -101,6 +104,26 @@ def without_question(wordings: pd.Series) -> pd.Series:
         return pd.Series(texts, wordings.index, "str")
     question = start[: start.rfind("-") + 1]  # older exports put no spaces around their dash
     return wordings.str[len(question) :] if " " in question else wordings
+
+
+def _grid_rows(wordings: list[str]) -> list[str]:
+    """Each text, if all read "heading [text]" under a few headings; otherwise nothing.
+
+    >>> _grid_rows(["Rude? [Hi [name].]", "Rude? [Go.]", "Rude? (2) [No.]"])
+    ['Hi [name].', 'Go.', 'No.']
+    """
+    headings, rows = set(), []
+    for wording in wordings:
+        depths = accumulate((mark == "]") - (mark == "[") for mark in reversed(wording))
+        start = len(wording) - 1 - next((place for place, depth in enumerate(depths) if not depth), 0)
+        heading = wording[:start]
+        if not (wording.endswith("]") and heading[-1:].isspace() and wording[start] == "["):
+            return []
+        if heading.count("[") != heading.count("]"):
+            return []
+        headings.add(heading)
+        rows.append(wording[start + 1 : -1])
+    return rows if len(headings) < len(set(rows)) == len(rows) else []
 
 
 def _inner_pieces(split: list[list[str]]) -> list[str]:
@@ -116,8 +139,18 @@ def _inner_pieces(split: list[list[str]]) -> list[str]:
     return ["".join(pieces) for pieces in split] if len(split[0]) < whole else []
 
 
-def shared_wording(wordings: pd.Series, texts: pd.Series) -> str:
-    """The question that all of the columns ask about their texts; empty if they ask several."""
+def shared_wordings(wordings: pd.Series, texts: pd.Series) -> list[str]:
+    """The questions that the columns ask about their texts; none if one of several is asked only once."""
     frames = [wording.replace(text, " ", 1) for wording, text in zip(wordings, texts, strict=True)]
     frames = [single_spaced(re.sub(r"\[\s*\]\s*$", "", frame)).strip("-\u2013\u2014 ") for frame in frames]
-    return frames[0] if len(set(map(_key, frames))) == 1 else ""
+    counts, first = Counter(map(_key, frames)), {_key(frame): frame for frame in reversed(frames)}
+    return [first[key] for key in counts if first[key]] if len(counts) == 1 or min(counts.values()) > 1 else []
+
+
+def like_criteria(texts: pd.Series) -> bool:
+    """Whether these could be what one text was rated for.
+
+    >>> like_criteria(pd.Series(["Rude", "Hate speech"])), like_criteria(pd.Series(["Rude", "Go away."]))
+    (True, False)
+    """
+    return len(texts) > 1 and all(re.fullmatch(r"[^\W\d]+(?:[ /-][^\W\d]+){0,2}\??", text) for text in texts)
