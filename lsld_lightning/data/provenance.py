@@ -36,7 +36,7 @@ def doubts(spec: TableSpec, items: pd.Series, cells: pd.Series, codes: pd.Series
         return [f"every answer is the same, and {blanks:,} more are blank. {unticked_remedy(bool(codes.iloc[0]))}"]
     lines = []
     by_default = plain and spec.threshold is None and not spec.positive and len(spec.label_columns) == 1
-    if by_default and "1" in keys and spec.format not in ("table", "lewidi"):
+    if by_default and "1" in keys and "" not in keys and spec.format not in ("table", "lewidi"):
         lines.append(
             "the code 1 counts as toxic, but the file doesn't say which option it stands for: check it, and set "
             "dataset.positive and dataset.negative"

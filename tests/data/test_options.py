@@ -99,7 +99,8 @@ def test_a_lone_checkbox_in_a_batch_and_in_a_wide_table(tmp_path):
     wide = saved(wide.set_axis(["text", *"abc"], axis=1), tmp_path, "wide.csv")
     for name, path, settings in (("mturk", saved(rows, tmp_path), {}), ("table", wide, {"wide": True, "item": None})):
         assert 'dataset.negative=[""]' in read(name, path, **settings).summary()
-        assert_usual(read(name, path, negative=[""], **settings))
+        assert_usual(data := read(name, path, negative=[""], **settings))
+        assert "the code 1" not in data.summary()
 
 
 @pytest.mark.parametrize("flat", [False, True])

@@ -168,6 +168,7 @@ def test_what_a_refusal_offers_can_be_pasted(tmp_path):
     path = form(tmp_path, dict(columns))
     assert_usual(offered("survey", path)[0])
     assert_usual(read("survey", path, label="[2..4,6..8]"))
+    assert "left unread: 'column 4', 'column 5'" in read("survey", path, label=[2, 3, "6..8"]).summary()
     assert set(ANSWERS) < set(read("survey", path, label="2..8").texts)
     for rude, kind in (("Q{}", "K{}"), ("Q1", "Q2"), ("is it rude {}", "kind, {}"), ("{}_1", "{}_2")):
         pairs = zip(

@@ -77,7 +77,7 @@ class Questionnaire:
         if questions:
             read = f"the question{'s' * (len(questions) > 1)} {listing(questions, 4)}, in {read}"
         others = [name for name in self.wordings.index if name not in chosen and self._answers[name]]
-        unread = dict.fromkeys(self._label(name) for name in others)
+        unread = dict.fromkeys(self._label(name, chosen) for name in others)
         return Items(texts, read, list(unread))
 
     @cached_property
@@ -198,13 +198,12 @@ class Questionnaire:
         # One row of each of several matrices is a criterion, and then a text can only be in what stands above it.
         return without_question(self.wordings[columns] if texts.nunique() == 1 < len(texts) else texts)
 
-    def _label(self, column: str) -> str:
-        """What to call a column or its question in the summary, which must not show a text."""
+    def _label(self, column: str, chosen: set[str]) -> str:
+        """What to call an unread column or its question in the summary, which must not show a text."""
         if self.headed_by_wording:
-            return next(
-                (f"columns {self._briefly(group.columns)}" for group in self._groups[0] if column in group.columns),
-                f"column {self._number(column)}",
-            )
+            group = next((group.columns for group in self._groups[0] if column in group.columns), [column])
+            unread = [name for name in group if name not in chosen]
+            return f"column{'s' * (len(unread) > 1)} {self._briefly(unread)}"
         return self.families.get(column, column)
 
     def _number(self, column: str) -> int:
