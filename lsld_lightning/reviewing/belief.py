@@ -66,10 +66,10 @@ def belief_of(levels: Levels, values: Floats | None = None, checked: bool = Fals
     """
     values = np.linspace(0, 1, len(levels.cuts) + 1) if values is None else values[: len(levels.cuts) + 1]
     counts, pool = np.bincount(levels.ratings["item"], minlength=len(levels.predictors)), _Pool(levels, values)
-    parts = [counts <= 1, counts > 1] if checked else [counts >= 0]
+    parts = [counts <= 1, counts > 1] if checked and (counts == 1).any() else [counts >= 0]
     fits = [fit_accounts(levels, np.flatnonzero(part & (counts > 0))) for part in parts]
     found = [_averaged(levels, pool, accounts, values) for accounts in fits]
-    if not checked:
+    if len(found) == 1:
         return found[0]
 
     def chosen(ours: Floats, theirs: Floats, axis: int = 0) -> Floats:
