@@ -63,7 +63,9 @@ def review_with(
 ) -> Review:
     everyone = Traits(data, prior, options.max_iterations, np.ones(len(data.raters), bool), {})
     raters, judged = rater_table(everyone)
-    flagged = np.zeros(len(data.raters), bool) if data.anonymous else (raters["flag"] != "").to_numpy()
+    flagged = (
+        np.zeros(len(data.raters), bool) if data.anonymous else (raters["flag"].ne("") | raters["doubted"]).to_numpy()
+    )
     traits = everyone if options.count_flagged else judged.without(flagged)
     questions, groups = traits.questions, groupings(data, options.by)
     design = design_of(traits)
@@ -101,7 +103,7 @@ def review_with(
         design=design,
         read_texts=prior is not None,
         unvarying=int((enough & raters["unvarying"] & counted).sum()),
-        unchecked=int((enough & ~raters[["unvarying", "shown", "dissents"]].any(axis=1)).sum()),
+        unchecked=int((enough & counted & ~raters[["unvarying", "shown", "dissents"]].any(axis=1)).sum()),
     )
 
 

@@ -20,6 +20,8 @@ from lsld_lightning.reviewing.slopes import SLOPES, Slopes
 _ORDINARY = 0.6  # of the usual slope: an interval that ends below this rules out an ordinary rater
 _LOW = 0.75
 _NEAR_ZERO = 0.2
+_FLAT, _LIKELY = 0.4, 0.6  # a slope, and the chance of being below it
+_SEVERAL, _MANY = 3, 0.15  # raters, and their share of the pool
 _CERTAIN_Z, _CAMP_Z = 3.0, 2.5
 _UNEVEN = 0.35  # how much the members of a camp differ in how closely they follow it
 _MAY_WELL = 0.3
@@ -27,7 +29,9 @@ _MAY_WELL = 0.3
 
 def rater_quality(traits: Sequence[Levels], read_texts: bool) -> pd.DataFrame:
     """A row for each rater of the data set: ``strictness`` and ``discrimination`` with their 95% intervals, ``flag``,
-    ``dissents``, and whether they are ``shown`` to follow the items. With classes there is no order to be strict on.
+    ``dissents``, and whether they are ``doubted`` or ``shown`` to follow the items.
+
+    With classes there is no order to be strict on.
     """
     slopes, first = Slopes.fit(traits), traits[0]
     item, counts = first.ratings["item"].to_numpy(), np.bincount(slopes.rater, minlength=len(first.pool))
@@ -46,6 +50,12 @@ def rater_quality(traits: Sequence[Levels], read_texts: bool) -> pd.DataFrame:
     flat = enough & ~inverted & (high < _ORDINARY) & (low <= 0)
     peers = slopes.posterior @ (_LOW * slopes.usual > SLOPES) * ~(same | inverted)
     dissents = _dissenters(slopes, item, peers, flat)
+    # Where many answer at random, few of them can be proved to, and together they pull every item to the middle.
+    likely = measured & (counts >= FEWEST_RATINGS) & (slopes.posterior @ (SLOPES < _FLAT * slopes.usual) > _LIKELY)
+    if likely.sum() >= max(_SEVERAL, _MANY * (counts >= FEWEST_RATINGS).sum()):
+        likely &= ~dissents & ~_dissenters(slopes, item, peers, likely & ~inverted)
+    else:
+        likely[:] = False
     strictness = np.where(len(traits) == 1, first.raters.mean, np.nan)
     margin = ndtri(0.975) * np.sqrt(first.raters.variance)
     table = pd.DataFrame(
@@ -59,7 +69,9 @@ def rater_quality(traits: Sequence[Levels], read_texts: bool) -> pd.DataFrame:
         }
     )
     flag = np.select([inverted, flat & ~dissents], ["reversed", "random"], "")
-    return table.mask(pd.Series(counts == 0), axis=0).assign(flag=flag, dissents=dissents, shown=enough & (low > 0))
+    return table.mask(pd.Series(counts == 0), axis=0).assign(
+        flag=flag, dissents=dissents, doubted=likely, shown=enough & (low > 0)
+    )
 
 
 def _dissenters(slopes: Slopes, item: NDArray[np.int64], peers: Floats, flat: NDArray[np.bool_]) -> NDArray[np.bool_]:

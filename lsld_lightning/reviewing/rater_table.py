@@ -13,12 +13,12 @@ RATER_COLUMNS += [f"{name}_{end}" for name in ("strictness", "discrimination") f
 
 
 def rater_table(everyone: Traits) -> tuple[pd.DataFrame, Traits]:
-    """``RATER_COLUMNS``, ``mean_answer``, and the marks ``dissents``, ``shown`` and ``unvarying``. Also the fit that
-    they were judged by. An anonymous rater stands for many people, so nothing is said of any.
+    """``RATER_COLUMNS``, ``mean_answer``, and the marks ``dissents``, ``doubted``, ``shown`` and ``unvarying``. Also
+    the fit that they were judged by. An anonymous rater stands for many people, so nothing is said of any.
     """
     data, given, space = everyone.data, everyone.answers, everyone.data.space
     if data.anonymous:
-        marks = dict.fromkeys(["dissents", "shown", "unvarying"], bool)
+        marks = dict.fromkeys(["dissents", "doubted", "shown", "unvarying"], bool)
         return pd.DataFrame(columns=[*RATER_COLUMNS, "mean_answer", *marks]).astype(marks), everyone
     judged_on = given if space.ordinal else everyone.asked
     unvarying, constant, doubted = unvarying_raters(judged_on, len(data.items), len(data.raters), everyone.iterations)

@@ -142,6 +142,11 @@ def test_a_team_with_a_harmless_queue_is_not_flagged_and_not_vouched_for():
     assert found.consensus[300:].groupby(["majority", "status"]).size().to_dict() == {(0, "uncertain"): 60}
 
 
+def test_many_random_raters_do_not_pull_a_scale_to_its_middle():
+    figures = measured(review_claims.score, Design(answers="scale", raters="random"), [0, 1, 2])
+    assert figures["majority less the vote"] > 0 and figures["random raters found"] < 0.5
+
+
 def test_raters_who_cannot_be_checked_are_not_cleared():
     found = run_review(simulate(Design(raters="random"), 0).data, **NO_TEXT)
     assert "Keep all" not in repr(found) and "neither show nor rule out random answers" in repr(found)
