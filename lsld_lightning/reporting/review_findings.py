@@ -77,9 +77,9 @@ def _raters(review: Review) -> Iterator[str]:
 def _not_cleared(review: Review) -> Iterator[str]:
     if doubted := int((review.set_aside["flag"] == "").sum()):
         yield (
-            f"The consensus sets aside {counted(doubted, 'unflagged rater')} whose answers hardly vary, or hardly follow "
-            "the items. That proves nothing of any one of them, but there are far more such raters than chance would "
-            "give. raters.csv marks them under 'counted', and count_flagged=true counts them."
+            f"The consensus sets aside {counted(doubted, 'unflagged rater')} whose answers hardly vary, or hardly "
+            "follow the items. That proves nothing of any one of them, but there are far more such raters than chance "
+            "would give. raters.csv marks them under 'counted', and count_flagged=true counts them."
         )
     if review.unvarying:
         yield (

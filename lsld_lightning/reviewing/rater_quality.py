@@ -51,7 +51,7 @@ def rater_quality(traits: Sequence[Levels], read_texts: bool) -> pd.DataFrame:
     peers = slopes.posterior @ (_LOW * slopes.usual > SLOPES) * ~(same | inverted)
     dissents = _dissenters(slopes, item, peers, flat)
     # Where many answer at random, few of them can be proved to, and together they pull every item to the middle.
-    likely = measured & (counts >= FEWEST_RATINGS) & (slopes.posterior @ (SLOPES < _FLAT * slopes.usual) > _LIKELY)
+    likely = measured & (counts >= FEWEST_RATINGS) & (slopes.posterior @ (_FLAT * slopes.usual > SLOPES) > _LIKELY)
     if likely.sum() >= max(_SEVERAL, _MANY * (counts >= FEWEST_RATINGS).sum()):
         likely &= ~dissents & ~_dissenters(slopes, item, peers, likely & ~inverted)
     else:
