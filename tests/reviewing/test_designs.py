@@ -80,9 +80,9 @@ def test_with_one_rating_an_item_each_keeps_its_answer_and_none_is_clear(one_rat
     assert ("one rater" if one_rater else "No item was rated by more than one person") in found.findings[0]
 
 
-@pytest.mark.parametrize("assignment", ["escalation", "tie-break"])
-def test_a_second_tier_is_not_taken_for_a_group_that_differs(assignment):
-    data = simulate(Design(assignment, raters="alike"), 0).data
+@pytest.mark.parametrize(("assignment", "answers"), [("escalation", "binary"), ("tie-break", "classes")])
+def test_a_second_tier_is_not_taken_for_a_group_that_differs(assignment, answers):
+    data = simulate(Design(assignment, answers=answers, raters="alike"), 0).data
     found, audit = run_review(data, **NO_TEXT), run_audit(data)
     assert "second tier" in found.findings[0] and found.raters["strictness"].isna().all()
     assert (found.consensus.query("n == 1")["status"] == "uncertain").all()

@@ -40,6 +40,7 @@ from lsld_lightning.models.hierarchical.two_part import TwoPart, has_two_parts
 from lsld_lightning.models.hierarchical.views import JudgeScale, Viewer, seen_by
 from lsld_lightning.models.raters import EncodedRaters, Reads
 from lsld_lightning.options import Names
+from lsld_lightning.stats.follow_up import follow_up
 
 _MOST_CALIBRATING = 200_000  # ratings
 _POOL_WEIGHTS = (0.0, 0.25, 0.5, 0.75, 1.0)
@@ -127,6 +128,11 @@ class Hierarchical(RaterModel[HierarchicalOptions]):
         inputs = self.item_inputs(features)
         as_new = inputs.index_fill(2, torch.tensor(0), -1)
         like_new = train[~views.seen[text]] if any(trait.item_terms.unseen for trait in self.traits) else train
+        again = follow_up(text, train["rater"].to_numpy(), codes)
+        if again and again.second_tier.any():  # it saw only what the first tier passed on, which is no fair sample
+            like_new = like_new[~again.second_tier[like_new["rater"]]]
+            for table in (trait.group_effects for trait in self.traits if trait.group_effects is not None):
+                table[["effect", "low", "high", "p_value"]] = np.nan
         self._calibrate(
             collapsed(self, as_new, encoded, _some(like_new)), collapsed(self, inputs, encoded, _some(train))
         )

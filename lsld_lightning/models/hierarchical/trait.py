@@ -21,7 +21,6 @@ from lsld_lightning.models.hierarchical.text_terms import TextTerms
 from lsld_lightning.models.hierarchical.views import Views
 from lsld_lightning.models.raters import EncodedRaters, Schema
 from lsld_lightning.stats.crossed_effects import crossed_effects, slope_and_curvature
-from lsld_lightning.stats.follow_up import in_tiers
 
 
 class Trait(nn.Module):
@@ -68,8 +67,6 @@ class Trait(nn.Module):
         self.rater_terms.prepare(intercept, strictness, np.bincount(rater))
         if len(self.rater_terms.descriptor_of):
             self.group_effects = self.rater_terms.report(Comparisons.of(text, rater, rank, fit))
-            if in_tiers(text, rater, rank):
-                self.group_effects[["effect", "low", "high", "p_value"]] = np.nan
         slope, curvature = slope_and_curvature(cuts, intercept + items.mean[text] + strictness.mean[rater], rank)
         newton, codes = pd.DataFrame({"text": text, "gradient": slope, "precision": curvature}), raters.groups.numpy()
         by_group = [
