@@ -49,7 +49,8 @@ def score(study: Study) -> dict[str, float | tuple[float, float]]:
         own = (data.raters["g"] == name).to_numpy()[raters]
         true_group = _with_careless(truth, study.kinds[raters[own]]) * (np.nan if _planted(study) else 1)
         rates.append((answers[:, own].mean(1) @ positive, true_group @ positive))
-    rarest = true_pool.mean(0).argmin()
+    # By design: the one that happens to be rarest among the new items would always look overstated.
+    rarest = 2 if "split" in study.design.answers else -1
     rates.append((pool[:, rarest], true_pool[:, rarest] * (1 if space.size > 2 else np.nan)))
     figures = {name: _pair(*rate) for name, rate in zip(RATES, rates, strict=True)}
     if not space.ordered and space.size > 2:
