@@ -17,23 +17,16 @@ import pandas as pd
 
 from benchmarks.designs import audit_claims, model_claims, review_claims
 from benchmarks.designs.catalogue import REAL, SIMULATED
-from benchmarks.designs.claims import broken, margins, ratios, totals
+from benchmarks.designs.claims import broken, margins, settled
 from benchmarks.designs.simulator import Design
 from lsld_lightning.reporting.tables import print_table
 
 COMMANDS = {"review": review_claims.score, "audit": audit_claims.score, "hierarchical": model_claims.score}
-_FURTHER = (1, 3, 10, 25)  # times the trials
 
 
 def row_of(command: str, design: Design, trials: int, first_seed: int) -> dict[str, object]:
-    sums, done = {}, 0
     first_seed += crc32(str(design).encode())  # or all designs would share one draw of raters
-    for times in _FURTHER:
-        sums = totals(COMMANDS[command], design, range(first_seed + done, first_seed + times * trials), sums)
-        done = times * trials
-        if not broken(ratios(sums)):
-            break
-    return {"command": command, "design": str(design), "trials": done, **ratios(sums)}
+    return {"command": command, "design": str(design), **settled(COMMANDS[command], design, trials, first_seed)}
 
 
 def worst_cases(table: pd.DataFrame) -> pd.DataFrame:

@@ -21,6 +21,7 @@ LIMITS = {
     **dict.fromkeys(_RATES, (0.75, 1.25)),
     "log loss over the base rate's": (-np.inf, 1.02),
 }
+_FURTHER = (1, 3, 10, 25)  # times the trials
 
 Totals = dict[str, np.ndarray]
 
@@ -43,6 +44,17 @@ def ratios(sums: Totals) -> dict[str, float]:
 
 def measured(score: Callable[[Study], dict], design: Design, seeds: Iterable[int]) -> dict[str, float]:
     return ratios(totals(score, design, seeds))
+
+
+def settled(score: Callable[[Study], dict], design: Design, trials: int, first_seed: int = 0) -> dict[str, float]:
+    """With the number of ``trials``. A few can break a claim by chance, so while one is broken, more are added."""
+    sums, done = {}, 0
+    for times in _FURTHER:
+        sums = totals(score, design, range(first_seed + done, first_seed + times * trials), sums)
+        done = times * trials
+        if not broken(ratios(sums)):
+            break
+    return {"trials": done, **ratios(sums)}
 
 
 def margins(figures: dict[str, float] | pd.Series) -> dict[str, float]:

@@ -45,6 +45,7 @@ _HEADERS: dict[str, dict[str, str | tuple[str, ...]]] = {
         "tables/offense_scores.csv": "offense_score,share,low,",
         "tables/thresholds.csv": "comparison,threshold,kappa,",
         "tables/group_intervals.csv": "descriptor,group,raters,alpha,xrr,",
+        "tables/overlap.csv": "descriptor,group,items,shared_items,",
         "tables/match_scores.csv": "rater_id,group,own_group,",
         "tables/removals.csv": "subset,group,would_remove,",
         "tables/survey.csv": "question,group,answer,share,",

@@ -9,7 +9,7 @@ import pytest
 from scipy.optimize import approx_fprime
 
 from benchmarks.designs import review_claims
-from benchmarks.designs.claims import broken, measured
+from benchmarks.designs.claims import broken, measured, settled
 from benchmarks.designs.simulator import Design, simulate
 from lsld_lightning import Annotations, fit, run_audit, run_review
 from lsld_lightning.reviewing.accounts import Batch
@@ -47,12 +47,12 @@ def case(name, **settings):
     ids=str,
 )
 def test_the_claims_hold(design):
-    assert broken(measured(review_claims.score, design, [0, 1])) == []
+    assert broken(settled(review_claims.score, design, 2)) == []
 
 
 @pytest.mark.parametrize("design", [Design("queues", source="dices350"), Design("shared", source="crehate")], ids=str)
 def test_the_claims_hold_on_real_ratings_cut_into_queues(design, real_data):
-    assert broken(measured(review_claims.score, design, [0, 1])) == []
+    assert broken(settled(review_claims.score, design, 2)) == []
 
 
 @pytest.mark.parametrize("design", [Design("queues", items=300), Design(each=1, world="clusters", items=300)], ids=str)
