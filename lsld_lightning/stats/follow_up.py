@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import bdtr
 
 _USUAL = 0.1  # of the items: the fewest ratings that so many have is the first round's number
 _FEWEST_ITEMS = 10
 _HARDLY = 0.2  # times the usual share of a rater's work that is on items with no second look
-_MARKED, _CERTAIN_Z = 0.2, 4.0
+_MARKED, _CERTAIN_Z, _UNLIKELY = 0.2, 4.0, 0.05
 
 
 class FollowUp(NamedTuple):
@@ -20,10 +21,12 @@ class FollowUp(NamedTuple):
     Attributes:
         items: How many got a second look.
         second_tier: Marks the raters who give little but second looks. None does where one pool gives both.
+        evident: Marks those of them with enough work to rule out that they are first raters after all.
     """
 
     items: int
     second_tier: NDArray[np.bool_]
+    evident: NDArray[np.bool_]
 
 
 def follow_up(item: NDArray[np.int64], rater: NDArray[np.int64], answer: NDArray[np.int64]) -> FollowUp | None:
@@ -31,15 +34,16 @@ def follow_up(item: NDArray[np.int64], rater: NDArray[np.int64], answer: NDArray
     one of them is given, or in how often they disagree. The order of the ratings need not be known.
 
     >>> item, rater = np.r_[0:100, 0:20], np.r_[[0] * 100, [1] * 20]
-    >>> follow_up(item, rater, 1 * (item < 20))
-    FollowUp(items=20, second_tier=array([False,  True]))
+    >>> follow_up(item, rater, 1 * (item < 20))[:2]
+    (20, array([False,  True]))
     >>> follow_up(item, rater, item % 2)
     """
     counts = np.bincount(item)
     sizes = np.bincount(counts[counts > 0])
     first_round = (sizes >= _USUAL * sizes.sum()).argmax()
     again = (counts > first_round)[item]
-    second_tier = np.bincount(rater, ~again) < _HARDLY * np.mean(~again) * np.bincount(rater)
+    work, once = np.bincount(rater), np.mean(~again)
+    second_tier = np.bincount(rater, ~again) < _HARDLY * once * work
     first = ~second_tier[rater]
     size = int(answer.max()) + 1
     given = np.bincount(item[first] * size + answer[first], minlength=len(counts) * size).reshape(-1, size)
@@ -52,9 +56,13 @@ def follow_up(item: NDArray[np.int64], rater: NDArray[np.int64], answer: NDArray
     error = np.sqrt(np.vstack([looked, left]).var(0) * (1 / len(looked) + 1 / len(left)))
     if not (np.abs(looked.mean(0) - left.mean(0)) > np.maximum(_MARKED, _CERTAIN_Z * error)).any():
         return None
-    # A few raters with little work may have drawn such items by chance.
-    tiered = 2 * (~first).sum() >= (counts - first_round).clip(0).sum()
-    return FollowUp(len(looked), second_tier & tiered)
+    # Raters with little work may have drawn only such items by chance.
+    chance = bdtr(np.ceil(_HARDLY * once * work).clip(1) - 1, work, once)
+    beyond_chance = work @ (second_tier - chance) > _CERTAIN_Z * np.sqrt(work**2 @ (chance * (1 - chance)))
+    tiered = beyond_chance and 2 * (~first).sum() >= (counts - first_round).clip(0).sum()
+    return FollowUp(
+        int((counts > first_round).sum()), second_tier & tiered, second_tier & tiered & (chance < _UNLIKELY)
+    )
 
 
 def in_tiers(item: NDArray[np.int64], rater: NDArray[np.int64], answer: NDArray[np.int64]) -> bool:

@@ -14,6 +14,7 @@ from benchmarks.designs.simulator import Design, simulate
 from lsld_lightning import Annotations, fit, run_audit, run_review
 from lsld_lightning.reviewing.accounts import Batch
 from lsld_lightning.reviewing.levels import Levels
+from lsld_lightning.stats.follow_up import follow_up
 from tests.support import CASES
 
 NO_TEXT = {"text_prior": {"use": False}}
@@ -90,6 +91,14 @@ def test_a_second_tier_is_not_taken_for_a_group_that_differs(assignment, answers
     assert audit.gaps[["p_value", "gap_low"]].isna().all(axis=None) and audit.groups["p_value"].isna().all()
     model = fit(data, "hierarchical_fast", prior=None, ngrams=False, steps=1, landmarks=100)._trained.model
     assert model.group_effects()["effect"].isna().all()
+
+
+def test_a_crowd_that_gives_both_looks_has_no_second_tier():
+    given = simulate(Design(pool=600), 0).data.labelled
+    first = given.groupby("item")["label"].transform("first")
+    given = given[(first == 1) | ~given["item"].duplicated()].astype(int)
+    found = follow_up(*given.to_numpy().T)
+    assert found.items == given["item"].duplicated().sum() / 2 and not found.second_tier.any()
 
 
 def test_a_random_second_look_is_no_cause_for_a_warning():
