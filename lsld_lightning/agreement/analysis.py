@@ -86,7 +86,7 @@ class Audit:
     @cached_property
     def tiered(self) -> list[str]:
         """The descriptors whose groups differ in giving first looks or second ones. No test can compare those."""
-        if self.data is None or self.follow_up is None or not self.follow_up.second_tier.any():
+        if self.data is None or self.follow_up is None or not self.follow_up.tiered:
             return []
         rater = self.data.answered["rater"].to_numpy()
         second = self.follow_up.second_tier[rater]

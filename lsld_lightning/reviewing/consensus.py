@@ -152,10 +152,10 @@ def _split_between_ends(belief: Belief, counts: Counts, values: Floats) -> NDArr
 
     Two or three ratings can look like that by chance. So unless there are many, the pool must be expected to as well.
     """
-    middle = _middle(values)
-    low, high = ~middle & (values < 0.5), ~middle & (values > 0.5)
     if len(values) < 3:
         return np.zeros(len(counts), bool)
+    middle = _middle(values)
+    low, high = ~middle & (values < 0.5), ~middle & (values > 0.5)
 
     def hollow(shares: Floats) -> NDArray[np.bool_]:
         side = np.minimum(shares @ low, shares @ high)

@@ -58,7 +58,7 @@ class Traits:
 
     @property
     def tiered(self) -> bool:
-        return self.follow_up is not None and bool(self.follow_up.second_tier.any())
+        return self.follow_up is not None and self.follow_up.tiered
 
     @cached_property
     def scale(self) -> Levels | None:

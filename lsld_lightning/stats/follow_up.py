@@ -28,6 +28,10 @@ class FollowUp(NamedTuple):
     second_tier: NDArray[np.bool_]
     evident: NDArray[np.bool_]
 
+    @property
+    def tiered(self) -> bool:
+        return bool(self.second_tier.any())
+
 
 def follow_up(item: NDArray[np.int64], rater: NDArray[np.int64], answer: NDArray[np.int64]) -> FollowUp | None:
     """None unless the first tier's answers are markedly different on the items that got further ratings: in how often
@@ -67,4 +71,4 @@ def follow_up(item: NDArray[np.int64], rater: NDArray[np.int64], answer: NDArray
 
 def in_tiers(item: NDArray[np.int64], rater: NDArray[np.int64], answer: NDArray[np.int64]) -> bool:
     found = follow_up(item, rater, answer)
-    return found is not None and bool(found.second_tier.any())
+    return found is not None and found.tiered

@@ -129,7 +129,7 @@ class Hierarchical(RaterModel[HierarchicalOptions]):
         as_new = inputs.index_fill(2, torch.tensor(0), -1)
         like_new = train[~views.seen[text]] if any(trait.item_terms.unseen for trait in self.traits) else train
         again = follow_up(text, train["rater"].to_numpy(), codes)
-        if again and again.second_tier.any():  # it saw only what the first tier passed on, which is no fair sample
+        if again and again.tiered:  # it saw only what the first tier passed on, which is no fair sample
             like_new = like_new[~again.evident[like_new["rater"]]]
             for table in (trait.group_effects for trait in self.traits if trait.group_effects is not None):
                 table[["effect", "low", "high", "p_value"]] = np.nan
