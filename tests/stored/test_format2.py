@@ -21,7 +21,9 @@ EXPECTED = {
 
 @pytest.mark.parametrize("name", EXPECTED)
 def test_checkpoints_predict_as_they_did(name):
-    found = Predictor.load(STORED.parent / f"{name}.ckpt").predict(["Your map is a sloppy mess."], by="region")
+    texts = pd.DataFrame({"first": "It is fine.", "text": ["Your map is a sloppy mess."]})
+    scores = pd.DataFrame({"item_id": [0], "judge": "filter", "verdict": 1, "score": 0.9}) if "judged" in name else None
+    found = Predictor.load(STORED.parent / f"{name}.ckpt").predict(texts, by="region", scores=scores)
     expected = pd.DataFrame(EXPECTED[name])
     np.testing.assert_allclose(found[list(expected)], expected, atol=1e-3)
 
