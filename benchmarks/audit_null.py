@@ -25,15 +25,14 @@ from lsld_lightning.agreement.error_rates import RATES
 from lsld_lightning.agreement.evidence import evidence_of
 from lsld_lightning.agreement.gaps import gap_table, rates_by_part
 from lsld_lightning.agreement.group_tests import large_enough
-from lsld_lightning.data.annotations import CODE
+from lsld_lightning.data.answer_space import CODE
 from lsld_lightning.data.groups import FEWEST_RATERS
-from lsld_lightning.data.label_space import codes_of
-from lsld_lightning.data.verdicts import Judge, Verdicts
-from lsld_lightning.models.hierarchical.group_effects import Comparisons
+from lsld_lightning.data.judges.verdicts import Judge, Verdicts
+from lsld_lightning.models.core.raters import Schema
 from lsld_lightning.models.hierarchical.rater_terms import RaterTerms
-from lsld_lightning.models.raters import Schema
 from lsld_lightning.reporting.tables import print_table
-from lsld_lightning.stats.crossed_effects import crossed_effects
+from lsld_lightning.stats.crossed_effects import fit_crossed
+from lsld_lightning.stats.group_effects import Comparisons
 
 SHARES = {"A": 0.75, "B": 0.15, "C": 0.08, "D": 0.02}
 PLANTED, PLANTED_POINTS = (0.05, 0.1, 0.2), (0.25, 0.5)
@@ -101,8 +100,8 @@ def group_effects(data: Annotations) -> pd.DataFrame:
     """As `hierarchical` reports them. They don't depend on the texts."""
     ratings = data.labelled
     item, rater = (np.unique(ratings[name], return_inverse=True)[1] for name in ("item", "rater"))
-    codes = codes_of(ratings).to_numpy()
-    intercept, _, raters, _ = fit = crossed_effects(item, rater, codes)
+    codes = ratings["answer"].to_numpy()
+    intercept, _, raters, _, *_ = fit = fit_crossed(item, rater, codes)
     terms = RaterTerms(Schema.fit(data, ratings))
     terms.prepare(intercept, raters, np.bincount(rater))
     return terms.report(Comparisons.of(item, rater, codes, fit))

@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 from transformers import pipeline
 
-from lsld_lightning.data.text_file import TextOptions
-from lsld_lightning.data.verdict_sources import read_texts_of
+from lsld_lightning.data.judges.sources import read_texts_of
+from lsld_lightning.data.readers.text_file import TextOptions
 from lsld_lightning.moderators.huggingface import HuggingFaceModerator
 from lsld_lightning.moderators.runner import PanelRun
 from lsld_lightning.presets import preset

@@ -10,9 +10,10 @@ from lsld_lightning import Annotations, load_dataset
 from lsld_lightning.features.human_values import ValueOptions
 from lsld_lightning.features.value_sources import load_values
 from lsld_lightning.llm.options import DEFAULT_MODEL
-from lsld_lightning.reviewing.analysis import ReviewOptions, review_with
+from lsld_lightning.reviewing.analysis import review_with
+from lsld_lightning.reviewing.options import ReviewOptions, TextPriorOptions
 from lsld_lightning.reviewing.result import Review
-from lsld_lightning.reviewing.text_prior import TextPrior, TextPriorOptions
+from lsld_lightning.reviewing.text_prior import TextPrior
 
 DATASETS = ("dices350", "crehate")
 
@@ -28,7 +29,7 @@ class Reviewed:
         self.priors = {"ratings alone": None}
         for label, n in (("texts", 0), ("texts and values", 2)):
             values = load_values(self.data, ValueOptions(n=n), DEFAULT_MODEL)[1]
-            self.priors[label] = TextPrior.of(self.data, values, TextPriorOptions())
+            self.priors[label] = TextPrior.of(self.data, values, TextPriorOptions()).predict
 
     def shuffled(self, seed: int) -> pd.DataFrame:
         """The ratings, each with its ``turn`` among its item's, in random order."""

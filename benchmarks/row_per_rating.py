@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from lsld_lightning.models.core.raters import EncodedRaters
 from lsld_lightning.models.lsld import LSLD
-from lsld_lightning.models.raters import EncodedRaters
 
 
 def rater_vectors(model: LSLD, raters: EncodedRaters) -> Tensor:

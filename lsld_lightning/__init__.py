@@ -3,8 +3,11 @@
 The names in ``__all__`` are the public Python interface, and keep working from one release to the next.
 """
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
+
+from lsld_lightning.moved import FormerNames
 
 if TYPE_CHECKING:
     from lsld_lightning.api.auditing import AuditResult, run_audit
@@ -14,8 +17,8 @@ if TYPE_CHECKING:
     from lsld_lightning.data.datasets import load_dataset
     from lsld_lightning.errors import InputError
     from lsld_lightning.evaluation.torch_metrics import CRPS, CalibrationSlope, ItemCorrelation
-    from lsld_lightning.models.base import Context, ModelOptions, RaterModel
-    from lsld_lightning.models.batches import Cells
+    from lsld_lightning.models.core.base import Context, ModelOptions, RaterModel
+    from lsld_lightning.models.core.batches import Cells
     from lsld_lightning.prediction.predictor import Predictor
 
 __all__ = [
@@ -40,29 +43,22 @@ __all__ = [
 ]
 
 _HOMES = {
-    "Annotations": "data.annotations",
-    "AuditResult": "api.auditing",
-    "CRPS": "evaluation.torch_metrics",
-    "CalibrationSlope": "evaluation.torch_metrics",
-    "Cells": "models.batches",
-    "Context": "models.base",
-    "CrossValidationResult": "api.training",
-    "InputError": "errors",
-    "ItemCorrelation": "evaluation.torch_metrics",
-    "ModelOptions": "models.base",
-    "Predictor": "prediction.predictor",
-    "RaterModel": "models.base",
-    "ReviewResult": "api.reviewing",
-    "cross_validate": "api.training",
-    "fit": "api.training",
-    "load_dataset": "data.datasets",
-    "run_audit": "api.auditing",
-    "run_review": "api.reviewing",
+    "api.auditing": ("AuditResult", "run_audit"),
+    "api.reviewing": ("ReviewResult", "run_review"),
+    "api.training": ("CrossValidationResult", "cross_validate", "fit"),
+    "data.annotations": ("Annotations",),
+    "data.datasets": ("load_dataset",),
+    "errors": ("InputError",),
+    "evaluation.torch_metrics": ("CRPS", "CalibrationSlope", "ItemCorrelation"),
+    "models.core.base": ("Context", "ModelOptions", "RaterModel"),
+    "models.core.batches": ("Cells",),
+    "prediction.predictor": ("Predictor",),
 }
+sys.meta_path.append(FormerNames())
 
 
 def __getattr__(name: str) -> Any:
     """Import on first use, so that a command pays only for the libraries that it needs."""
-    if name not in _HOMES:
+    if not (homes := [home for home, names in _HOMES.items() if name in names]):
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    return getattr(import_module(f"{__name__}.{homes[0]}"), name)

@@ -6,12 +6,12 @@ from lsld_lightning.agreement.analysis import Audit, AuditOptions
 from lsld_lightning.agreement.evidence import Evidence, evidence_of
 from lsld_lightning.cli import command_folder, run_command
 from lsld_lightning.data.datasets import read_dataset
-from lsld_lightning.data.verdict_sources import DETAILS, VerdictOptions, read_judged, read_posts
+from lsld_lightning.data.judges.sources import DETAILS, VerdictOptions, read_judged, read_posts
 from lsld_lightning.errors import InputError
 from lsld_lightning.options import Config, parse
 from lsld_lightning.progress import Progress
-from lsld_lightning.reporting.audit_findings import findings
-from lsld_lightning.reporting.audit_page import write_audit
+from lsld_lightning.reporting.audit.findings import findings
+from lsld_lightning.reporting.audit.page import write_audit
 
 
 class AuditSettings(VerdictOptions, AuditOptions):

@@ -6,18 +6,16 @@ from lsld_lightning.cli import run_command
 from lsld_lightning.errors import InputError
 from lsld_lightning.files.outputs import claim
 from lsld_lightning.files.storage import write_json
-from lsld_lightning.options import Config, Options, parse
+from lsld_lightning.options import CommandOptions, Config, parse
 from lsld_lightning.tracking.wandb_login import logged_in
 from lsld_lightning.tracking.workspace import build_workspace
 
 
-class DashboardSettings(Options):
+class DashboardSettings(CommandOptions):
     project: str
     entity: str | None
     name: str
     dry_run: bool
-    data_dir: str | None
-    output_dir: str
 
 
 def main(config: Config) -> None:

@@ -8,6 +8,15 @@ class InputError(ValueError):
     """A fault in a file, a setting or the environment. The message names the cause and the remedy."""
 
 
+class Undefined(ValueError):
+    """A statistic that has no value for this input. The message says why."""
+
+
+def check_format(file: object, version: int, newest: int) -> None:
+    if version > newest:
+        raise InputError(f"{file} has format {version}, and this release reads up to {newest}. Upgrade lsld-lightning.")
+
+
 def listing(things: Iterable[object], most: int = 8) -> str:
     """Quote the first few things, and count the rest.
 

@@ -1,20 +1,18 @@
 """Run a panel of machine moderators over a corpus: ``python -m lsld_lightning.moderate texts=FILE panel=NAME``."""
 
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 from pydantic import Field
 
 from lsld_lightning.cli import command_folder, run_command, take_panel_files
-from lsld_lightning.data.text_file import TextOptions
-from lsld_lightning.data.verdict_files import VERDICTS_FILE
-from lsld_lightning.data.verdict_sources import read_texts_of
+from lsld_lightning.data.judges.files import VERDICTS_FILE
+from lsld_lightning.data.judges.sources import read_texts_of
+from lsld_lightning.data.readers.text_file import TextOptions
 from lsld_lightning.errors import InputError
 from lsld_lightning.files.outputs import Output, claim, in_the_way_error
-from lsld_lightning.files.recognition import is_damaged
-from lsld_lightning.files.storage import write_parquet
-from lsld_lightning.moderators.panel import parse_panel, read_panel
+from lsld_lightning.files.storage import is_damaged, write_parquet
+from lsld_lightning.moderators.panel import PanelOptions
 from lsld_lightning.moderators.runner import PanelRun
 from lsld_lightning.options import Config, parse
 from lsld_lightning.reporting.tables import print_table
@@ -22,15 +20,10 @@ from lsld_lightning.reporting.tables import print_table
 _TEXTS = "texts.parquet"
 
 
-class ModerateSettings(TextOptions):
-    panel: dict[str, Any] | None = None
-    panel_file: str | None
+class ModerateSettings(TextOptions, PanelOptions):
     shard: int = Field(ge=0)
     shards: int = Field(ge=1)
     chunk_size: int = Field(ge=1)
-    device: str
-    data_dir: str | None
-    output_dir: str
 
 
 def main(config: Config) -> None:
@@ -41,9 +34,8 @@ def main(config: Config) -> None:
     settings = parse(
         ModerateSettings, config | ({"texts": _TEXTS, "item": "item_id", "text": ["text"]} if dataset else {})
     )
-    if not (settings.panel or settings.panel_file):
+    if not (panel := settings.moderators()):
         raise InputError("panel is required: pass panel=NAME for a built-in one, or panel=FILE.yaml for your own.")
-    panel = read_panel(settings.panel_file) if settings.panel_file else parse_panel(settings.panel)
     shard = settings.shard if settings.shards > 1 else None
     with claim(folder, "moderate", [VERDICTS_FILE], inputs=[config["texts"]], shard=shard) as output:
         if dataset:

@@ -1,11 +1,13 @@
 """Typed, checked settings from plain mappings."""
 
 from collections.abc import Iterator, Mapping
-from typing import Annotated, Any, TypeVar
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Self, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 
 from lsld_lightning.errors import InputError, suggestion
+from lsld_lightning.presets import defaults_at
 
 Config = dict[str, Any]
 """Settings as plain, nested dicts."""
@@ -25,6 +27,26 @@ class Options(BaseModel):
     """An immutable group of settings that refuses unknown keys."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False)
+    defaults_in: ClassVar[str] = ""
+    """The file in conf/ that alone states the defaults, as in "model/lsld", or "review:text_prior" for a part."""
+
+    @classmethod
+    def usual(cls) -> Self:
+        return cls.model_validate({})
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_defaults(cls, given: Any) -> Any:
+        if not (cls.defaults_in and isinstance(given, Mapping)):
+            return given
+        return {key: value for key, value in defaults_at(cls.defaults_in).items() if key in cls.model_fields} | {
+            **given
+        }
+
+
+class CommandOptions(Options):
+    data_dir: str | None
+    output_dir: str
 
 
 T = TypeVar("T", bound=Options)
@@ -53,6 +75,15 @@ def parse(kind: type[T], given: Mapping[str, Any], group: str = "") -> T:
     depth = len(path) - bool(group)
     reasons = dict.fromkeys(one["msg"] for one in faults if one["loc"][:depth] == fault["loc"][:depth])
     raise InputError(f"{key}={fault['input']!r} is not valid. {', or: '.join(reasons)}.")
+
+
+def as_settings(value: Any) -> Any:
+    """A Python caller's arguments as a config has them: lists for any sequence, and strings for paths."""
+    if isinstance(value, Mapping):
+        return {key: as_settings(one) for key, one in value.items()}
+    if isinstance(value, list | tuple | range):
+        return [as_settings(one) for one in value]
+    return str(value) if isinstance(value, Path) else value
 
 
 def flatten(config: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -11,13 +11,13 @@ import pandas as pd
 from pydantic import Field
 
 from lsld_lightning.cli import command_folder, quick_imports, run_command
-from lsld_lightning.data.judge_scores import JudgeScores
-from lsld_lightning.data.text_file import TextFile, TextOptions
-from lsld_lightning.data.text_stream import STDIN, line_batches
+from lsld_lightning.data.judges.scores import JudgeScores
+from lsld_lightning.data.readers.text_file import TextFile, TextOptions
+from lsld_lightning.data.readers.text_stream import STDIN, line_batches
 from lsld_lightning.files.outputs import claim
 from lsld_lightning.files.storage import guard_formulas, writing
 from lsld_lightning.jobs.model_settings import ModelSettings
-from lsld_lightning.options import Config, Names, parse
+from lsld_lightning.options import CommandOptions, Config, Names, parse
 from lsld_lightning.progress import Progress
 from lsld_lightning.reporting.tables import print_table
 
@@ -25,15 +25,13 @@ if TYPE_CHECKING:
     from lsld_lightning.prediction.query import Query
 
 
-class PredictSettings(TextOptions, ModelSettings):
+class PredictSettings(TextOptions, ModelSettings, CommandOptions):
     by: Names
     population: str | None
     ratings: str | None = None
     scores: Names = ()
     seats: int | None = Field(default=None, ge=1)
     batch_size: int = Field(ge=1)
-    data_dir: str | None
-    output_dir: str
 
 
 def main(config: Config) -> None:

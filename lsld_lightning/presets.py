@@ -1,5 +1,6 @@
 """The config files that come with the package, read without Hydra."""
 
+from functools import cache
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any, cast
@@ -44,11 +45,9 @@ def installed_models() -> dict[str, dict[str, Any]]:
     return {point.name: {"_target_": point.value.replace(":", "."), "name": point.name} for point in points}
 
 
-def overridden(defaults: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
-    """A dict that is given for a group of settings changes only its own keys."""
-    groups = {
-        key: defaults[key] | value
-        for key, value in given.items()
-        if isinstance(value, dict) and isinstance(defaults.get(key), dict)
-    }
-    return defaults | given | groups
+@cache
+def defaults_at(place: str) -> dict[str, Any]:
+    """See ``Options.defaults_in``. Callers share the result, and must not alter it."""
+    file, _, part = place.partition(":")
+    found = preset(*file.split("/")) if "/" in file else command_defaults(file)
+    return found[part] if part else found

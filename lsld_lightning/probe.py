@@ -1,29 +1,23 @@
 """Put behavioural tests to a model or a panel: ``python -m lsld_lightning.probe checkpoint=FILE``."""
 
 from pathlib import Path
-from typing import Any
 
 from lsld_lightning.cli import command_folder, run_command, take_panel_files
 from lsld_lightning.errors import InputError
 from lsld_lightning.files.outputs import claim
 from lsld_lightning.files.storage import write_csv
 from lsld_lightning.moderators.base import Moderator
-from lsld_lightning.moderators.panel import parse_panel, read_panel
+from lsld_lightning.moderators.panel import PanelOptions
 from lsld_lightning.moderators.probing import judged, probe_table, read_cases
 from lsld_lightning.moderators.simple import CheckpointModerator
-from lsld_lightning.options import Config, Names, Options, parse
+from lsld_lightning.options import Config, Names, parse
 
 
-class ProbeSettings(Options):
+class ProbeSettings(PanelOptions):
     checkpoint: str | None
     models: Names
-    panel: dict[str, Any] | None = None
-    panel_file: str | None
     cases: str | None
     encoding: str
-    device: str
-    data_dir: str | None
-    output_dir: str
 
 
 def main(config: Config) -> None:
@@ -45,13 +39,7 @@ def main(config: Config) -> None:
 
 
 def _panel(settings: ProbeSettings) -> list[Moderator]:
-    panel = (
-        read_panel(settings.panel_file)
-        if settings.panel_file
-        else parse_panel(settings.panel)
-        if settings.panel
-        else []
-    )
+    panel = settings.moderators()
     if settings.checkpoint:
         path = Path(settings.checkpoint).expanduser().resolve()
         name = path.parent.name if path.name == "model.ckpt" else path.stem

@@ -3,19 +3,17 @@
 from pathlib import Path
 
 from lsld_lightning.cli import run_command
-from lsld_lightning.options import Config, Names, Options, parse
+from lsld_lightning.options import CommandOptions, Config, Names, parse
 
 
-class ReportSettings(Options):
+class ReportSettings(CommandOptions):
     runs: str
     external: Names
     encoding: str
-    data_dir: str | None
-    output_dir: str
 
 
 def main(config: Config) -> None:
-    from lsld_lightning.reporting.runs_page import write_report
+    from lsld_lightning.reporting.runs.page import write_report
 
     settings = parse(ReportSettings, config)
     runs, output = (Path(folder).expanduser() for folder in (settings.runs, settings.output_dir))

@@ -10,20 +10,18 @@ from omegaconf import OmegaConf
 
 from lsld_lightning.cli import run_command
 from lsld_lightning.data.datasets import locate_files
-from lsld_lightning.data.spec import TableSpec
+from lsld_lightning.data.readers.spec import TableSpec
 from lsld_lightning.errors import InputError, listing
-from lsld_lightning.options import Config, Names, Options, parse
+from lsld_lightning.options import CommandOptions, Config, Names, parse
 from lsld_lightning.presets import EXPERIMENTS, preset
 from lsld_lightning.stopping import Stopped
 
 
-class ReproduceSettings(Options):
+class ReproduceSettings(CommandOptions):
     hardware: Literal["cpu", "gpu"]
     experiments: Names
     datasets: Names
     overrides: Names
-    data_dir: str | None
-    output_dir: str
     dry_run: bool
 
 
@@ -42,7 +40,7 @@ def main(config: Config) -> None:
     if not sweeps:
         raise InputError("No experiment can run, as no data set is at hand. Follow the lines above.")
     if not settings.dry_run:
-        from lsld_lightning.reporting.runs_page import write_report
+        from lsld_lightning.reporting.runs.page import write_report
 
         folder = Path(settings.output_dir).expanduser()
         print(f"Report: {write_report(folder, folder, notes=left_out)}")

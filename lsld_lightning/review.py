@@ -4,17 +4,16 @@ from typing import Any
 
 from lsld_lightning.cli import command_folder, run_command
 from lsld_lightning.data.datasets import read_dataset
-from lsld_lightning.options import Config, parse
+from lsld_lightning.options import CommandOptions, Config, parse
 from lsld_lightning.progress import Progress
-from lsld_lightning.reporting.review_findings import findings
-from lsld_lightning.reporting.review_page import review_folder
-from lsld_lightning.reviewing.analysis import ReviewOptions, review
+from lsld_lightning.reporting.review.findings import findings
+from lsld_lightning.reporting.review.page import review_folder
+from lsld_lightning.reviewing.analysis import review
+from lsld_lightning.reviewing.options import ReviewOptions
 
 
-class ReviewSettings(ReviewOptions):
+class ReviewSettings(ReviewOptions, CommandOptions):
     dataset: dict[str, Any]
-    data_dir: str | None
-    output_dir: str
 
 
 def main(config: Config) -> None:

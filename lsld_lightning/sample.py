@@ -2,7 +2,7 @@
 
 from lsld_lightning.agreement.sampling import BATCH, draw_batches
 from lsld_lightning.cli import command_folder, run_command
-from lsld_lightning.data.verdict_sources import VerdictOptions, read_judged
+from lsld_lightning.data.judges.sources import VerdictOptions, read_judged
 from lsld_lightning.errors import InputError
 from lsld_lightning.files.outputs import claim
 from lsld_lightning.files.storage import write_csv

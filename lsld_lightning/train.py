@@ -7,7 +7,7 @@ from lsld_lightning.options import Config
 def main(config: Config) -> None:
     with quick_imports():
         from lsld_lightning.jobs.train_job import run_job
-        from lsld_lightning.reporting.results import print_results
+        from lsld_lightning.reporting.runs.terminal import print_results
 
     folder = run_job(config, is_multirun(), cores_a_job())
     if folder is None:
@@ -21,7 +21,7 @@ def main(config: Config) -> None:
             f"Run: {folder.path}\nFor one page on the sweep: python -m lsld_lightning.report runs={folder.path.parent}"
         )
     else:
-        from lsld_lightning.reporting.runs_page import write_report
+        from lsld_lightning.reporting.runs.page import write_report
 
         print(f"Report: {write_report(folder.path, folder.path)}")
 

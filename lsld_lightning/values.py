@@ -14,16 +14,14 @@ from lsld_lightning.features.value_prompts import text_kind
 from lsld_lightning.files.outputs import claim
 from lsld_lightning.files.storage import write_csv
 from lsld_lightning.llm.options import LLMOptions
-from lsld_lightning.options import Config, Options, parse
+from lsld_lightning.options import CommandOptions, Config, parse
 from lsld_lightning.reporting.tables import print_table
 
 
-class ValuesSettings(Options):
+class ValuesSettings(CommandOptions):
     dataset: dict[str, Any]
     human_values: ValueOptions
     llm: LLMOptions
-    data_dir: str | None
-    output_dir: str
     dry_run: bool
 
 

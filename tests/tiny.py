@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from lsld_lightning import load_dataset
-from lsld_lightning.features.prior import Prior
+from lsld_lightning.features.pretrained_adapter import PretrainedAdapter
 from lsld_lightning.training.adapter_tuning import AdaptedEncoder, AdapterOptions
 
 WIDTH = 64
@@ -63,5 +63,5 @@ def tiny_prior(folder, backbone):
         for name, weight in model.named_parameters():
             if "lora_B" in name:
                 weight.data.normal_(0, 0.05)
-    Prior(model.adapter(), np.array([0])).save(folder, {})
+    PretrainedAdapter(model.adapter(), np.array([0])).save(folder, {})
     return str(folder)

@@ -16,7 +16,7 @@ from benchmarks.designs.real import study_of
 from benchmarks.designs.simulator import Design, Study
 from lsld_lightning.agreement.analysis import Audit
 from lsld_lightning.agreement.evidence import evidence_of
-from lsld_lightning.data.verdicts import Judge, Verdicts
+from lsld_lightning.data.judges.verdicts import Judge, Verdicts
 from lsld_lightning.reporting.tables import print_table
 
 _UNEVEN = [

@@ -11,12 +11,11 @@ import pandas as pd
 from scipy.stats import binom
 
 from benchmarks.designs.simulator import Study
-from lsld_lightning.data.label_space import codes_of
 from lsld_lightning.evaluation.metrics import answer_log_losses
 from lsld_lightning.features.human_values import NO_VALUES
 from lsld_lightning.features.item_features import ItemFeatures
-from lsld_lightning.models.forecast import Forecast
-from lsld_lightning.models.registry import model_settings
+from lsld_lightning.models.core.forecast import Forecast
+from lsld_lightning.models.core.registry import model_settings
 from lsld_lightning.training.fitting import Fitter, Recipe
 
 RATES = ("predicted over true rate", "the same, group A", "the same, group B", "the same, rarest answer")
@@ -116,7 +115,7 @@ def _event(space, answer: int) -> str:
 
 
 def _losses(forecast: Forecast, train: pd.DataFrame, test: pd.DataFrame) -> tuple[float, float]:
-    item, codes, size = test["item"].to_numpy(), codes_of(test).to_numpy(), forecast.model.space.size
-    base = np.tile(np.bincount(codes_of(train), minlength=size) / len(train), (len(test), 1))
+    item, codes, size = test["item"].to_numpy(), test["answer"].to_numpy(), forecast.model.space.size
+    base = np.tile(np.bincount(train["answer"], minlength=size) / len(train), (len(test), 1))
     answers = forecast.opinions(item, test["rater"].to_numpy()).answers
     return float(answer_log_losses(answers, codes).mean()), float(answer_log_losses(base, codes).mean())

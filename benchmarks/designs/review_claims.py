@@ -5,7 +5,6 @@ import pandas as pd
 
 from benchmarks.designs.simulator import Study
 from lsld_lightning import run_review
-from lsld_lightning.data.label_space import codes_of
 
 _SEATS = 50
 _RARE = 0.15  # of a rater's own items: a constant rater in a harmless queue gives the answers that anyone would
@@ -17,7 +16,7 @@ def score(study: Study, texts: bool = False) -> dict[str, float | tuple[float, f
     found = run_review(study.data, budget=0, seats=seats, text_prior={"use": texts})
     table, given, space = found.consensus, study.data.labelled, study.data.space
     named = pd.Index(space.names).get_indexer(table["majority"].astype(str))
-    counts = pd.crosstab(given["item"], codes_of(given)).reindex(columns=range(space.size), fill_value=0).to_numpy()
+    counts = pd.crosstab(given["item"], given["answer"]).reindex(columns=range(space.size), fill_value=0).to_numpy()
     true, voted = _winners(study.truth, space.ordered), _winners(counts, space.ordered)
     decided = true.max(1) == 1
     right, clear = true[np.arange(len(true)), named][decided], (table["status"] == "clear")[decided]

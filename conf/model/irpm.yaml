@@ -1,4 +1,4 @@
-_target_: lsld_lightning.models.irpm.IRPM
+_target_: lsld_lightning.models.baselines.irpm.IRPM
 name: irpm
 backbone: FacebookAI/roberta-base
 text_tokens: 224

@@ -1,4 +1,4 @@
-_target_: lsld_lightning.models.multi_task.MultiTask
+_target_: lsld_lightning.models.baselines.multi_task.MultiTask
 name: multi_task
 hidden: 16
 bias_spread: 1.0  # the prior standard deviation of a rater's own bias

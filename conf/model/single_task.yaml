@@ -1,4 +1,4 @@
-_target_: lsld_lightning.models.single_task.SingleTask
+_target_: lsld_lightning.models.baselines.single_task.SingleTask
 name: single_task
 learning_rate: 0.03
 steps: 200

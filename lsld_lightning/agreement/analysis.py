@@ -11,13 +11,15 @@ from lsld_lightning.agreement import error_rates, gaps, grasp, judges, operating
 from lsld_lightning.agreement.evidence import Evidence
 from lsld_lightning.agreement.group_tests import corrected, stand_out, was_tested
 from lsld_lightning.agreement.overlap import OVERLAP_COLUMNS, overlap_table
-from lsld_lightning.data.annotations import REMOVAL, Annotations
-from lsld_lightning.data.label_space import LabelSpace
-from lsld_lightning.data.verdicts import MACHINES, Judge, Period
+from lsld_lightning.data.annotations import Annotations
+from lsld_lightning.data.answer_space import answer_space
+from lsld_lightning.data.judges.verdicts import MACHINES, Judge, Period
+from lsld_lightning.data.tables import REMOVAL
 from lsld_lightning.errors import InputError
 from lsld_lightning.options import Names, Options
 from lsld_lightning.stats.follow_up import FollowUp, follow_up
 
+_OfAJudge = Callable[[Annotations, Mapping[str, pd.Series], Judge], pd.DataFrame]
 _ANOTHER_MIX = 0.1  # between the tiers, in a group's share of the ratings
 
 MAIN_TABLES = ("gaps", "reliability", "agreement", "groups")
@@ -25,13 +27,15 @@ MAIN_TABLES = ("gaps", "reliability", "agreement", "groups")
 
 
 class AuditOptions(Options):
-    """conf/audit.yaml explains each key."""
-
+    defaults_in = "audit"
     by: Names
     permutations: int = Field(ge=0)
-    max_miss: float = Field(default=0.2, ge=0, le=1)
+    max_miss: float = Field(ge=0, le=1)
     period: Period
     seed: int = Field(ge=0)
+
+
+_USUAL = AuditOptions.usual()
 
 
 @dataclass
@@ -39,14 +43,14 @@ class Audit:
     """A table is empty where the evidence has nothing for it."""
 
     evidence: Evidence
-    period: Period = "auto"
-    permutations: int = 1000
-    seed: int = 0
-    max_miss: float = 0.2
+    period: Period = _USUAL.period
+    permutations: int = _USUAL.permutations
+    seed: int = _USUAL.seed
+    max_miss: float = _USUAL.max_miss
 
     def __post_init__(self) -> None:
         self.verdicts, self.data = self.evidence.verdicts.with_panel(), self.evidence.data
-        self.space = self.data.space if self.data else LabelSpace()
+        self.space = self.data.space if self.data else answer_space()
         self.machines, self.subsets = self.verdicts.of_kind("machine"), judges.subsets(self.verdicts)
         self.groups: dict[str, list[Judge]] = {}
         """The groups under each descriptor. The first is the one that trends and examples are shown for."""
@@ -151,7 +155,7 @@ class Audit:
     @cached_property
     def confusions(self) -> pd.DataFrame:
         """``pairs`` on the binary question alone."""
-        if self.space.plain:
+        if all(judge.answer is None for judge in self.verdicts.judges):
             return self.pairs
         return judges.pair_table([replace(judge, answer=None) for judge in self.verdicts.judges], self.subsets)
 
@@ -197,12 +201,12 @@ class Audit:
 
     @cached_property
     def matches(self) -> pd.DataFrame:
-        return self._by_descriptor(raters.match_scores, needs_ids=True) if self.space.has_label else pd.DataFrame()
+        return self._by_descriptor(raters.match_scores, needs_ids=True)
 
     @cached_property
     def mean_matches(self) -> pd.DataFrame:
         """For the main descriptor's groups."""
-        if self.data is None or self.data.anonymous or self.main_descriptor is None or not self.space.has_label:
+        if self.data is None or self.data.anonymous or self.main_descriptor is None or self.matches.empty:
             return pd.DataFrame()
         return raters.mean_matches(self.data, self.evidence.groups[self.main_descriptor])
 
@@ -223,10 +227,8 @@ class Audit:
     @cached_property
     def disagreements(self) -> pd.DataFrame:
         """Where there are ratings, ``worst_items`` says more."""
-        machine, humans = (
-            self.verdicts.of_kind("panel") or self.machines,
-            self.main_groups or self.verdicts.of_kind("everyone"),
-        )
+        machine = self.verdicts.of_kind("panel") or self.machines
+        humans = self.main_groups or self.verdicts.of_kind("everyone")
         if self.data or not (machine and humans):
             return pd.DataFrame()
         return texts.sharpest_disagreements(self.verdicts, machine[0], humans)
@@ -291,12 +293,7 @@ class Audit:
     def _periods(self) -> judges.Parts:
         return self.verdicts.parts("date", self.period)
 
-    def _by_judge(
-        self,
-        table: Callable[[Annotations, Mapping[str, pd.Series], Judge], pd.DataFrame],
-        some: list[Judge],
-        columns: list[str] | None = None,
-    ) -> pd.DataFrame:
+    def _by_judge(self, table: _OfAJudge, some: list[Judge], columns: list[str] | None = None) -> pd.DataFrame:
         found = _stacked(table(self.data, self.evidence.groups, judge) for judge in some if self.data)
         return found if len(found) else pd.DataFrame(columns=columns)
 

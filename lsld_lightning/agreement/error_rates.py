@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 
 from lsld_lightning.agreement.group_tests import LEVEL, compare_groups
-from lsld_lightning.agreement.kappa import Floats
 from lsld_lightning.agreement.two_way import Statistics, rated_by_both, share
+from lsld_lightning.arrays import Floats
 from lsld_lightning.data.annotations import Annotations
 from lsld_lightning.data.groups import EVERYONE, FEWEST_RATERS, in_order
-from lsld_lightning.data.verdicts import MISSING, Judge
+from lsld_lightning.data.judges.verdicts import MISSING, Judge
 
 RATES = {"miss": 1, "false_alarm": 0}
 """Each kind of error, and the label of the ratings that it is a share of."""

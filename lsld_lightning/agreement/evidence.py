@@ -5,14 +5,16 @@ majority and its guesses about other groups.
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from lsld_lightning import limits
-from lsld_lightning.data.annotations import CODE, GUESS, Annotations
+from lsld_lightning.data.annotations import Annotations
 from lsld_lightning.data.groups import JOINED, fewer_groups, in_order, intersection, parts_of
-from lsld_lightning.data.verdicts import EVERYONE, Judge, Kind, Verdicts, items_of
+from lsld_lightning.data.judges.verdicts import ALL_RATERS, Judge, Kind, Verdicts, items_of
+from lsld_lightning.data.tables import GUESS
 from lsld_lightning.errors import InputError, listing, suggestion
 from lsld_lightning.files.parsing import category_key
 
@@ -61,7 +63,7 @@ def verdicts_of(data: Annotations, groups: dict[str, pd.Series]) -> Verdicts:
         return Judge.of_people(name, kind, data, item[voting], code[voting].astype(int), **more)
 
     values = {descriptor: in_order(named) for descriptor, named in groups.items()}
-    uses = Counter([EVERYONE, *(value for some in values.values() for value in some)])
+    uses = Counter([ALL_RATERS, *(value for some in values.values() for value in some)])
     if uses.total() > limits.JUDGES:
         largest = max(values, key=lambda name: len(values[name]))
         others = [name for name in values if name != largest]
@@ -71,21 +73,16 @@ def verdicts_of(data: Annotations, groups: dict[str, pd.Series]) -> Verdicts:
             f"{largest!r} has {len(values[largest]):,} of them. {fewer_groups(groups[largest], data.continuous)}, or "
             f"leave it out with {leave_out}."
         )
-    targets, own_answer = _guessed_groups(data), "label" if data.space.plain else CODE
-    judges = [majority(EVERYONE, "everyone", own_answer, np.ones(len(data.raters), bool))]
+    targets, own_answer = _guessed_groups(data), data.space.column
+    judges = [majority(ALL_RATERS, "everyone", own_answer, np.ones(len(data.raters), bool))]
     for descriptor, named in groups.items():
         names = {value: value if uses[value] == 1 else f"{descriptor}: {value}" for value in values[descriptor]}
         members = {value: (named == value).to_numpy() for value in names}
         judges += [majority(names[own], "group", own_answer, members[own], descriptor=descriptor) for own in names]
         for column, other in targets.get(descriptor, {}).items():
             target = names.get(other, other)
-            judges += [
-                majority(
-                    f"{names[own]} for {target}", "guess", column, members[own], descriptor=descriptor, target=target
-                )
-                for own in names
-                if own != other
-            ]
+            guess = partial(majority, kind="guess", column=column, descriptor=descriptor, target=target)
+            judges += [guess(f"{names[own]} for {target}", members=members[own]) for own in names if own != other]
     unused = [f"guesses about groups are not shown, as by= lacks {name}" for name in targets if name not in groups]
     return Verdicts(items_of(data), judges, unused)
 

@@ -12,12 +12,12 @@ from scipy import sparse
 
 from lsld_lightning.agreement.group_tests import compare_groups, corrected, estimates, with_tests
 from lsld_lightning.agreement.judges import Parts
-from lsld_lightning.agreement.kappa import Floats
 from lsld_lightning.agreement.shuffles import Dealt, numbered
 from lsld_lightning.agreement.two_way import Statistics, share
+from lsld_lightning.arrays import Floats
 from lsld_lightning.data.annotations import Annotations
+from lsld_lightning.data.answer_space import AnswerSpace
 from lsld_lightning.data.groups import in_order
-from lsld_lightning.data.label_space import LabelSpace
 
 GAP_COLUMNS = ["descriptor", "group", "raters", "ratings", "rate", "gap", "gap_low", "gap_high", "p_value"]
 
@@ -31,7 +31,7 @@ def gap_table(
     raters' on that item, so an item that nobody else rated has no part in it.
     """
     space, answers = data.space, data.answered[data.answered["answer"] < data.space.size]
-    codes, measures, tables = answers["answer"], _measures(space), []
+    codes, measures, tables = answers["answer"], space.contrasts, []
     if "" in measures:
         found = [compare_groups(_gap(measures[""]), answers, groups, data.anonymous, permutations, seed)]
     else:  # for the share of one class, all others are one answer, and the classes share their shuffles
@@ -50,18 +50,9 @@ def gap_table(
     return corrected(pd.concat(tables).sort_index(kind="stable").reset_index(drop=True))[0]
 
 
-def gap_columns(space: LabelSpace) -> list[str]:
+def gap_columns(space: AnswerSpace) -> list[str]:
     """Those of gaps.csv."""
-    return [*GAP_COLUMNS, *["mean_answer"] * space.ordinal, *["answer"] * ("" not in _measures(space))]
-
-
-def _measures(space: LabelSpace) -> dict[str, Floats]:
-    """What each answer counts as in a mean, under the name of the answer whose share that mean is, if it is one."""
-    if space.ordinal:
-        return {"": space.values}
-    if space.size == 2 and space.has_label:
-        return {"": np.array(space.labels, float)}
-    return {name: np.eye(space.size)[code] for code, name in enumerate(space.names) if code or space.size > 2}
+    return [*GAP_COLUMNS, *space.means, *["answer"] * ("" not in space.contrasts)]
 
 
 def rates_by_part(data: Annotations, groups: pd.Series, parts: Parts) -> pd.DataFrame:

@@ -5,15 +5,15 @@ group's items can't be set against XRR over those that it shares. The GAI theref
 the same weights. Where everyone rates everything, that is GRASP's own ratio.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
-from lsld_lightning.agreement.alpha import Alpha, comparable_answers, middle_ranks
+from lsld_lightning.agreement.alpha import Alpha, Apart, comparable_answers
 from lsld_lightning.agreement.group_tests import compare_groups, corrected, estimates
-from lsld_lightning.agreement.kappa import Floats
 from lsld_lightning.agreement.two_way import Statistics
+from lsld_lightning.arrays import Floats
 from lsld_lightning.data.annotations import Annotations
 
 GROUP_COLUMNS = ["descriptor", "group", "raters", "alpha", "xrr", "gai", "p_value"]
@@ -22,7 +22,6 @@ SHARED_COLUMNS = ["shared_items", "shared_alpha", "shared_xrr"]
 
 _DETAILS = ["others", "ratings", "items"]
 _DETAILS += [f"{name}_{end}" for name in ("alpha", "xrr", "gai") for end in ("low", "high")] + ["p_uncorrected"]
-_Apart = Callable[[Floats, Floats], Floats]
 
 
 def group_table(
@@ -30,25 +29,14 @@ def group_table(
 ) -> pd.DataFrame:
     """``GROUP_COLUMNS``, and then those of ``compare_groups``. The p-value is for the GAI's being 1."""
     answers, alpha = comparable_answers(data)
-    apart = _distance(alpha, np.bincount(answers["answer"], minlength=alpha.answers) / len(answers))
+    apart = alpha.apart(np.bincount(answers["answer"], minlength=alpha.answers) / len(answers))
     levels = estimates(_levels(alpha, apart), answers, groups, data.anonymous).filter(regex="^(alpha|xrr)")
     (table,) = corrected(compare_groups(_shared(alpha, apart), answers, groups, data.anonymous, permutations, seed))
     table, first = table.join(levels).assign(**_ratio(table)), [*GROUP_COLUMNS, *_DETAILS]
     return table[[*first, *table.columns.difference(first, sort=False)]]
 
 
-def _distance(alpha: Alpha, shares: Floats) -> _Apart:
-    """The summed distance between two sets of answers, from their counts. On a scale, the distances between points
-    come from everyone's ``shares`` of them.
-    """
-    if not alpha.ordinal:
-        return lambda ours, theirs: ours.sum(0) * theirs.sum(0) - np.einsum("a...,a...->...", ours, theirs)
-    ranks = middle_ranks(shares)
-    distance = (ranks[:, None] - ranks) ** 2
-    return lambda ours, theirs: (ours * np.tensordot(distance.astype(theirs.dtype), theirs, 1)).sum(0)
-
-
-def _levels(alpha: Alpha, apart: _Apart) -> Statistics:
+def _levels(alpha: Alpha, apart: Apart) -> Statistics:
     """As published: alpha over all of the group's items, and XRR with each shared item counted once."""
 
     def terms(inside: Floats, outside: Floats) -> Floats:
@@ -64,7 +52,7 @@ def _levels(alpha: Alpha, apart: _Apart) -> Statistics:
     return Statistics({"alpha": (-1.0, 1.0), "xrr": (-np.inf, 1.0)}, terms, from_sums, answers=alpha.answers)
 
 
-def _shared(alpha: Alpha, apart: _Apart) -> Statistics:
+def _shared(alpha: Alpha, apart: Apart) -> Statistics:
     """On the items with two ratings from the group and one from the others. In both parts, an item weighs as much as
     the group has ratings of it, as in Krippendorff's alpha.
 

@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
-from scipy.stats import false_discovery_control
 
 from lsld_lightning.agreement import shuffles
 from lsld_lightning.agreement.two_way import Statistics, jackknife
 from lsld_lightning.data.groups import FEWEST_RATERS, in_order
+from lsld_lightning.stats.intervals import benjamini_hochberg
 
 LEVEL = 0.05
 FEWEST_ITEMS = 10
@@ -99,9 +99,7 @@ def with_tests(
 
 def corrected(*tables: pd.DataFrame) -> Sequence[pd.DataFrame]:
     """The tables with a ``p_value``: their ``p_uncorrected`` under one Benjamini-Hochberg correction."""
-    p_values = np.concatenate([table["p_uncorrected"].to_numpy(float) for table in tables])
-    if (tested := np.isfinite(p_values)).any():
-        p_values[tested] = false_discovery_control(p_values[tested])
+    p_values = benjamini_hochberg(np.concatenate([table["p_uncorrected"].to_numpy(float) for table in tables]))
     parts = np.split(p_values, np.cumsum([len(table) for table in tables]))
     return [table.assign(p_value=part) for table, part in zip(tables, parts, strict=False)]
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from lsld_lightning.agreement.kappa import cohen_kappa, confusion, fleiss_kappa, share_of, weighted_kappa
-from lsld_lightning.data.verdicts import MISSING, Judge, Verdicts, tally
+from lsld_lightning.data.judges.verdicts import MISSING, Judge, Verdicts, tally
 from lsld_lightning.errors import InputError
 
 ALL = "all"
@@ -47,7 +47,7 @@ def pair_table(judges: Sequence[Judge], parts: Parts) -> pd.DataFrame:
                 if a.answer is None or b.answer is None:
                     kappa, agreement = cohen_kappa(counts), neither + both
                 else:
-                    kappa, agreement = weighted_kappa(a.answer[some], b.answer[some], a.ordinal)
+                    kappa, agreement = weighted_kappa(a.answer[some], b.answer[some], a.space)
                 rates = agreement, only_a + both, only_b + both
                 rows.append((subset, a.name, b.name, kappa.n, *kappa[:3], *rates, a.votes, b.votes, *counts))
     return pd.DataFrame(rows, columns=[*AGREEMENT_COLUMNS, "flag_rate_a", "flag_rate_b", "votes_a", "votes_b", *CELLS])

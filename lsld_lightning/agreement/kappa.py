@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import ndtri
 
-from lsld_lightning.data.verdicts import tally
+from lsld_lightning.arrays import Floats
+from lsld_lightning.data.answer_space import AnswerSpace
+from lsld_lightning.data.judges.verdicts import tally
+from lsld_lightning.stats.intervals import percentile_interval, wilson_interval
 
 RESAMPLES = 2000
-Floats = NDArray[np.float64]
 
 
 class Estimate(NamedTuple):
@@ -50,12 +51,13 @@ def cohen_kappa(counts: NDArray[np.int64]) -> Estimate:
     return _bootstrap(kappa, counts)
 
 
-def weighted_kappa(a: NDArray[np.float32], b: NDArray[np.float32], ordinal: bool) -> tuple[Estimate, float]:
+def weighted_kappa(a: NDArray[np.float32], b: NDArray[np.float32], space: AnswerSpace) -> tuple[Estimate, float]:
     """Cohen's (1968) kappa of two judges' answers, where both gave one, and the share of them that are equal.
 
     On a scale, a disagreement weighs the square of its number of steps. Between classes, all weigh the same.
 
-    >>> weighted_kappa(np.float32([0, 1, 2, 2]), np.float32([0, 1, 2, 1]), ordinal=True)[0].value
+    >>> from lsld_lightning.data.answer_space import Scale
+    >>> weighted_kappa(np.float32([0, 1, 2, 2]), np.float32([0, 1, 2, 1]), Scale())[0].value
     0.8
     """
     both = ~np.isnan(a + b)
@@ -65,8 +67,7 @@ def weighted_kappa(a: NDArray[np.float32], b: NDArray[np.float32], ordinal: bool
     if not both.any() or min(np.ptp(codes, axis=1)) == 0:
         return Estimate(np.nan, np.nan, np.nan, int(both.sum())), agreement
     first, second = np.divmod(cells, len(points))
-    steps, member = points[:, None] - points, np.eye(len(points))
-    weights = steps**2 if ordinal else steps != 0
+    weights, member = space.disagreement(points[:, None] - points), np.eye(len(points))
 
     def kappa(table: Floats) -> Floats:
         chance = ((table @ member[first]) @ weights * (table @ member[second])).sum(1) / table.sum(1)
@@ -91,28 +92,11 @@ def fleiss_kappa(verdicts: Sequence[NDArray[np.int8]]) -> Estimate:
 
 
 def proportion(share: float, n: float) -> Estimate:
-    """With Wilson's interval.
-
-    >>> [round(float(bound), 3) for bound in proportion(0.5, 20)[1:3]]
-    [0.299, 0.701]
-    """
-    if not n:
-        return Estimate(np.nan, np.nan, np.nan, 0)
-    shift = ndtri(0.975) ** 2 / n
-    centre, margin = share + shift / 2, np.sqrt(shift * share * (1 - share) + shift**2 / 4)
-    return Estimate(
-        share, max(0.0, (centre - margin) / (1 + shift)), min(1.0, (centre + margin) / (1 + shift)), round(n)
-    )
+    return Estimate(share, *wilson_interval(share, n), round(n)) if n else Estimate(np.nan, np.nan, np.nan, 0)
 
 
 def share_of(marked: NDArray[np.bool_]) -> Estimate:
     return proportion(float(marked.sum() / max(1, len(marked))), len(marked))
-
-
-def interval(resampled: Floats) -> tuple[float, float]:
-    defined = resampled[np.isfinite(resampled)]
-    low, high = np.quantile(defined, [0.025, 0.975]) if len(defined) else (np.nan, np.nan)
-    return float(low), float(high)
 
 
 def _bootstrap(statistic: Callable[[Floats], Floats], counts: NDArray[np.int64]) -> Estimate:
@@ -121,4 +105,4 @@ def _bootstrap(statistic: Callable[[Floats], Floats], counts: NDArray[np.int64])
     draws = np.random.default_rng(0).multinomial(n, counts / n, RESAMPLES)
     with np.errstate(invalid="ignore", divide="ignore"):
         values = statistic(np.vstack([counts, draws]).astype(float))
-    return Estimate(float(values[0]), *interval(values[1:]), n)
+    return Estimate(float(values[0]), *percentile_interval(values[1:]), n)

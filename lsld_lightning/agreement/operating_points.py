@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from lsld_lightning.agreement.error_rates import by_group, is_small, judged_ratings
-from lsld_lightning.agreement.kappa import Floats
 from lsld_lightning.agreement.two_way import share
+from lsld_lightning.arrays import Floats
 from lsld_lightning.data.annotations import Annotations
 from lsld_lightning.data.groups import EVERYONE
-from lsld_lightning.data.verdicts import Judge
+from lsld_lightning.data.judges.verdicts import Judge
 
 THRESHOLD_COLUMNS = ["judge", "descriptor", "group", "threshold", "miss_rate", "false_alarm_rate", "small"]
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from lsld_lightning.agreement.kappa import Floats
+from lsld_lightning.arrays import Floats
 from lsld_lightning.data.annotations import Annotations
 from lsld_lightning.data.groups import in_order
 

@@ -6,8 +6,10 @@ import pandas as pd
 from lsld_lightning.agreement.judges import Parts
 from lsld_lightning.agreement.kappa import proportion, share_of
 from lsld_lightning.agreement.two_way import share
-from lsld_lightning.data.annotations import CODE, GUESS, REMOVAL, SKIPPED, Annotations
+from lsld_lightning.data.annotations import Annotations
+from lsld_lightning.data.answer_space import CODE
 from lsld_lightning.data.groups import in_order
+from lsld_lightning.data.tables import GUESS, REMOVAL, SKIPPED
 
 MATCHES = ["own_group", "other_groups", "everyone"]
 _MOST_ANSWERS = 12

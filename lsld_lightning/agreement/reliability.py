@@ -9,12 +9,11 @@ import pandas as pd
 
 from lsld_lightning.agreement.alpha import Alpha, comparable_answers
 from lsld_lightning.agreement.judges import ALL, Parts, pair_table
-from lsld_lightning.agreement.kappa import Floats
 from lsld_lightning.agreement.two_way import Statistics, jackknife, jackknife_of_counts
+from lsld_lightning.arrays import Floats
 from lsld_lightning.data.annotations import Annotations
 from lsld_lightning.data.groups import FEWEST_RATERS
-from lsld_lightning.data.label_space import codes_of
-from lsld_lightning.data.verdicts import Judge, tally
+from lsld_lightning.data.judges.verdicts import Judge, tally
 
 RELIABILITY_COLUMNS = ["subset", "items", "raters", "ratings", "alpha", "alpha_low", "alpha_high", "fleiss_kappa"]
 MOST_PAIRED_RATERS = 12
@@ -58,7 +57,7 @@ def rater_pairs(data: Annotations) -> pd.DataFrame:
     raters = []
     if not data.anonymous and len(data.raters) <= MOST_PAIRED_RATERS:
         for rater, own in data.labelled.groupby("rater"):
-            given = own["item"].to_numpy(), codes_of(own).to_numpy()
+            given = own["item"].to_numpy(), own["answer"].to_numpy()
             raters.append(Judge.of_people(data.raters["rater_id"][rater], "rater", data, *given))
     return pair_table(raters, {ALL: slice(None)})
 

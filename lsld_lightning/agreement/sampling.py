@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from lsld_lightning.data.verdicts import Period, Verdicts, periods, tally
+from lsld_lightning.data.judges.verdicts import Period, Verdicts, periods, tally
 from lsld_lightning.errors import InputError
 
 log = logging.getLogger(__name__)

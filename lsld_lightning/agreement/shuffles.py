@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from lsld_lightning.agreement.kappa import Floats
 from lsld_lightning.agreement.two_way import Statistics
+from lsld_lightning.arrays import Floats
 
 Dealt = Callable[[np.ndarray], Floats]
 """From [raters, sets of raters], with 1 for a member, to [tests, sets of raters]."""

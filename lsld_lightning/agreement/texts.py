@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from sklearn.feature_extraction.text import CountVectorizer
 
-from lsld_lightning.data.verdicts import MISSING, Judge, Verdicts, tally
+from lsld_lightning.data.judges.verdicts import MISSING, Judge, Verdicts, tally
 
 _MOST_TEXTS = 20_000  # a subset; a larger one is sampled
 _PRIOR_WORDS = 500
@@ -53,11 +53,6 @@ def sharpest_disagreements(verdicts: Verdicts, machine: Judge, groups: Sequence[
             allies = flags[rows] if side else (votes - flags)[rows]
             rows = rows[np.lexsort((-allies, -np.abs(ours[rows] - theirs[rows])))[:top]]
             shown = verdicts.items.iloc[rows].filter(["item_id", "text"])
-            columns = {
-                "group": group.name,
-                "flagged_by": name,
-                "group_score": ours[rows],
-                "machine_score": theirs[rows],
-            }
-            tables.append(pd.DataFrame(columns, shown.index).join(shown))
+            scores = {"group_score": ours[rows], "machine_score": theirs[rows]}
+            tables.append(pd.DataFrame({"group": group.name, "flagged_by": name, **scores}, shown.index).join(shown))
     return pd.concat(tables)

@@ -15,7 +15,8 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import stdtr, stdtrit
 
-from lsld_lightning.agreement.kappa import Estimate, Floats, proportion
+from lsld_lightning.agreement.kappa import Estimate, proportion
+from lsld_lightning.arrays import Floats
 
 
 def rated_by_both(inside: Floats, outside: Floats) -> np.ndarray:

@@ -9,13 +9,11 @@ import pandas as pd
 from lsld_lightning.agreement.analysis import Audit, AuditOptions
 from lsld_lightning.agreement.evidence import Evidence, evidence_of
 from lsld_lightning.data.annotations import Annotations
-from lsld_lightning.data.verdict_files import read_verdicts
+from lsld_lightning.data.judges.files import read_verdicts
 from lsld_lightning.errors import InputError
 from lsld_lightning.files.tables import Frame
 from lsld_lightning.options import parse
-from lsld_lightning.presets import command_defaults
-from lsld_lightning.reporting.audit_findings import findings
-from lsld_lightning.reporting.wording import wording_for
+from lsld_lightning.reporting.audit.findings import findings
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -49,8 +47,8 @@ class AuditResult:
 
     def gap_figure(self) -> "Figure":
         """The report's chart of every group's gap, as a Matplotlib figure."""
-        from lsld_lightning.reporting.audit_figures import gap_chart
-        from lsld_lightning.reporting.audit_raters import drawn_gaps
+        from lsld_lightning.reporting.audit.figures import gap_chart
+        from lsld_lightning.reporting.audit.raters import drawn_gaps
         from lsld_lightning.reporting.fonts import add_fallback_fonts
         from lsld_lightning.reporting.style import styled
 
@@ -59,13 +57,13 @@ class AuditResult:
                 "There is no gap to draw. That needs descriptors, and groups of five raters or more who share items."
             )
         with styled():
-            figure = gap_chart(drawn, wording_for(self._audit.space))
+            figure = gap_chart(drawn, self._audit.space.words)
         add_fallback_fonts(figure)
         return figure
 
     def save(self, folder: str | Path) -> Path:
         """Write the report and its tables, as the command does, and return the path of ``report.html``."""
-        from lsld_lightning.reporting.audit_page import write_audit
+        from lsld_lightning.reporting.audit.page import write_audit
 
         return write_audit(self._audit, Path(folder).expanduser(), self._name)
 
@@ -91,8 +89,7 @@ def run_audit(
     >>> gaps.loc[(gaps["p_value"] < 0.05) & (gaps["gap"] > 0), "group"].tolist()
     ['South']
     """
-    defaults = command_defaults("audit")
-    options = parse(AuditOptions, {key: defaults[key] for key in AuditOptions.model_fields} | settings)
+    options = parse(AuditOptions, settings)
     source = Frame("verdicts", verdicts) if isinstance(verdicts, pd.DataFrame) else str(verdicts)
     judged = None if verdicts is None else read_verdicts([source], humans=humans)
     if isinstance(data, Annotations):

@@ -5,9 +5,9 @@ from typing import Any
 
 from lsld_lightning.data.annotations import Annotations, checked
 from lsld_lightning.options import parse
-from lsld_lightning.presets import command_defaults, overridden
-from lsld_lightning.reporting.review_findings import findings
-from lsld_lightning.reviewing.analysis import ReviewOptions, review
+from lsld_lightning.reporting.review.findings import findings
+from lsld_lightning.reviewing.analysis import review
+from lsld_lightning.reviewing.options import ReviewOptions
 from lsld_lightning.reviewing.result import Review
 
 
@@ -32,7 +32,7 @@ class ReviewResult:
 
     def save(self, folder: str | Path) -> Path:
         """Write the report and its tables, as the command does, and return the path of ``report.html``."""
-        from lsld_lightning.reporting.review_page import review_folder
+        from lsld_lightning.reporting.review.page import review_folder
 
         with review_folder(path := Path(folder).expanduser()) as write:
             write(self._review)
@@ -52,6 +52,4 @@ def run_review(data: Annotations, **settings: Any) -> ReviewResult:
     >>> len(found.consensus), list(found.next), len(found.next)
     (40, ['item_id', 'group', 'priority'], 5)
     """
-    defaults = command_defaults("review")
-    options = parse(ReviewOptions, overridden({key: defaults[key] for key in ReviewOptions.model_fields}, settings))
-    return ReviewResult(review(checked(data), options))
+    return ReviewResult(review(checked(data), parse(ReviewOptions, settings)))

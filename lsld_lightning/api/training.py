@@ -9,7 +9,7 @@ import pandas as pd
 from lsld_lightning.data.annotations import Annotations, checked
 from lsld_lightning.errors import InputError, listing, suggestion
 from lsld_lightning.files.storage import finite
-from lsld_lightning.models.registry import ModelClass, model_settings
+from lsld_lightning.models.core.registry import ModelClass, model_settings
 from lsld_lightning.options import Config, parse
 from lsld_lightning.prediction.predictor import Predictor
 from lsld_lightning.presets import choices, command_defaults, preset

@@ -28,16 +28,17 @@ _DAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Su
 
 
 class DemoSpec(Options):
-    name: str = "demo"
-    n_items: int = Field(default=300, ge=1)
-    n_raters: int = Field(default=120, ge=2)
-    ratings_per_item: int = Field(default=30, ge=1)
-    group_effect: float = 0.7
-    item_noise: float = Field(default=0.5, ge=0)
-    rater_noise: float = Field(default=0.6, ge=0)
-    abstention_rate: float = Field(default=0.02, ge=0, lt=1)
-    seed: int = Field(default=0, ge=0)
-    shuffle_descriptors: bool = False
+    defaults_in = "dataset/demo"
+    name: str
+    n_items: int = Field(ge=1)
+    n_raters: int = Field(ge=2)
+    ratings_per_item: int = Field(ge=1)
+    group_effect: float
+    item_noise: float = Field(ge=0)
+    rater_noise: float = Field(ge=0)
+    abstention_rate: float = Field(ge=0, lt=1)
+    seed: int = Field(ge=0)
+    shuffle_descriptors: bool
 
 
 def make_demo(spec: DemoSpec) -> Annotations:

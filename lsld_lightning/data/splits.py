@@ -17,9 +17,10 @@ from lsld_lightning.options import Options
 
 
 class SplitOptions(Options):
-    name: Literal["items", "shuffled", "raters", "ratings", "fixed"] = "items"
-    folds: int = Field(default=5, ge=2)
-    validation_share: float = Field(default=0.2, gt=0, lt=1)
+    defaults_in = "split/items"
+    name: Literal["items", "shuffled", "raters", "ratings", "fixed"]
+    folds: int = Field(ge=2)
+    validation_share: float = Field(gt=0, lt=1)
     train_on_dev: bool = False
 
     @property
@@ -139,7 +140,7 @@ class Fixed(ByShuffledItem):
                 f"{self.data.name} has no split of its own. Name the column that says train, dev or test with "
                 "dataset.split=, or choose split=items."
             )
-        if self.options.folds != SplitOptions().folds:
+        if self.options.folds != SplitOptions.usual().folds:
             raise InputError("split=fixed has one test set. Leave out split.folds, or choose split=shuffled.")
         if self._of_side(0).empty:
             raise InputError(

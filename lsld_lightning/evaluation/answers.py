@@ -7,38 +7,31 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lsld_lightning.data.label_space import LabelSpace, codes_of
+from lsld_lightning.arrays import Floats
+from lsld_lightning.data.answer_space import AnswerSpace
+from lsld_lightning.errors import Undefined
 from lsld_lightning.evaluation import lewidi, metrics
-from lsld_lightning.evaluation.distributions import Floats
 from lsld_lightning.evaluation.names import MEASURES
 from lsld_lightning.evaluation.scores import merged, score_fold
 from lsld_lightning.evaluation.shares import Opinions
 
 _BINS = 10
-_OF_A_CUT = (
-    "auc",
-    "log_loss",
-    "calibration_slope",
-    "calibration_intercept",
-    "coverage_90",
-    "crps",
-    "calibration_curve",
-)
+_CALIBRATION = ("calibration_slope", "calibration_intercept", "coverage_90", "crps", "calibration_curve")
 
 
-def answer_rows(space: LabelSpace, ratings: pd.DataFrame, opinions: Opinions, groups: pd.Series) -> pd.DataFrame:
+def answer_rows(space: AnswerSpace, ratings: pd.DataFrame, opinions: Opinions, groups: pd.Series) -> pd.DataFrame:
     """``item, group, ratings`` and each answer's ``observed_`` and predicted (``p_``) share, for each group that rated
     an item which the opinions are on.
     """
     ratings = ratings[ratings["item"].isin(opinions.item)]
     keys = [ratings["item"], pd.Series(groups.to_numpy()[ratings["rater"]], ratings.index, name="group")]
-    given = pd.DataFrame(np.eye(space.size)[codes_of(ratings)], ratings.index, space.columns("observed")).groupby(keys)
+    given = pd.DataFrame(np.eye(space.size)[ratings["answer"]], ratings.index, space.columns("observed")).groupby(keys)
     rows = given.size().rename("ratings").to_frame().join(given.mean()).reset_index()
     rows = rows[rows["group"] != ""].reset_index(drop=True)
     return rows.join(pd.DataFrame(opinions.answer_shares(rows, groups), columns=space.columns()))
 
 
-def item_measures(space: LabelSpace, ratings: pd.DataFrame, answers: Floats, items: pd.DataFrame) -> pd.DataFrame:
+def item_measures(space: AnswerSpace, ratings: pd.DataFrame, answers: Floats, items: pd.DataFrame) -> pd.DataFrame:
     """``MEASURES`` by item, where they are defined. Those that ignore the order of answers are of the binary question,
     if there is one.
 
@@ -47,16 +40,14 @@ def item_measures(space: LabelSpace, ratings: pd.DataFrame, answers: Floats, ite
         answers: [ratings, answers], as predicted.
         items: Everyone's ``item`` with its ``rate`` and ``observed`` share, its ``answer_rows``, or both.
     """
-    item, codes, items = ratings["item"].to_numpy(), codes_of(ratings).to_numpy(), items.set_index("item")
+    item, codes, items = ratings["item"].to_numpy(), ratings["answer"].to_numpy(), items.set_index("item")
     found = pd.DataFrame(np.nan, items.index, MEASURES)
-    if space.has_label:
-        sides = items.reindex(columns=["observed", "rate"]).to_numpy(float).T
-        shares = [np.column_stack([1 - share, share]) for share in sides]
-        decided, label = ratings["label"].notna().to_numpy(), ratings["label"].to_numpy()
-        errors = lewidi.error_rate(item[decided], label[decided], space.toxic_share(answers[decided]) > 0.5)
-    whole = shares if space.plain else [items[space.columns(prefix)].to_numpy() for prefix in ("observed", "p")]
-    if not space.has_label:
-        shares, errors = whole, lewidi.error_rate(item, codes, space.likeliest(answers))
+    sides = items.reindex(columns=["observed", "rate"]).to_numpy(float).T
+    shares = [np.column_stack([1 - share, share]) for share in sides]
+    whole = [items[space.columns(prefix)].to_numpy() for prefix in ("observed", "p")] if space.answers else shares
+    guessed = space.toxic_share(answers) > 0.5 if space.has_label else space.likeliest(answers)
+    given, shares = ratings[space.main_column].to_numpy(float), whole if space.main is space else shares
+    errors = lewidi.error_rate(*(column[~np.isnan(given)] for column in (item, given, guessed)))
     found["soft_cross_entropy"], found["manhattan"] = lewidi.soft_cross_entropy(*shares), lewidi.manhattan(*shares)
     found["error_rate"] = errors
     if space.ordered:
@@ -81,12 +72,17 @@ def score_cut(
     tenth = np.minimum(probability * _BINS, _BINS - 1).astype(int)
     reliability = [np.bincount(tenth, one, _BINS).round(4).tolist() for one in (None, probability, happened)]
     levels = {"observed": float(happened.mean()), "predicted": float(probability.mean())}
-    found = {"cut": name, **levels, **{key: scores[key] for key in _OF_A_CUT}, "reliability": reliability}
+    found = {
+        "cut": name,
+        **levels,
+        **{key: scores[key] for key in ("auc", "log_loss", *_CALIBRATION)},
+        "reliability": reliability,
+    }
     return found | {key: scores[key] for key in ("probability_slope", "probability_slope_error")}
 
 
 def score_answers(
-    space: LabelSpace,
+    space: AnswerSpace,
     codes: np.ndarray,
     answers: Floats,
     items: pd.DataFrame,
@@ -105,29 +101,29 @@ def score_answers(
     predicted, observed = (items[space.columns(prefix)].to_numpy() for prefix in ("p", "observed"))
 
     def correlation() -> float:
-        if space.ordered:
-            return metrics.correlation(predicted @ space.values, observed @ space.values)
-        varying = np.flatnonzero(np.ptp(observed, axis=0) > 0)
-        return float(np.mean([metrics.correlation(predicted[:, k], observed[:, k]) for k in varying.tolist() or [0]]))
+        scored = np.array([*space.contrasts.values()]).T
+        guessed, given = predicted @ scored, observed @ scored
+        varying = np.flatnonzero(np.ptp(given, axis=0) > 0)
+        return float(np.mean([metrics.correlation(guessed[:, k], given[:, k]) for k in varying.tolist() or [0]]))
 
     def over_cuts(key: str) -> Any:
         if not (defined := [cut[key] for cut in cuts if cut[key] is not None]):
-            raise metrics.Undefined("each item's predicted distribution is a single point")
+            raise Undefined("each item's predicted distribution is a single point")
         return np.mean(defined, axis=0).tolist()
 
     def slope() -> float:
         """A cut counts by p (1 - p) of its share, so that a rare answer's noise doesn't swamp the others."""
         if not (defined := [cut for cut in cuts if cut["probability_slope"] is not None]):
-            raise metrics.Undefined("no cut has a probability slope")
+            raise Undefined("no cut has a probability slope")
         weights = [cut["observed"] * (1 - cut["observed"]) for cut in defined]
         return float(np.average([cut["probability_slope"] for cut in defined], weights=weights))
 
-    calibration = {key: partial(over_cuts, key) for key in _OF_A_CUT[2:]} | {"probability_slope": partial(slope)}
+    calibration = {key: partial(over_cuts, key) for key in _CALIBRATION} | {"probability_slope": partial(slope)}
     counterparts = {"log_loss": losses["answer_log_loss"], "base_rate_log_loss": losses["base_rate_answer_log_loss"]}
     return losses | counterparts | metrics.attempt({"item_correlation": correlation, **calibration}) | {"cuts": cuts}
 
 
-def pooled_shares(space: LabelSpace, distributions: pd.DataFrame) -> pd.DataFrame:
+def pooled_shares(space: AnswerSpace, distributions: pd.DataFrame) -> pd.DataFrame:
     """``descriptor, group, ratings, answer, observed, predicted``, over all scored items of a run."""
     rows = []
     for (descriptor, group), own in distributions.dropna(subset="ratings").groupby(["descriptor", "group"], sort=False):

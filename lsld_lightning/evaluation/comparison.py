@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from lsld_lightning.evaluation.distributions import Floats
 from lsld_lightning.evaluation.metrics import log_losses
 from lsld_lightning.evaluation.names import MEASURES
+from lsld_lightning.stats.intervals import percentile_interval
 
 COMPARED = ("auc", "item_correlation", "log_loss", "crps")
 RESAMPLES = 1000
@@ -23,10 +23,8 @@ def resampled_scores(predictions: pd.DataFrame, items: pd.DataFrame, seed: int) 
     items = items.sort_values("item_id")
     measures = items.filter(MEASURES).dropna(axis=1)
     means = [times @ measures.to_numpy(float) / len(items) for times in _draws(len(items), seed)]
-    binary = (
-        pd.DataFrame(_binary_scores(predictions, items, seed), columns=COMPARED) if "label" in predictions else None
-    )
-    return pd.concat([binary, pd.DataFrame(means, columns=measures.columns)], axis=1)
+    binary = [_binary_scores(predictions, items, seed)] if "label" in predictions else []
+    return pd.concat([*binary, pd.DataFrame(means, columns=measures.columns)], axis=1)
 
 
 def _draws(items: int, seed: int) -> Iterator[np.ndarray]:
@@ -35,7 +33,7 @@ def _draws(items: int, seed: int) -> Iterator[np.ndarray]:
     yield from (np.bincount(rng.integers(items, size=items), minlength=items) for _ in range(RESAMPLES))
 
 
-def _binary_scores(predictions: pd.DataFrame, items: pd.DataFrame, seed: int) -> Floats:
+def _binary_scores(predictions: pd.DataFrame, items: pd.DataFrame, seed: int) -> pd.DataFrame:
     item = pd.Index(items["item_id"]).get_indexer(predictions["item_id"])
     probability, label = (predictions[name].to_numpy(float) for name in ("probability", "label"))
     rate, observed, crps, n = (items[name].to_numpy(float) for name in ("rate", "observed", "crps", "n"))
@@ -49,7 +47,7 @@ def _binary_scores(predictions: pd.DataFrame, items: pd.DataFrame, seed: int) ->
             auc = toxic @ (other.cumsum() - other / 2) / (toxic.sum() * other.sum())
             r = times @ (x * y) / np.sqrt(times @ x**2 * (times @ y**2)) if np.ptp(rate) > 1e-6 else np.nan
         scores.append([auc, r, times @ loss / (times @ n), times @ crps / len(n)])
-    return np.array(scores)
+    return pd.DataFrame(scores, columns=COMPARED)
 
 
 def resampled_majorities(items: pd.DataFrame, seed: int) -> pd.DataFrame:
@@ -80,5 +78,5 @@ def paired_difference(first: list[pd.DataFrame], second: list[pd.DataFrame]) -> 
 def with_intervals(folds: list[pd.DataFrame]) -> pd.DataFrame:
     """``metric, value, low, high``, from each fold's ``resampled_scores``."""
     mean = pd.DataFrame(np.mean(folds, axis=0), columns=folds[0].columns)
-    found = {"value": mean.iloc[0], "low": mean.iloc[1:].quantile(0.025), "high": mean.iloc[1:].quantile(0.975)}
-    return pd.DataFrame(found).rename_axis("metric").reset_index()
+    rows = [(metric, draws[0], *percentile_interval(draws[1:])) for metric, draws in mean.items()]
+    return pd.DataFrame(rows, columns=["metric", "value", "low", "high"])

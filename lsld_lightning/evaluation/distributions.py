@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from lsld_lightning.arrays import Floats
 
 WIDTHS = np.array([0, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 1])
 LEVELS = np.unique(np.round(np.concatenate([0.5 - WIDTHS / 2, 0.5 + WIDTHS / 2]), 3))

@@ -7,7 +7,7 @@ one, and cross-entropy doesn't.
 import numpy as np
 import pandas as pd
 
-from lsld_lightning.evaluation.distributions import Floats
+from lsld_lightning.arrays import Floats
 
 
 def soft_cross_entropy(observed: Floats, predicted: Floats) -> Floats:

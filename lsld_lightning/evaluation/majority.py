@@ -7,7 +7,8 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from lsld_lightning.evaluation.distributions import Floats, quantile_column
+from lsld_lightning.arrays import Floats
+from lsld_lightning.evaluation.distributions import quantile_column
 from lsld_lightning.evaluation.metrics import correlation, macro_f1
 
 ThresholdRule = Literal["even_split", "base_rate"] | float
@@ -25,10 +26,7 @@ class Thresholds:
 
 
 def fit_thresholds(
-    rule: ThresholdRule,
-    train: pd.DataFrame,
-    groups: Mapping[str, pd.Series],
-    predict: Callable[[pd.DataFrame], Floats],
+    rule: ThresholdRule, train: pd.DataFrame, groups: Mapping[str, pd.Series], predict: Callable[[pd.DataFrame], Floats]
 ) -> Thresholds:
     """From training ratings alone.
 

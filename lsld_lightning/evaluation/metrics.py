@@ -9,15 +9,12 @@ import torch
 from torchmetrics.functional.classification import binary_auroc, binary_roc, multiclass_f1_score
 from torchmetrics.functional.regression import mean_squared_error, pearson_corrcoef
 
-from lsld_lightning.evaluation.distributions import QUANTILE_COLUMNS, WIDTHS, Floats
+from lsld_lightning.arrays import Floats
+from lsld_lightning.errors import Undefined
+from lsld_lightning.evaluation.distributions import QUANTILE_COLUMNS, WIDTHS
+from lsld_lightning.stats.links import PROBABILITY_FLOOR, SAME
 
-PROBABILITY_FLOOR = 1e-6
 ROC_GRID = np.linspace(0, 1, 101)
-SAME = 1e-6  # above float32's rounding of a probability
-
-
-class Undefined(ValueError):
-    """A score that has no value for this input. The message says why."""
 
 
 def auc(probability: Floats, label: Floats) -> float:

@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from lsld_lightning.data.answer_space import AnswerSpace
+
 TITLES = {
     "auc": "AUC",
     "item_correlation": "Item correlation",
@@ -31,6 +33,16 @@ TITLES = {
 MEASURES = ("soft_cross_entropy", "manhattan", "wasserstein", "error_rate", "absolute_distance")
 """Those of the LeWiDi shared tasks."""
 HEADLINE = ("auc", "item_correlation", "calibration_slope", "coverage_90", "crps", "log_loss", "probability_slope")
+
+
+def shown_measures(space: AnswerSpace) -> tuple[str, ...]:
+    """Between two answers, the distances along a scale only repeat the others."""
+    return MEASURES if space.ordinal else ("soft_cross_entropy", "manhattan", "error_rate")
+
+
+def leading_score(space: AnswerSpace) -> tuple[str, str]:
+    """The key of the score that a sentence on a result starts with, and its name there."""
+    return ("auc", "AUC") if space.has_label else ("soft_cross_entropy", "soft cross-entropy")
 
 
 def over_folds(folds: Iterable[Mapping[str, Any]]) -> tuple[dict[str, float | None], dict[str, float | None]]:

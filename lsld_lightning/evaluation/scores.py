@@ -10,20 +10,21 @@ from pydantic import Field
 
 from lsld_lightning.data.groups import EVERYONE, in_order
 from lsld_lightning.evaluation import metrics
-from lsld_lightning.evaluation.calibration import probability_slope
 from lsld_lightning.evaluation.distributions import WIDTHS
 from lsld_lightning.evaluation.majority import majority_scores
 from lsld_lightning.evaluation.names import MEASURES, TITLES
 from lsld_lightning.options import Options
+from lsld_lightning.stats.calibration import probability_slope
 
 _UNTITLED = ("calibration_curve", "roc_curve", "probability_slope_error")
 
 
 class EvaluationOptions(Options):
-    population: Literal["own", "pool"] = "own"
-    threshold: Literal["even_split", "base_rate"] | Annotated[float, Field(ge=0, le=1)] = "even_split"
-    min_group_ratings: int = Field(default=3, ge=1)
-    min_group_items: int = Field(default=10, ge=3)
+    defaults_in = "train:evaluation"
+    population: Literal["own", "pool"]
+    threshold: Literal["even_split", "base_rate"] | Annotated[float, Field(ge=0, le=1)]
+    min_group_ratings: int = Field(ge=1)
+    min_group_items: int = Field(ge=3)
 
 
 def score_fold(predictions: pd.DataFrame, distributions: pd.DataFrame, base_rate: float) -> dict[str, Any]:

@@ -7,15 +7,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from lsld_lightning.arrays import Floats
 from lsld_lightning.data.groups import EVERYONE
-from lsld_lightning.evaluation.distributions import (
-    FINE_LEVELS,
-    LEVELS,
-    QUANTILE_COLUMNS,
-    Floats,
-    Spreads,
-    quantile_crps,
-)
+from lsld_lightning.evaluation.distributions import FINE_LEVELS, LEVELS, QUANTILE_COLUMNS, Spreads, quantile_crps
 from lsld_lightning.evaluation.majority import Thresholds, unsafe_probability
 
 OwnQuantiles = Callable[[pd.DataFrame, str | None, Floats], Floats | None]

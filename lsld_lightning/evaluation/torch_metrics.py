@@ -13,8 +13,9 @@ from torch import Tensor
 from torchmetrics import Metric
 from torchmetrics.utilities import dim_zero_cat
 
+from lsld_lightning.arrays import Floats
 from lsld_lightning.evaluation import metrics
-from lsld_lightning.evaluation.distributions import LEVELS, WIDTHS, Floats, Spreads
+from lsld_lightning.evaluation.distributions import LEVELS, WIDTHS, Spreads
 
 _STATES = ("preds", "target", "item", "count")
 

@@ -19,11 +19,12 @@ from lsld_lightning.features.pretrained import (
 )
 from lsld_lightning.files.cache import Cache, digest
 from lsld_lightning.files.storage import file_stamps
+from lsld_lightning.presets import preset
 from lsld_lightning.progress import Progress
 
 log = logging.getLogger(__name__)
 
-DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+DEFAULT_ENCODER = preset("encoder", "minilm")["name"]
 _TEXTS_PER_COMMIT = 64  # as much as an interruption can lose
 _MOST_READ = 1500  # characters, about
 _MOST_UNSTORED = 5000

@@ -29,9 +29,7 @@ class Familiarity:
     @classmethod
     def fit(cls, texts: Sequence[str], encoder: ItemEncoder, device: str) -> Self | None:
         """None where there are too few texts to say what is usual."""
-        sample = np.unique(text_hashes(texts), return_index=True)[1][
-            :_REFERENCES
-        ]  # in an order that is as good as random
+        sample = np.unique(text_hashes(texts), return_index=True)[1][:_REFERENCES]  # as good as a random one
         if len(sample) < _FEWEST:
             return None
         vectors = normalize(torch.tensor(encoder.encode([texts[row] for row in sample], device=device).vectors))

@@ -30,10 +30,11 @@ class ItemValues(NamedTuple):
 
 
 class ValueOptions(Options):
-    n: Literal["auto", 0, 1, 2] = "auto"
-    file: str | None = None
-    encoding: str | None = None
-    missing: Literal["error", "drop", "text"] = "error"
+    defaults_in = "human_values/default"
+    n: Literal["auto", 0, 1, 2]
+    file: str | None
+    encoding: str | None
+    missing: Literal["error", "drop", "text"]
 
 
 @dataclass(frozen=True)

@@ -16,8 +16,8 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from lsld_lightning.errors import InputError, listing
-from lsld_lightning.files.recognition import is_damaged, recognised
-from lsld_lightning.files.storage import flush, write_json
+from lsld_lightning.files.recognition import recognised
+from lsld_lightning.files.storage import flush, is_damaged, write_json
 from lsld_lightning.stopping import uninterrupted
 
 STATE = ".lsld"
@@ -109,6 +109,11 @@ def claim(
         yield output
 
 
+def writers(folder: Path) -> dict[str, str]:
+    """The command that wrote each file of ours in ``folder``."""
+    return {name: entry["by"] for name, entry in _manifest(folder).items()} or dict(recognised(folder))
+
+
 def is_as_written(folder: Path, names: Iterable[str]) -> bool:
     """Whether these files are there and whole: by their hashes or, if the manifest lacks them, by opening them."""
     manifest = _manifest(folder)
@@ -152,11 +157,9 @@ def _manifest(folder: Path) -> Manifest:
 
 def _ours(folder: Path) -> Manifest:
     """The files that we may replace. One of ours that no longer opens was damaged, and not edited."""
-    manifest = _manifest(folder)
-    unlisted = {
-        name: {"by": by, "sha256": _hash(folder / name)} for name, by in recognised(folder) if name not in manifest
-    }
-    return unlisted | {
+    if not (manifest := _manifest(folder)):
+        return {name: {"by": by, "sha256": _hash(folder / name)} for name, by in recognised(folder)}
+    return {
         name: entry
         for name, entry in manifest.items()
         if _hash(folder / name) == entry["sha256"] or is_damaged(folder / name)

@@ -1,18 +1,18 @@
-"""Telling our files by their content, where no manifest lists them: in a folder of the first release's, or a copy."""
+"""Telling our files by their content, in a folder that has no manifest: one of the first release's, or a copy.
+
+This list is frozen. Every command now writes a manifest, so a new command or table never joins it.
+"""
 
 import base64
 import json
-import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
 import pyarrow.parquet as pq
 import yaml
 
-COVERAGE_KEY = b"lsld_lightning.coverage"
-"""In the metadata of a file from ``moderate``: which chunks of which corpus it holds."""
+from lsld_lightning.files.storage import is_damaged
 
 _PAGE_STYLE = b"body { font: 15px/1.5 system-ui, sans-serif; color: #1c2430;"
 _HEADERS: dict[str, dict[str, str | tuple[str, ...]]] = {
@@ -53,8 +53,8 @@ _HEADERS: dict[str, dict[str, str | tuple[str, ...]]] = {
     },
 }
 _TITLES = {"audit": "<title>Who agrees", "probe": "<title>Behavioural tests", "review": "<title>Review of the"}
-RUN_TABLES = ("predictions.parquet", "distributions.parquet", "items.parquet")
-MODERATOR_FILES = ("config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json", "training.json")
+_RUN_TABLES = ("predictions.parquet", "distributions.parquet", "items.parquet")
+_MODERATOR_FILES = ("config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json", "training.json")
 
 
 def recognised(folder: Path) -> Iterator[tuple[str, str]]:
@@ -69,10 +69,13 @@ def recognised(folder: Path) -> Iterator[tuple[str, str]]:
     header = _head(folder / "values.csv").partition(b"\n")[0]
     if header.startswith(b"item_id,safe_1,") and header.endswith(b",writer"):
         found["values"].append(folder / "values.csv")
-    if COVERAGE_KEY in _parquet_metadata(folder / "verdicts.parquet"):
+    if b"lsld_lightning.coverage" in _parquet_metadata(folder / "verdicts.parquet"):
         found["moderate"] = [folder / "verdicts.parquet"]
     if {"format", "best_step", "config"} <= _keys(folder / "training.json"):
-        found["train_moderator"] = [*(folder / name for name in MODERATOR_FILES), folder / "logs/moderator/metrics.csv"]
+        found["train_moderator"] = [
+            *(folder / name for name in _MODERATOR_FILES),
+            folder / "logs/moderator/metrics.csv",
+        ]
     if {"format", "adapter", "recipe"} <= _keys(folder / "prior.json"):
         found["train_prior"] = [folder / "prior.json", folder / "prior.safetensors"]
         found["train_prior"] += [folder / "README.md"] * _start(folder / "README.md").startswith("# A prior for lsld")
@@ -84,39 +87,24 @@ def recognised(folder: Path) -> Iterator[tuple[str, str]]:
         yield from ((path.relative_to(folder).as_posix(), command) for path in paths if path.is_file())
 
 
-def is_run_config(path: Path) -> bool:
+def _is_run_config(path: Path) -> bool:
     return {"dataset", "model", "human_values", "split", "evaluation", "fold", "dry_run"} <= _keys(path)
-
-
-def is_damaged(path: Path) -> bool:
-    """Whether a checkpoint, a Parquet file or a JSON file fails to open, as one that is cut short does."""
-    try:
-        if path.suffix == ".ckpt":
-            with zipfile.ZipFile(path) as archive:
-                return archive.testzip() is not None
-        if path.suffix == ".parquet":
-            pq.read_metadata(path)
-        if path.suffix == ".json":
-            json.loads(path.read_bytes())
-    except (zipfile.BadZipFile, pa.ArrowInvalid, ValueError):
-        return True
-    return False
 
 
 def _run_files(folder: Path) -> list[Path]:
     """What a run's own metrics.json says it wrote. Of an unfinished run, the checkpoints that are plainly ours."""
-    config = [folder / "config.yaml"] if is_run_config(folder / "config.yaml") else []
+    config = [folder / "config.yaml"] if _is_run_config(folder / "config.yaml") else []
     logs = [*folder.glob("logs/fold_*/*/metrics.csv"), *folder.glob("logs/all/*/metrics.csv")]
     if not {"format", "fingerprint", "folds"} <= _keys(folder / "metrics.json"):
         paths = [folder / "model.ckpt", *folder.glob("fold_*/model.ckpt")]
         checkpoints = [path for path in paths if b"lsld_lightning.models." in _head(path)]
         cut_off = (folder / "metrics.json").is_file() and b'"format"' in _head(folder / "metrics.json")
-        tables = [folder / name for name in ("metrics.json", *RUN_TABLES) if cut_off]
+        tables = [folder / name for name in ("metrics.json", *_RUN_TABLES) if cut_off]
         return [*config, *checkpoints, *tables, *logs] if config else []
     folds = [fold["fold"] for fold in json.loads((folder / "metrics.json").read_bytes())["folds"]]
     names = ["model.ckpt"] if folds == [None] else [f"fold_{fold}/model.ckpt" for fold in folds]
     if folds != [None]:
-        names += RUN_TABLES
+        names += _RUN_TABLES
     elif "jobs" in _keys(folder / "config.yaml"):  # releases without that setting kept no texts of such a run
         names.append("items.parquet")
     return [folder / "metrics.json", *config, *(folder / name for name in names), *logs]

@@ -5,13 +5,16 @@ import math
 import os
 import re
 import uuid
-from collections.abc import Iterator
+import zipfile
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 from platformdirs import user_cache_path
 
 _FORMULA = re.compile(r"^(?![+-]?\d+(?:\.\d+)?$)(?='*\s*[=+\-@]|'*[\t\r])")
@@ -79,13 +82,11 @@ def write_parquet(path: Path, table: pd.DataFrame) -> None:
         table.to_parquet(partial, index=False)
 
 
-def write_torch(path: Path, content: Any) -> None:
-    import torch
-
+def write_with(save: Callable[[Any, BinaryIO], None], path: Path, content: Any) -> None:
     with atomic(path) as partial, partial.open("wb") as file:
         try:
-            torch.save(content, file)
-        except RuntimeError as error:  # torch reports a failed write, such as on a full disk, as its own fault
+            save(content, file)
+        except RuntimeError as error:  # torch.save reports a failed write, such as on a full disk, as its own fault
             raise (error.__context__ or error) from None
 
 
@@ -119,3 +120,18 @@ def finite(content: Any) -> Any:
     if isinstance(content, np.generic):
         content = content.item()
     return None if isinstance(content, float) and not math.isfinite(content) else content
+
+
+def is_damaged(path: Path) -> bool:
+    """Whether a checkpoint, a Parquet file or a JSON file fails to open, as one that is cut short does."""
+    try:
+        if path.suffix == ".ckpt":
+            with zipfile.ZipFile(path) as archive:
+                return archive.testzip() is not None
+        if path.suffix == ".parquet":
+            pq.read_metadata(path)
+        if path.suffix == ".json":
+            json.loads(path.read_bytes())
+    except (zipfile.BadZipFile, pa.ArrowInvalid, ValueError):
+        return True
+    return False

@@ -11,6 +11,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -60,21 +61,9 @@ def sources_in(*given: Source) -> list[Frame | File]:
     return [one for path in given for one in ([path] if isinstance(path, Frame | File) else files_in(path))]
 
 
-def read_table(
-    path: Source,
-    columns: Sequence[str] = (),
-    *,
-    optional: Sequence[str] = (),
-    encoding: str = "utf-8",
-    omitted: Sequence[str] = (),
-    most_rows: int | None = None,
-    namesakes: bool = False,
-) -> pd.DataFrame:
+def read_table(path: Source, columns: Sequence[str] = (), **options: Any) -> pd.DataFrame:
     """Read a whole file; see ``iter_table``."""
-    parts = iter_table(
-        path, columns, optional=optional, encoding=encoding, omitted=omitted, most_rows=most_rows, namesakes=namesakes
-    )
-    return pd.concat(parts).fillna("")
+    return pd.concat(iter_table(path, columns, **options)).fillna("")
 
 
 def iter_table(

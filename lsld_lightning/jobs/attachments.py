@@ -4,7 +4,7 @@ import logging
 from functools import partial
 from pathlib import Path
 
-from lsld_lightning.files.recognition import is_damaged
+from lsld_lightning.files.storage import is_damaged
 from lsld_lightning.store.progress import Resumable
 from lsld_lightning.tracking.trackers import CSVTracker, WandbTracker
 from lsld_lightning.training.loop import Attach, Attachments

@@ -2,14 +2,12 @@
 
 from pydantic import Field
 
-from lsld_lightning.options import Options
+from lsld_lightning.options import CommandOptions
 from lsld_lightning.tracking.trackers import LoggerOptions
 from lsld_lightning.training.trainers import TrainerOptions
 
 
-class CorpusJobSettings(Options):
+class CorpusJobSettings(CommandOptions):
     trainer: TrainerOptions
     logger: LoggerOptions
     seed: int = Field(ge=0)
-    data_dir: str | None
-    output_dir: str

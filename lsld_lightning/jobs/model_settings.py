@@ -8,7 +8,7 @@ from lsld_lightning.llm.options import LLMOptions
 from lsld_lightning.options import Names, Options
 
 if TYPE_CHECKING:
-    from lsld_lightning.models.checkpoint import Trained
+    from lsld_lightning.models.core.checkpoint import Trained
     from lsld_lightning.prediction.new_values import NewValues
 
 
@@ -21,7 +21,7 @@ class ModelSettings(Options):
     device: str
 
     def load(self, encoding: str = "utf-8") -> tuple["Trained", "NewValues"]:
-        from lsld_lightning.models.checkpoint import Trained
+        from lsld_lightning.models.core.checkpoint import Trained
         from lsld_lightning.prediction.new_values import NewValues
 
         trained, asked = Trained.load(self.checkpoint, self.device, self.models), self.human_values

@@ -3,13 +3,14 @@
 from pathlib import Path
 
 from lsld_lightning.files.outputs import claim
-from lsld_lightning.files.recognition import MODERATOR_FILES
 from lsld_lightning.files.storage import write_json
 from lsld_lightning.jobs.corpus_settings import CorpusJobSettings
 from lsld_lightning.moderators.classifier import ClassifierOptions, train_classifier
 from lsld_lightning.moderators.corpus import CorpusSpec, read_corpus
 from lsld_lightning.options import Config, parse
 from lsld_lightning.tracking.trackers import track
+
+_FILES = ("config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json", "training.json")
 
 
 class ModeratorSettings(CorpusJobSettings):
@@ -22,7 +23,7 @@ def run_job(config: Config, folder: Path) -> dict[str, float | None]:
     settings = parse(ModeratorSettings, config)
     corpus = read_corpus(settings.corpus, settings.data_dir, settings.seed)
     with (
-        claim(folder, "train_moderator", MODERATOR_FILES) as output,
+        claim(folder, "train_moderator", _FILES) as output,
         track(settings.logger, folder, f"moderator {settings.corpus.name}", None, config, output.staging) as tracker,
     ):
         logger = tracker.logger("moderator")

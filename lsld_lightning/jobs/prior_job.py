@@ -8,7 +8,7 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader
 
 from lsld_lightning.evaluation import metrics
-from lsld_lightning.features.prior import ABOUT, CARD, WEIGHTS, Prior, content_hashes
+from lsld_lightning.features.pretrained_adapter import ABOUT, CARD, WEIGHTS, PretrainedAdapter, content_hashes
 from lsld_lightning.files.cache import digest
 from lsld_lightning.files.outputs import claim
 from lsld_lightning.files.storage import write_text
@@ -31,10 +31,8 @@ class PriorSettings(CorpusJobSettings):
 def run_job(config: Config, folder: Path) -> dict[str, float | None]:
     """Train and save the prior, and return each head's AUC on the texts that were kept for checking."""
     settings = parse(PriorSettings, config)
-    (train, check, about), heads = (
-        read_prior_corpus(settings.data, settings.data_dir, settings.seed),
-        list(settings.data.heads),
-    )
+    (train, check, about) = read_prior_corpus(settings.data, settings.data_dir, settings.seed)
+    heads = list(settings.data.heads)
     recipe = {key: config[key] for key in ("backbone", "data", "adapter", "seed")}
     progress = folder / "resume" / digest(recipe, train.to_csv())[:16]
     with (
@@ -52,13 +50,14 @@ def run_job(config: Config, folder: Path) -> dict[str, float | None]:
             "prior",
             attachments_for(tracker, progress),
         )
-        prior, device = Prior(adapter, pd.unique(content_hashes(train["text"]))), device_of(settings.trainer)
+        pretrained = PretrainedAdapter(adapter, pd.unique(content_hashes(train["text"])))
+        device = device_of(settings.trainer)
         about |= {
-            "auc": _aucs(prior, check, heads, device),
+            "auc": _aucs(pretrained, check, heads, device),
             "checked": check[heads].count().to_dict(),
             "recipe": recipe,
         }
-        prior.save(output.staging, about)
+        pretrained.save(output.staging, about)
         write_text(output.staging / CARD, card(about))
         output.commit()
     shutil.rmtree(progress, ignore_errors=True)
@@ -72,11 +71,11 @@ def card(about: dict[str, Any]) -> str:
     return environment.get_template("prior_card.md").render(**about)
 
 
-def _aucs(prior: Prior, check: pd.DataFrame, heads: list[str], device: str) -> dict[str, float | None]:
+def _aucs(pretrained: PretrainedAdapter, check: pd.DataFrame, heads: list[str], device: str) -> dict[str, float | None]:
     if check.empty:
         return dict.fromkeys(heads)
-    states = prior.states(check["text"].tolist(), store=False, device=device)
-    scores = pd.DataFrame(prior.adapter.scores(states), check.index, heads)
+    states = pretrained.states(check["text"].tolist(), store=False, device=device)
+    scores = pd.DataFrame(pretrained.adapter.scores(states), check.index, heads)
 
     def auc(head: str) -> float | None:
         asked = check[head].notna()

@@ -8,20 +8,37 @@ from omegaconf import OmegaConf
 
 from lsld_lightning.data.datasets import read_dataset
 from lsld_lightning.errors import InputError, describe
+from lsld_lightning.files.cache import digest
 from lsld_lightning.files.outputs import Output, claim
 from lsld_lightning.files.storage import write_text
 from lsld_lightning.jobs.attachments import attachments_for
-from lsld_lightning.jobs.train_settings import TrainSettings, job_folder
-from lsld_lightning.options import Config, parse
+from lsld_lightning.options import CommandOptions, Config, parse
 from lsld_lightning.reporting.tables import print_table
 from lsld_lightning.stopping import check_not_stopped
 from lsld_lightning.store.labels import model_label, protocol_label
 from lsld_lightning.store.run_folder import CONFIG, REPORT_FILES, RunFolder
-from lsld_lightning.tracking.trackers import track
+from lsld_lightning.tracking.trackers import LoggerOptions, track
 from lsld_lightning.training.experiment import Experiment, recipe_of
-from lsld_lightning.training.settings import settled
+from lsld_lightning.training.settings import ExperimentSettings, settled, without_added
 
 log = logging.getLogger(__name__)
+
+_NOT_IDENTITY = ("output_dir", "logger", "dry_run", "llm", "jobs")
+
+
+class TrainSettings(ExperimentSettings, CommandOptions):
+    logger: LoggerOptions
+    dry_run: bool
+
+
+def job_folder(config: Config, multirun: bool) -> Path:
+    """``output_dir``; or a folder in it, named for the config, for a sweep's job or when none was chosen."""
+    root = Path(str(config["output_dir"])).expanduser()
+    if not multirun and config["output_dir"] != "outputs":
+        return root
+    identity = {key: value for key, value in without_added(settled(config)).items() if key not in _NOT_IDENTITY}
+    name = f"{config['dataset']['name']}-{config['model']['name']}-{digest(identity, config['llm']['model'])[:8]}"
+    return root / "".join(character if character.isalnum() or character in "-_" else "_" for character in name)
 
 
 def run_job(config: Config, multirun: bool = False, cores: int | None = None) -> RunFolder | None:

@@ -4,17 +4,19 @@ from pydantic import Field
 
 from lsld_lightning.options import Options
 
-DEFAULT_MODEL = "deepseek/deepseek-v4-pro"
-
 
 class LLMOptions(Options):
-    model: str = DEFAULT_MODEL
-    api_base: str | None = None
-    api_key_env: str | None = Field(default=None, pattern=r"^[A-Z_][A-Z0-9_]*$")
-    concurrency: int = Field(default=8, ge=1)
-    timeout: float = Field(default=300, gt=0)
-    attempts: int = Field(default=6, ge=1)
-    backoff: float = Field(default=2.0, ge=0)
-    reasks: int = Field(default=2, ge=0)
-    max_tokens: int | None = Field(default=None, ge=1)
-    temperature: float | None = Field(default=None, ge=0)
+    defaults_in = "llm/deepseek"
+    model: str
+    api_base: str | None
+    api_key_env: str | None = Field(pattern=r"^[A-Z_][A-Z0-9_]*$")
+    concurrency: int = Field(ge=1)
+    timeout: float = Field(gt=0)
+    attempts: int = Field(ge=1)
+    backoff: float = Field(ge=0)
+    reasks: int = Field(ge=0)
+    max_tokens: int | None = Field(ge=1)
+    temperature: float | None = Field(ge=0)
+
+
+DEFAULT_MODEL = LLMOptions.usual().model

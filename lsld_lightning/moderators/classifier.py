@@ -17,8 +17,8 @@ from lsld_lightning.errors import InputError
 from lsld_lightning.evaluation import metrics
 from lsld_lightning.features.adapters import tokenized
 from lsld_lightning.features.pretrained import loading, with_padding
-from lsld_lightning.models.datamodule import BatchesDataModule
-from lsld_lightning.models.fine_tuning import TextBatch, fine_tuning_optimiser, text_batches
+from lsld_lightning.models.core.datamodule import BatchesDataModule
+from lsld_lightning.models.core.fine_tuning import TextBatch, fine_tuning_optimiser, text_batches
 from lsld_lightning.options import Options
 from lsld_lightning.training.isolation import isolated
 from lsld_lightning.training.loop import Attachments, run_steps
@@ -100,10 +100,8 @@ def train_classifier(
     torch.manual_seed(seed)
     model = Classifier(options)
     train = model.batches(corpus["train"], np.random.default_rng(seed))
-    batches, epoch = (
-        BatchesDataModule(train, model.batches(corpus["validation"]), seed),
-        -(-len(train) // options.accumulate),
-    )
+    batches = BatchesDataModule(train, model.batches(corpus["validation"]), seed)
+    epoch = -(-len(train) // options.accumulate)
     steps, check_every = options.epochs * epoch, max(1, epoch // options.checks_per_epoch)
     run_steps(model, batches, "Training", steps, check_every, options, hardware, Attachments(logger), options.patience)
     with stoppable(trainer := make_trainer(hardware)):

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from lsld_lightning.data.labels import read_labels
+from lsld_lightning.data.readers.labels import read_labels
 from lsld_lightning.errors import InputError
 from lsld_lightning.files import parsing
 from lsld_lightning.files.downloads import Download, locate
@@ -22,20 +22,19 @@ _REMEDY = (
 
 
 class CorpusSpec(Options):
-    """conf/corpus/table.yaml explains each key."""
-
+    defaults_in = "corpus/table"
     name: str
     train_file: Names = Field(min_length=1)
-    test_file: Names = ()
-    label_files: dict[str, str] | None = None
-    encoding: str = "utf-8"
-    text: str = "text"
-    label: Names = Field(default=("label",), min_length=1)
-    positive: Names = ()
-    negative: Names = ()
-    abstain: Names = ()
-    threshold: float | None = None
-    max_train_rows: int | None = Field(default=None, ge=10)
+    test_file: Names
+    label_files: dict[str, str] | None
+    encoding: str
+    text: str
+    label: Names = Field(min_length=1)
+    positive: Names
+    negative: Names
+    abstain: Names
+    threshold: float | None
+    max_train_rows: int | None = Field(ge=10)
     downloads: dict[str, Download] | None = None
 
 

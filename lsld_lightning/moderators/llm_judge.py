@@ -25,7 +25,7 @@ _REPLY_TOKENS = 8
 class LLMModerator(Moderator):
     """Scores run from 0 (not at all offensive) to 1 (extremely) in quarters. As in VOICED, "slightly" is offensive."""
 
-    llm: LLMOptions = LLMOptions()
+    llm: LLMOptions = LLMOptions.usual()
     groups: Names = ()
     threshold: float = 0.25
 

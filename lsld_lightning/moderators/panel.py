@@ -11,7 +11,7 @@ from lsld_lightning.moderators.base import Moderator
 from lsld_lightning.moderators.huggingface import HuggingFaceModerator
 from lsld_lightning.moderators.llm_judge import LLMModerator
 from lsld_lightning.moderators.simple import CallableModerator, CheckpointModerator, ColumnModerator
-from lsld_lightning.options import parse
+from lsld_lightning.options import CommandOptions, parse
 
 KINDS: dict[str, type[Moderator]] = {
     "huggingface": HuggingFaceModerator,
@@ -22,11 +22,19 @@ KINDS: dict[str, type[Moderator]] = {
 }
 
 
-def read_panel(path: str | Path) -> list[Moderator]:
-    try:
-        return parse_panel(yaml.safe_load(Path(path).expanduser().read_bytes()))
-    except yaml.YAMLError as error:
-        raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}. Correct it.") from error
+class PanelOptions(CommandOptions):
+    panel: dict[str, Any] | None = None
+    panel_file: str | None
+    device: str
+
+    def moderators(self) -> list[Moderator]:
+        """Empty if no panel was named."""
+        if not (path := self.panel_file):
+            return parse_panel(self.panel) if self.panel else []
+        try:
+            return parse_panel(yaml.safe_load(Path(path).expanduser().read_bytes()))
+        except yaml.YAMLError as error:
+            raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}. Correct it.") from error
 
 
 def parse_panel(panel: Any) -> list[Moderator]:

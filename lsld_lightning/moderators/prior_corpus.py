@@ -9,9 +9,9 @@ from pydantic import Field
 
 from lsld_lightning.data import sentences
 from lsld_lightning.data.datasets import load_dataset
-from lsld_lightning.data.verdict_sources import read_posts
+from lsld_lightning.data.judges.sources import read_posts
 from lsld_lightning.errors import InputError
-from lsld_lightning.features.prior import content_hashes, tidied
+from lsld_lightning.features.pretrained_adapter import content_hashes, tidied
 from lsld_lightning.files.downloads import Download, locate
 from lsld_lightning.files.tables import read_table
 from lsld_lightning.moderators.corpus import CorpusSpec, read_rows

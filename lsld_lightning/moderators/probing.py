@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from lsld_lightning.data import sentences
-from lsld_lightning.data.labels import read_labels
+from lsld_lightning.data.readers.labels import read_labels
 from lsld_lightning.errors import InputError
 from lsld_lightning.files import parsing
 from lsld_lightning.files.tables import read_table

@@ -11,11 +11,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from lsld_lightning.data.text_file import TextFile, TextOptions
+from lsld_lightning.data.judges.files import COVERAGE_KEY
+from lsld_lightning.data.readers.text_file import TextFile, TextOptions
 from lsld_lightning.errors import InputError
 from lsld_lightning.files.cache import digest
-from lsld_lightning.files.recognition import COVERAGE_KEY, is_damaged
-from lsld_lightning.files.storage import atomic
+from lsld_lightning.files.storage import atomic, is_damaged
 from lsld_lightning.moderators.base import Moderator, Scores
 from lsld_lightning.progress import Progress
 

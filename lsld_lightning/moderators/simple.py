@@ -81,7 +81,7 @@ class CheckpointModerator(Moderator):
     models: Names = Field(default=(), exclude=True)  # no part of what identifies the stored verdicts
     population: str | None = None
     values_file: str | None = None
-    llm: LLMOptions = LLMOptions()
+    llm: LLMOptions = LLMOptions.usual()
     generate_values: bool = False
     text_for_values: bool = Field(default=False, exclude=True)  # for the probes, which have no values
 
@@ -92,7 +92,7 @@ class CheckpointModerator(Moderator):
         self.load("cpu")
 
     def load(self, device: str) -> Callable[[pd.DataFrame], Scores]:
-        from lsld_lightning.models.checkpoint import Trained
+        from lsld_lightning.models.core.checkpoint import Trained
         from lsld_lightning.prediction.adaptation import jury_and_grouping
         from lsld_lightning.prediction.new_values import NewValues
         from lsld_lightning.prediction.query import Query

@@ -9,15 +9,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from lsld_lightning.data.judge_scores import JudgeScores
-from lsld_lightning.data.labels import read_answers, read_codes
-from lsld_lightning.data.text_file import text_columns
+from lsld_lightning.data.judges.scores import JudgeScores
+from lsld_lightning.data.readers.labels import read_answers, read_codes
+from lsld_lightning.data.readers.text_file import text_columns
 from lsld_lightning.errors import InputError
 from lsld_lightning.files import parsing
-from lsld_lightning.files.tables import Source, missing_column, read_table
-from lsld_lightning.models.checkpoint import Trained
-from lsld_lightning.models.forecast import Forecast
-from lsld_lightning.models.newcomers import PERSON, Newcomers
+from lsld_lightning.files.tables import Source, read_table
+from lsld_lightning.models.core.checkpoint import Trained
+from lsld_lightning.models.core.forecast import Forecast
+from lsld_lightning.models.core.newcomers import PERSON, Newcomers
 from lsld_lightning.prediction.jury import Jury, read_jury
 from lsld_lightning.prediction.new_values import NewValues
 from lsld_lightning.prediction.query import Query
@@ -37,12 +37,9 @@ def adapted(
     names = [one.name for one in model.context.raters.descriptors]
     optional = ["item_id", "text", *card.segments, *names]
     table = read_table(source, [PERSON, "label"], optional=optional, encoding=encoding, most_rows=_MOST_RATINGS)
-    segments = card.segments if set(card.segments) <= set(table) else ("text",)
-    if segments[0] not in table:
-        raise missing_column(origin, "text", [], list(table))
     table[PERSON], codes = parsing.ids(table[PERSON], origin), _codes(trained, table["label"], origin)
     ids = parsing.ids(table["item_id"], origin) if "item_id" in table else "row " + table.index.astype("str")
-    texts = pd.DataFrame({"item_id": ids, **text_columns(table, segments, origin)}, table.index)
+    texts = pd.DataFrame({"item_id": ids, **text_columns(table, card.segments, origin)}, table.index)
     item, person = texts.groupby("text", sort=False).ngroup().to_numpy(), pd.factorize(table[PERSON])[0]
     answered = (codes < model.space.size).to_numpy()
     used = answered & ~pd.DataFrame({"item": np.where(answered, item, -1), "person": person}).duplicated().to_numpy()

@@ -7,8 +7,8 @@ import pandas as pd
 from lsld_lightning.data.groups import EVERYONE, FEWEST_RATERS, intersection, parts_of
 from lsld_lightning.errors import InputError, listing, suggestion
 from lsld_lightning.files.parsing import header_key
-from lsld_lightning.models.newcomers import PERSON
-from lsld_lightning.models.raters import Schema
+from lsld_lightning.models.core.newcomers import PERSON
+from lsld_lightning.models.core.raters import Schema
 from lsld_lightning.prediction.jury import Jury
 
 POOLED = "(small groups)"

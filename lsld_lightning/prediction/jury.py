@@ -12,7 +12,7 @@ from lsld_lightning.data.groups import FEWEST_RATERS
 from lsld_lightning.errors import InputError, listing, suggestion
 from lsld_lightning.files import parsing
 from lsld_lightning.files.tables import read_table, text_cells
-from lsld_lightning.models.raters import Descriptor, Schema
+from lsld_lightning.models.core.raters import Descriptor, Schema
 
 log = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ from lsld_lightning.errors import InputError, listing
 from lsld_lightning.features.human_values import ItemValues, ValueSet, ValueTable, cached_values, value_columns
 from lsld_lightning.features.value_prompts import text_kind
 from lsld_lightning.llm.options import LLMOptions
-from lsld_lightning.models.checkpoint import Card
+from lsld_lightning.models.core.checkpoint import Card
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +38,7 @@ class NewValues:
         encoding: str = "utf-8",
     ) -> None:
         self.remedy = remedy
-        self.card, self.file, self.llm = card, file, llm or LLMOptions()
+        self.card, self.file, self.llm = card, file, llm or LLMOptions.usual()
         self.generate, self.text_if_missing = generate, text_if_missing
         self.table = ValueTable.read(file, encoding=encoding) if file and card.values_n else None
         writer = self.table.writer if self.table else self.llm.model

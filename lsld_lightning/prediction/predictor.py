@@ -7,15 +7,15 @@ from typing import Self
 
 import pandas as pd
 
-from lsld_lightning.data.judge_scores import JudgeScores
-from lsld_lightning.data.text_file import text_columns
-from lsld_lightning.errors import InputError, listing
-from lsld_lightning.files.outputs import claim
-from lsld_lightning.files.recognition import recognised
+from lsld_lightning.data.judges.scores import JudgeScores
+from lsld_lightning.data.readers.text_file import text_columns
+from lsld_lightning.errors import InputError
+from lsld_lightning.files.outputs import claim, writers
 from lsld_lightning.files.tables import Frame, text_cells
 from lsld_lightning.llm.options import DEFAULT_MODEL, LLMOptions
-from lsld_lightning.models.checkpoint import Trained
-from lsld_lightning.models.registry import ModelClass
+from lsld_lightning.models.core.checkpoint import Trained
+from lsld_lightning.models.core.registry import ModelClass
+from lsld_lightning.options import parse
 from lsld_lightning.prediction.adaptation import adapted, jury_and_grouping
 from lsld_lightning.prediction.new_values import NewValues
 from lsld_lightning.prediction.query import Query, columns_for
@@ -61,7 +61,7 @@ class Predictor:
         path = Path(path).expanduser()
         file = path if path.suffix == ".ckpt" else path / "model.ckpt"
         with claim(file.parent, f"save {file.name}", [file.name]) as output:
-            if (file.name, "train") in recognised(file.parent):
+            if writers(file.parent).get(file.name) == "train":
                 raise InputError(
                     f"{file} belongs to a run, whose scores would no longer be its own. Save it elsewhere."
                 )
@@ -122,9 +122,7 @@ class Predictor:
         if not isinstance(texts, pd.DataFrame):
             texts = pd.DataFrame({"text": [texts] if isinstance(texts, str) else list(texts)}, dtype=object)
         table = text_cells(texts, "texts")
-        segments = trained.card.segments if set(trained.card.segments) <= set(table) else ("text",)
-        if segments[0] not in table:
-            raise InputError(f"texts has no column 'text'; its columns are {listing(table)}. Rename one.")
+        columns = text_columns(table, trained.card.segments, "texts")
         if table.empty:
             return pd.DataFrame(columns=columns_for(trained.model.space))
         item_ids = table["item_id"] if "item_id" in table else table.index.astype("str")
@@ -132,7 +130,7 @@ class Predictor:
         query = Query(
             trained, self._values(values_file, llm_model, generate_values), jury, names, _judge_scores(scores)
         )
-        answer = query.answer(pd.DataFrame({"item_id": item_ids, **text_columns(table, segments, "texts")}))
+        answer = query.answer(pd.DataFrame({"item_id": item_ids, **columns}))
         for note in query.notes():
             log.info(note)
         return answer
@@ -140,7 +138,9 @@ class Predictor:
     def _values(self, file: str | Path | None, llm_model: str, generate: bool) -> NewValues:
         remedy = "Pass values_file= (item_id, safe_1, safe_2, unsafe_1, unsafe_2), or generate_values=True."
         path = str(file) if file else None
-        return NewValues(self._trained.card, path, LLMOptions(model=llm_model), generate=generate, remedy=remedy)
+        return NewValues(
+            self._trained.card, path, parse(LLMOptions, {"model": llm_model}), generate=generate, remedy=remedy
+        )
 
 
 def _judge_scores(scores: pd.DataFrame | str | Path | None) -> JudgeScores | None:

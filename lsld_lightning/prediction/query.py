@@ -1,41 +1,45 @@
 """One question to a trained model (which people, split by what), asked of any number of texts."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
+from lsld_lightning.data.answer_space import AnswerSpace
 from lsld_lightning.data.groups import EVERYONE, in_order
-from lsld_lightning.data.judge_scores import JudgeScores
-from lsld_lightning.data.label_space import LabelSpace
+from lsld_lightning.data.judges.scores import JudgeScores
 from lsld_lightning.errors import InputError, counted, listing
-from lsld_lightning.evaluation.beta_binomial import share_quantiles
 from lsld_lightning.evaluation.distributions import quantile_column
 from lsld_lightning.evaluation.majority import Thresholds
 from lsld_lightning.evaluation.shares import Opinions
 from lsld_lightning.features.item_features import ItemFeatures
-from lsld_lightning.models.checkpoint import Trained
-from lsld_lightning.models.forecast import Forecast
-from lsld_lightning.models.newcomers import PERSON
+from lsld_lightning.models.core.checkpoint import Trained
+from lsld_lightning.models.core.forecast import Forecast
+from lsld_lightning.models.core.newcomers import PERSON
 from lsld_lightning.prediction.grouping import Grouping
 from lsld_lightning.prediction.jury import Jury, training_population
 from lsld_lightning.prediction.new_values import NewValues
+from lsld_lightning.stats.beta_binomial import share_quantiles
 
 COLUMNS = ["item_id", "group", "rate", "low", "high", "majority", "threshold", "seen", "unfamiliar"]
 _INTERVAL = np.array([0.05, 0.95])
 _WIDENING = 1.5  # of an unfamiliar text's intervals, about their estimate
+_COUNTED = {
+    "empty": "had nothing to read. An empty text keeps its rows, but ignore them.",
+    "seen": "occurred in the training data (seen), which is no test of the model.",
+    "unfamiliar": "looked unlike the training texts (unfamiliar). Such a text's intervals are half as wide again, and "
+    "may still be too narrow.",
+    "truncated": "ran too long for the encoder, which read only the end.",
+    "without_values": "had no values, so the text was embedded in their place.",
+}
 
 
-def columns_for(space: LabelSpace) -> list[str]:
+def columns_for(space: AnswerSpace) -> list[str]:
     """Those of predictions.csv. A scale or classes add each answer's, and have a rate only with a binary question."""
-    if space.plain:
-        return COLUMNS
-    summary = [
-        *(COLUMNS if space.has_label else ["item_id", "group", *COLUMNS[-2:]]),
-        "answer",
-        *["mean_answer"] * space.ordered,
-    ]
-    return [*summary, *space.columns(), *space.columns("low"), *space.columns("high")]
+    first = COLUMNS if space.has_label else ["item_id", "group", *COLUMNS[-2:]]
+    summaries = space.summaries(np.empty((0, space.size)))
+    return [*first, *summaries, *space.columns(), *space.columns("low"), *space.columns("high")]
 
 
 class Query:
@@ -54,7 +58,7 @@ class Query:
         self.by = Grouping(schema, self.jury, by, by_person=newcomers is not None)
         self.columns = columns_for(self.space)
         self.n = self.jury.size or schema.typical_raters
-        self.truncated = self.without_values = self.seen = self.unfamiliar = self.empty = 0
+        self.counts = Counter[str]()
         self._notes: dict[str, None] = {}
         if self.card.judges and scores is None:
             raise InputError(
@@ -86,24 +90,26 @@ class Query:
             for poll in forecast.polls(np.arange(len(texts)), self.jury.weights)
             for descriptor, groups in sizes.items()
         ).sort_values("item", kind="stable", ignore_index=True)
-        self.truncated += features.truncated
-        self.empty += int((texts["text"].str.strip() == "").sum())
-        self.without_values += features.values.count(None)
+        empty = int((texts["text"].str.strip() == "").sum())
+        self.counts.update(truncated=features.truncated, empty=empty, without_values=features.values.count(None))
         if self.space.has_label:
             shares[["low", "high"]] = self._interval(shares)
             shares["majority"] = (shares["unsafe_probability"] > 0.5).astype(int)
-        if not self.space.plain:
+            self._notes[
+                "majority is 1 where most of the predicted interquartile range lies above the row's threshold."
+            ] = None
+        if self.space.columns():
             self._notes[
                 f"p_ANSWER is the predicted share of each answer, and low_ANSWER and high_ANSWER bound "
                 f"{self._share(shares)} with 90% probability. answer is the "
-                f"{'median' if self.space.ordered else 'most likely one'}."
+                f"{self.space.words.best_guess}."
             ] = None
         item_ids = texts["item_id"].array[shares["item"].to_numpy()]
         seen = self.trained.has_seen(features)
-        self.seen += 0 if seen is None else int(seen.sum())
+        self.counts["seen"] += 0 if seen is None else int(seen.sum())
         unfamiliar, item = self._unfamiliar(features, seen), shares["item"].to_numpy()
         if unfamiliar is not None:
-            self.unfamiliar += int(unfamiliar.sum())
+            self.counts["unfamiliar"] += int(unfamiliar.sum())
             self._widen(shares, unfamiliar[item])
         marks = {
             name: pd.array([None] * len(texts) if marked is None else marked.astype(int), "Int64")[item]
@@ -119,7 +125,7 @@ class Query:
 
     def _widen(self, shares: pd.DataFrame, rows: np.ndarray) -> None:
         intervals = [*zip(*map(self.space.columns, ("p", "low", "high")), strict=True)]
-        for middle, *ends in [*intervals, *[("rate", "low", "high")] * self.space.has_label]:
+        for middle, *ends in [*intervals, *[("rate", "low", "high")] * ("rate" in shares)]:
             for end, outward in zip(ends, (np.minimum, np.maximum), strict=True):
                 stretched = shares[middle] + _WIDENING * (shares[end] - shares[middle])
                 shares[end] = shares[end].mask(rows, outward(shares[end], stretched.clip(0, 1)))
@@ -130,11 +136,9 @@ class Query:
             found = forecast.shares(
                 rows, poll, descriptor, Thresholds(self.card.thresholds, self.card.default_threshold)
             )
-        if space.plain:
-            return found
         shares, columns = poll.answer_shares(rows, forecast.groups[descriptor]), dict[str, np.ndarray]()
         for name, event, rate, concentration in zip(
-            space.names, space.singles, shares.T, self.card.answer_concentrations, strict=True
+            space.answers, space.singles, shares.T, self.card.answer_concentrations, strict=False
         ):
             within = None if descriptor == EVERYONE else descriptor
             own = self.model.share_quantiles(forecast.features, rows.assign(rate=rate, event=event), within, _INTERVAL)
@@ -142,39 +146,13 @@ class Query:
                 share_quantiles(rate, rows["n"].to_numpy(), concentration, _INTERVAL) if own is None else own
             ).T
             columns |= {f"p_{name}": rate, f"low_{name}": low, f"high_{name}": high}
-        answer = np.array(space.names)[space.likeliest(shares)]
-        return found.assign(**columns, answer=answer, mean_answer=shares @ space.values)
+        return found.assign(**columns, **space.summaries(shares))
 
     def notes(self) -> list[str]:
         """How to read the answers given so far."""
-        notes = list(self._notes)
-        if self.space.has_label:
-            notes.append(
-                "majority is 1 where most of the predicted interquartile range lies above the row's threshold."
-            )
-        if self.empty:
-            notes.append(
-                f"{counted(self.empty, 'text')} had nothing to read. An empty text keeps its rows, but ignore them."
-            )
-        if self.seen:
-            notes.append(
-                f"{counted(self.seen, 'text')} occurred in the training data (seen), which is no test of the model."
-            )
-        if self.unfamiliar:
-            notes.append(
-                f"{counted(self.unfamiliar, 'text')} looked unlike the training texts (unfamiliar). Such a text's "
-                "intervals are half as wide again, and may still be too narrow."
-            )
-        if self.card.synthetic:
-            notes.append("The model was trained on synthetic data: its predictions say nothing about real people.")
-        notes += self.by.notes
-        if self.truncated:
-            notes.append(f"{counted(self.truncated, 'text')} ran too long for the encoder, which read only the end.")
-        if self.without_values:
-            notes.append(
-                f"{counted(self.without_values, 'text')} had no values, so the text was embedded in their place."
-            )
-        return notes
+        notes = [f"{counted(self.counts[key], 'text')} {note}" for key, note in _COUNTED.items() if self.counts[key]]
+        synthetic = ["The model was trained on synthetic data: its predictions say nothing about real people."]
+        return [*self._notes, *notes, *synthetic * self.card.synthetic, *self.by.notes]
 
     def _sizes(self, groups: pd.Series) -> pd.DataFrame:
         """The raters that each group's interval is for: its share of the whole panel."""

@@ -80,9 +80,7 @@ class Page:
         png = self._new_file("figures", name, ".png")
         lacking, svg = add_fallback_fonts(figure), io.BytesIO()
         with warnings.catch_warnings():
-            warnings.filterwarnings(
-                "ignore", "Glyph .* missing|Matplotlib currently does not support"
-            )  # said once, below
+            warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")  # said once, below
             for path in (png, png.with_suffix(".pdf")):
                 with atomic(path) as partial:
                     figure.savefig(partial, format=path.suffix[1:], dpi=_DPI)

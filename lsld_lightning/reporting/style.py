@@ -74,11 +74,8 @@ def heat_map(axes: Axes, table: pd.DataFrame, digits: str = ".2f", limits: tuple
         if np.isfinite(value):
             colour = "white" if np.asarray(image.norm(value)) > 0.6 else "black"
             axes.text(column, row, f"{value:z{digits}}", ha="center", va="center", color=colour, fontsize=size)
-    slanted: dict[str, Any] = (
-        {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
-        if max(len(str(n)) for n in table.columns) > 7
-        else {}
-    )
+    long = max(len(str(name)) for name in table.columns) > 7
+    slanted: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if long else {}
     axes.set_xticks(range(table.shape[1]), short_names(table.columns), **slanted)
     axes.set_yticks(range(table.shape[0]), short_names(table.index, 56))
     axes.tick_params(length=0)

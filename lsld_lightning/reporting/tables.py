@@ -89,3 +89,8 @@ def intervals_joined(table: pd.DataFrame, value: str, digits: str = ".2f", prefi
     return table.assign(**{value: with_interval(table[value], table[low], table[high], digits)}).drop(
         columns=[low, high]
     )
+
+
+def gap_names(gaps: pd.DataFrame) -> pd.Series:
+    """Each row's group and, with classes, the answer."""
+    return gaps["group"] + (", " + gaps["answer"]).where(gaps["answer"] != "", "")

@@ -23,8 +23,9 @@ from scipy import sparse
 from scipy.optimize import minimize
 from scipy.special import expit, log_expit
 
+from lsld_lightning.arrays import Floats
 from lsld_lightning.reviewing.levels import Levels, summed_log_likelihood
-from lsld_lightning.stats.links import PROBIT, Floats
+from lsld_lightning.stats.links import PROBIT, edges_of
 
 _AGREEMENTS = np.log([0.5, 1.2, 3, 7, 17, 40])  # V / s^2
 _USUAL_AGREEMENT, _SPREAD_OF_AGREEMENTS = np.log(3), 1.1  # it is about 2 on DICES-350, and 4 on CREHate
@@ -201,7 +202,7 @@ class Batch:
             margin = -self._scores / width
             chance = _sigmoid(side * margin)
             return chance, [(np.ones(len(side), int), margin, side * chance * (1 - chance))]
-        edges, chance, parts = np.concatenate([[-1e3], cuts, [1e3]], dtype=np.float32), np.zeros_like(self._scores), []
+        edges, chance, parts = edges_of(cuts).astype(np.float32), np.zeros_like(self._scores), []
         for place, side in ((self._rank + 1, 1), (self._rank, -1)):
             under = _sigmoid(margin := (edges[place, None] - self._scores) / width)
             chance += side * under

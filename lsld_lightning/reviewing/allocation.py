@@ -15,8 +15,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import ndtri, owens_t
 
+from lsld_lightning.arrays import Floats
 from lsld_lightning.data.groups import FEWEST_RATERS
-from lsld_lightning.evaluation.distributions import Floats
 from lsld_lightning.reviewing.consensus import Consensus
 from lsld_lightning.reviewing.levels import Levels
 from lsld_lightning.reviewing.result import Goal

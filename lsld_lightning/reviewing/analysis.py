@@ -4,93 +4,70 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from pydantic import Field
 
-from lsld_lightning import limits
 from lsld_lightning.agreement.evidence import groupings
+from lsld_lightning.arrays import Floats
 from lsld_lightning.data.annotations import Annotations
 from lsld_lightning.data.groups import EVERYONE
 from lsld_lightning.errors import InputError
-from lsld_lightning.evaluation.distributions import Floats
-from lsld_lightning.features.human_values import ValueOptions
 from lsld_lightning.features.value_sources import load_values
-from lsld_lightning.llm.options import LLMOptions
-from lsld_lightning.options import Names, Options
 from lsld_lightning.reviewing import differences
 from lsld_lightning.reviewing.allocation import Plan, groups_to_ask, plan
 from lsld_lightning.reviewing.belief import belief_of
 from lsld_lightning.reviewing.consensus import Consensus, Tally, class_consensus, ordered_consensus
 from lsld_lightning.reviewing.levels import counts_of
+from lsld_lightning.reviewing.options import ReviewOptions
 from lsld_lightning.reviewing.rater_table import RATER_COLUMNS, rater_table
 from lsld_lightning.reviewing.result import FEWEST_RATINGS, Goal, Review, StudyDesign
 from lsld_lightning.reviewing.study_design import design_of, vouched_for
-from lsld_lightning.reviewing.text_prior import FEWEST_TEXTS, TextPrior, TextPriorOptions
-from lsld_lightning.reviewing.traits import Traits
+from lsld_lightning.reviewing.traits import FromTexts, Traits
 
-
-class ReviewOptions(Options):
-    """conf/review.yaml explains each key."""
-
-    budget: int | None = Field(default=None, ge=0, le=limits.BUDGET)
-    goal: Goal = "majority"
-    by: Names = ()
-    seats: int = Field(default=50, ge=1)
-    count_flagged: bool = False
-    text_prior: TextPriorOptions = TextPriorOptions()
-    human_values: ValueOptions = ValueOptions()
-    llm: LLMOptions = LLMOptions()
-    max_iterations: int | None = Field(default=None, ge=2)
-    seed: int = Field(default=0, ge=0)
+_FEWEST_TEXTS = 30  # below this, a regression on the texts has nothing to learn from
 
 
 def review(data: Annotations, options: ReviewOptions) -> Review:
     data.check_answers_vary()
-    if data.space.has_label and data.decided["label"].nunique() < 2:
+    if data.labelled[data.space.main_column].nunique() < 2:
         raise InputError(
             "All answers lie on one side of the binary question. Check dataset.threshold, or leave it out."
         )
     groupings(data, options.by)  # so that a wrong name is refused before any text is read
     if not options.text_prior.use or not any(data.texts):
         return review_with(data, None, options, ["No text was read, so each item rests on its own ratings."])
-    if len(set(data.first_with_text[data.labelled["item"].unique()])) < FEWEST_TEXTS:
-        return review_with(data, None, options, [f"The texts were not read, as there are fewer than {FEWEST_TEXTS}."])
+    if len(set(data.first_with_text[data.labelled["item"].unique()])) < _FEWEST_TEXTS:
+        return review_with(data, None, options, [f"The texts were not read, as there are fewer than {_FEWEST_TEXTS}."])
+    from lsld_lightning.reviewing.text_prior import TextPrior  # with torch, which takes seconds
+
     data, values = load_values(data, options.human_values, options.llm.model)
-    return review_with(data, TextPrior.of(data, values, options.text_prior, options.seed), options)
+    return review_with(data, TextPrior.of(data, values, options.text_prior, options.seed).predict, options)
 
 
 def review_with(
-    data: Annotations, prior: TextPrior | None, options: ReviewOptions, notes: Sequence[str] = ()
+    data: Annotations, prior: FromTexts | None, options: ReviewOptions, notes: Sequence[str] = ()
 ) -> Review:
     everyone = Traits(data, prior, options.max_iterations, np.ones(len(data.raters), bool), {})
     raters, judged = rater_table(everyone)
-    flagged = (
-        np.zeros(len(data.raters), bool) if data.anonymous else (raters["flag"].ne("") | raters["doubted"]).to_numpy()
-    )
+    flagged = data.raters.index.isin(raters.index[raters["flag"].ne("") | raters["doubted"]])
     traits = everyone if options.count_flagged else judged.without(flagged)
-    questions, groups = traits.questions, groupings(data, options.by)
+    main, groups = traits.main, groupings(data, options.by)
     design = design_of(traits)
-    values = _unit_values(data) if traits.scale is questions.get("", False) else np.arange(2.0)
+    values = _unit_values(data) if traits.scale is main.get("", False) else np.arange(2.0)
     consensus = _consensus(everyone, traits, design, options.seats, values)
-    tests = differences.group_differences(questions, {} if design.tiered else groups, values)
+    tests = differences.group_differences(main, {} if design.tiered else groups, values)
     found = tests[tests["p_value"] < differences.LEVEL].sort_values(["p_value", "ratings"], kind="stable")
     budget = -(-len(data.items) // 4) if options.budget is None else options.budget
     planned = plan(consensus, options.goal, budget)
-    descriptor, first = next(iter(groups), None), next(iter(questions.values()))
+    descriptor, first = next(iter(groups), None), next(iter(main.values()))
     asked = None if descriptor is None else groups_to_ask(first, groups[descriptor], planned.item)
+    group = EVERYONE if asked is None else asked
     item_ids, enough = data.items["item_id"].array, (raters["ratings"] >= FEWEST_RATINGS) & (raters["flag"] == "")
     named = found.assign(item=item_ids[found["item"].to_numpy()])
-    named, counted = named[differences.COLUMNS + ["answer"] * (len(questions) > 1)], traits.counted[raters.index]
+    named, counted = named[differences.COLUMNS + ["answer"] * (len(main) > 1)], traits.counted[raters.index]
     return Review(
         data=data,
         consensus=_consensus_table(traits, design, consensus.table, found, options.seats),
-        raters=raters[RATER_COLUMNS + ["mean_answer"] * data.space.ordinal].assign(counted=counted),
-        next=pd.DataFrame(
-            {
-                "item_id": item_ids[planned.item],
-                "group": EVERYONE if asked is None else asked,
-                "priority": planned.priority,
-            }
-        ),
+        raters=raters[[*RATER_COLUMNS, *data.space.means]].assign(counted=counted),
+        next=pd.DataFrame({"item_id": item_ids[planned.item], "group": group, "priority": planned.priority}),
         differences=named.rename(columns={"item": "item_id"}).reset_index(drop=True),
         overturned=consensus.table["overturned"],
         goal=options.goal,
@@ -113,8 +90,8 @@ def _unit_values(data: Annotations) -> Floats:
 
 
 def _consensus(everyone: Traits, traits: Traits, design: StudyDesign, seats: int, values: Floats) -> Consensus:
-    space, levels, checked = traits.data.space, list(traits.questions.values()), bool(design.check_items)
-    shape = len(traits.data.items), 2 if space.has_label else space.size
+    space, levels, checked = traits.data.space, list(traits.main.values()), bool(design.check_items)
+    shape = len(traits.data.items), space.main.size
     given, counted = (counts_of(one.asked, *shape) for one in (everyone, traits))
     may_be_clear = vouched_for(traits.asked, len(traits.data.items), design)
     tally = Tally(given, counted, design.shows_agreement or bool(traits.prior), may_be_clear)
@@ -128,14 +105,14 @@ def _consensus_table(
 ) -> pd.DataFrame:
     data, space, table = traits.data, traits.data.space, table.drop(columns="overturned")
     table.insert(0, "item_id", data.items["item_id"])
-    if not space.has_label:
+    if space.main.answers:
         table["majority"] = np.array(space.names)[table["majority"]]
     strongest = found.drop_duplicates("item").set_index("item")
     names = strongest["descriptor"].astype("str") + ": " + strongest["group"].astype("str")
     table["differing_group"] = names.reindex(table.index, fill_value="")
     if traits.scale:
         ends, (first, last) = table[["rate", "low", "high"]].to_numpy().T, space.values[[0, -1]]
-        if space.has_label:
+        if traits.scale is not traits.main[""]:
             share = belief_of(traits.scale, _unit_values(data), bool(design.check_items)).share
             ends = np.array([share.mean, *share.interval(seats)])
         ends = first + (last - first) * ends

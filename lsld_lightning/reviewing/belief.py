@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import betaincinv, expit, ndtr
 
+from lsld_lightning.arrays import Floats
 from lsld_lightning.reviewing.accounts import Account, Batch, Kind, answer_shares, batches, fit_accounts
 from lsld_lightning.reviewing.levels import Levels
-from lsld_lightning.stats.links import PROBIT, Floats
+from lsld_lightning.stats.links import PROBIT
 from lsld_lightning.stats.queues import teams
 
 _GRID = np.linspace(-40, 40, 801)

@@ -12,9 +12,9 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import betainc
 
+from lsld_lightning.arrays import Floats
 from lsld_lightning.reviewing.belief import Belief, Share
 from lsld_lightning.reviewing.result import CLEAR, CONTESTED, UNCERTAIN
-from lsld_lightning.stats.links import Floats
 
 Counts = NDArray[np.int64]
 

@@ -10,11 +10,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import betaln, logsumexp, softmax
-from scipy.stats import false_discovery_control
 
-from lsld_lightning.reviewing.levels import Gaussian, Levels, counts_of, summed_log_likelihood
+from lsld_lightning.arrays import Floats
+from lsld_lightning.reviewing.levels import Levels, counts_of, summed_log_likelihood
 from lsld_lightning.reviewing.result import FEWEST_RATINGS
-from lsld_lightning.stats.links import Floats
+from lsld_lightning.stats.crossed_effects import Gaussian
+from lsld_lightning.stats.intervals import benjamini_hochberg
 
 _UNLIKELY = 0.005
 # Where many raters never vary, less evidence is needed of each: this chance, and this rate of false discoveries.
@@ -67,8 +68,7 @@ def unvarying_raters(ratings: pd.DataFrame, items: int, raters: int, iterations:
         chance[who] = np.exp(np.minimum(logsumexp(logs, axis=1) - careless, 0))
         if levels.queued and shared.any():
             witnessed[who] = _witnessed(given, levels.ratings).reindex(who, fill_value=False)
-    corrected = np.ones(raters)
-    corrected[enough] = false_discovery_control(chance[enough].clip(0, 1)) if enough.any() else 1
+    corrected = benjamini_hochberg(np.where(enough, chance.clip(0, 1), np.nan))
     sure, likely = ((chance < most) & (corrected < rate) for most, rate in (_TO_FLAG, _TO_DOUBT))
     flagged = ((chance < _UNLIKELY) | sure) & witnessed & (own["size"] >= FEWEST_RATINGS).to_numpy()
     return Unvarying(suspects, flagged, flagged | (likely & (likely.sum() >= _SEVERAL)))

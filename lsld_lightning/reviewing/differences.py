@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 from scipy.stats import chi2
 
-from lsld_lightning.agreement.group_tests import corrected
+from lsld_lightning.arrays import Floats
 from lsld_lightning.data.groups import FEWEST_RATERS
-from lsld_lightning.evaluation.distributions import Floats
 from lsld_lightning.reviewing.levels import Levels, summed_log_likelihood
+from lsld_lightning.stats.intervals import benjamini_hochberg
 
 LEVEL = 0.025
 """Half of the usual one, as the test is approximate: at 0.05, one shuffle of DICES-350 in twelve gave a finding."""
@@ -33,7 +33,7 @@ def group_differences(traits: Mapping[str, Levels], groups: Mapping[str, pd.Seri
     table = pd.concat(tables, ignore_index=True)
     # With few ratings on a side, the deviance runs higher than its chi-squared limit (compare Williams 1976).
     few = 1 + 1 / table["ratings"] + 1 / table["other_ratings"]
-    return corrected(table.assign(p_uncorrected=chi2.sf(table["deviance"] / few, 1)))[0].drop(columns="p_uncorrected")
+    return table.assign(p_value=benjamini_hochberg(chi2.sf(table["deviance"] / few, 1)))
 
 
 def _tests(trait: Levels, groups: Mapping[str, pd.Series], values: Floats) -> Iterator[pd.DataFrame]:

@@ -10,7 +10,7 @@ judge the raters. ``belief`` starts from them, and doubts the model's form befor
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -18,18 +18,11 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import expit
 
-from lsld_lightning.stats.crossed_effects import Effects, fit_crossed
-from lsld_lightning.stats.links import PROBIT, Floats
+from lsld_lightning.arrays import Floats
+from lsld_lightning.stats.crossed_effects import Effects, Gaussian, fit_crossed
+from lsld_lightning.stats.links import PROBIT, edges_of
 
 _RATINGS_AT_ONCE = 20_000
-
-
-class Gaussian(NamedTuple):
-    mean: Floats
-    variance: Floats
-
-    def at(self, rows: np.ndarray | slice) -> "Gaussian":
-        return Gaussian(self.mean[rows], self.variance[rows])
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +73,7 @@ class Levels:
             ratings,
             residual._replace(mean=fit.intercept + predictors[:, 0] + residual.mean),
             Gaussian(*np.zeros((2, len(pool)))) if alike else _for_all(fit.raters, active, len(pool)),
-            Gaussian(fit.intercept + known + fit.others[0], fit.others[1]),
+            fit.others._replace(mean=fit.intercept + known + fit.others.mean),
             Gaussian(*np.multiply(fit.givers, not alike)),
             fit.cuts,
             pool * np.isin(np.arange(len(pool)), active),
@@ -109,7 +102,7 @@ def summed_log_likelihood(
 
     A unit is an item, a rater or a part of an item's raters. ``rest`` is the other part of each rating's score.
     """
-    edges, total = np.concatenate([[-np.inf], cuts, [np.inf]]), np.zeros(nodes.shape)
+    edges, total = edges_of(cuts), np.zeros(nodes.shape)
     order = np.argsort(unit, kind="stable")
     for start in range(0, len(unit), _RATINGS_AT_ONCE):
         rows = order[start : start + _RATINGS_AT_ONCE]

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy.special import expit, ndtri
 from scipy.stats import norm
 
-from lsld_lightning.evaluation.distributions import Floats
+from lsld_lightning.arrays import Floats
 from lsld_lightning.reviewing.levels import Levels
 from lsld_lightning.reviewing.result import FEWEST_RATINGS
 from lsld_lightning.reviewing.slopes import SLOPES, Slopes

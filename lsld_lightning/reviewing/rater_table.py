@@ -20,7 +20,7 @@ def rater_table(everyone: Traits) -> tuple[pd.DataFrame, Traits]:
     if data.anonymous:
         marks = dict.fromkeys(["dissents", "doubted", "shown", "unvarying"], bool)
         return pd.DataFrame(columns=[*RATER_COLUMNS, "mean_answer", *marks]).astype(marks), everyone
-    judged_on = given if space.ordinal else everyone.asked
+    judged_on = everyone.judged_on
     unvarying, constant, doubted = unvarying_raters(judged_on, len(data.items), len(data.raters), everyone.iterations)
     judged = everyone.without(doubted)
     table = rater_quality(judged.judging, everyone.prior is not None)

@@ -97,7 +97,7 @@ class Review:
     @property
     def by_median(self) -> bool:
         """On a scale with no binary question, an item's ``majority`` is its median answer."""
-        return self.data.space.ordinal and not self.data.space.has_label
+        return self.data.space.main.ordinal
 
     @property
     def mistakes(self) -> str:

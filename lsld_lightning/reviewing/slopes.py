@@ -17,8 +17,9 @@ from scipy.interpolate import CubicSpline
 from scipy.special import expit, log_expit, logit
 from scipy.stats import norm
 
-from lsld_lightning.evaluation.distributions import Floats
-from lsld_lightning.reviewing.levels import Gaussian, Levels
+from lsld_lightning.arrays import Floats
+from lsld_lightning.reviewing.levels import Levels
+from lsld_lightning.stats.crossed_effects import Gaussian
 from lsld_lightning.stats.links import PROBIT
 
 _KNOTS = np.linspace(-3, 4, 22)

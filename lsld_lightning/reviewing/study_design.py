@@ -37,7 +37,7 @@ def design_of(traits: Traits) -> StudyDesign:
         rated_twice=int((counts > 1).sum()),
         repeats=len(pairs) - len(counts),
         teams=sizes.sort_values("items", ascending=False, kind="stable"),
-        queued=any(np.std(one.effects.centre) > _QUEUES_THAT_MATTER for one in traits.questions.values()),
+        queued=any(np.std(one.effects.centre) > _QUEUES_THAT_MATTER for one in traits.main.values()),
         second_looks=again.items if again else 0,
         tiered=traits.tiered,
         check_items=len(several) * bool(2 * len(several) < len(counts) and (several >= _A_CHECK).mean() > 0.9),

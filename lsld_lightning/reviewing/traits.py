@@ -1,5 +1,6 @@
 """The ratings that a review counts, as the traits that it fits: a binary question, a scale, or each class."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Self
@@ -8,14 +9,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from lsld_lightning.arrays import Floats
 from lsld_lightning.data.annotations import Annotations
-from lsld_lightning.data.label_space import codes_of
 from lsld_lightning.reviewing.levels import Levels
-from lsld_lightning.reviewing.text_prior import TextPrior
+from lsld_lightning.stats.crossed_effects import Effects
 from lsld_lightning.stats.follow_up import FollowUp, follow_up
-from lsld_lightning.stats.links import Floats
 
 _SCALE, _LABEL = "scale", "label"
+FromTexts = Callable[[NDArray[np.int64], Effects], Floats]
+"""``TextPrior.predict``."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +30,7 @@ class Traits:
     """
 
     data: Annotations
-    prior: TextPrior | None
+    prior: FromTexts | None
     iterations: int | None
     counted: NDArray[np.bool_]
     texts: dict[str | int, Floats]
@@ -40,17 +42,15 @@ class Traits:
 
     @cached_property
     def answers(self) -> pd.DataFrame:
-        """``item``, ``rater``, ``label``, and the answer's code as ``rank``."""
+        """``Annotations.labelled``, with the answer's code as ``rank``."""
         given = self.data.labelled
-        return given[["item", "rater", "label"]].assign(rank=codes_of(given))[self.counted[given["rater"]]]
+        return given.assign(rank=given["answer"])[self.counted[given["rater"]]]
 
     @cached_property
     def asked(self) -> pd.DataFrame:
         """The answers to the question that the consensus is about: with a binary one, ``rank`` is the label."""
-        if not self.data.space.has_label:
-            return self.answers
-        decided = self.answers.dropna(subset="label")
-        return decided.assign(rank=decided["label"].astype(int))
+        given = self.answers.dropna(subset=(column := self.data.space.main_column))
+        return given.assign(rank=given[column].astype(int))
 
     @cached_property
     def follow_up(self) -> FollowUp | None:
@@ -67,11 +67,10 @@ class Traits:
     @cached_property
     def classes(self) -> NDArray[np.int64] | None:
         """The codes of those that were given, if the consensus is about classes."""
-        space = self.data.space
-        return None if space.has_label or space.ordinal or space.size == 2 else np.unique(self.answers["rank"])
+        return None if "" in self.data.space.main.traits else np.unique(self.answers["rank"])
 
     @cached_property
-    def questions(self) -> dict[str, Levels]:
+    def main(self) -> dict[str, Levels]:
         """What the consensus is about: the binary question if there is one, or else the scale, or each class by name.
 
         A binary question is fitted in its own right. One level can't describe both an item that everyone puts just
@@ -79,13 +78,17 @@ class Traits:
         """
         space, given = self.data.space, self.asked
         if self.classes is None:
-            return {"": self.scale if self.scale and not space.has_label else self._fit(_LABEL, given)}
+            return {"": self.scale if self.scale and space.main is space else self._fit(_LABEL, given)}
         return {space.names[one]: self._fit(one, given.assign(rank=1 * (given["rank"] == one))) for one in self.classes}
+
+    @property
+    def judged_on(self) -> pd.DataFrame:
+        return self.answers if self.data.space.ordinal else self.asked
 
     @property
     def judging(self) -> list[Levels]:
         """What raters are judged on: the whole scale, if there is one."""
-        return [self.scale] if self.scale else list(self.questions.values())
+        return [self.scale] if self.scale else list(self.main.values())
 
     def _fit(self, name: str | int, ratings: pd.DataFrame) -> Levels:
         data = self.data
@@ -93,5 +96,5 @@ class Traits:
         given = ratings, len(data.items), pool.astype(float)
         fit = partial(Levels.fit, *given, iterations=self.iterations, alike=self.tiered)
         if self.prior and name not in self.texts:
-            self.texts[name] = self.prior.predict(np.unique(ratings["item"]), fit().effects)
+            self.texts[name] = self.prior(np.unique(ratings["item"]), fit().effects)
         return fit(self.texts.get(name))

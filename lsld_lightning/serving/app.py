@@ -76,12 +76,8 @@ def build_app(service: Service, access: Access) -> FastAPI:
         def work() -> dict[str, Any]:
             answer = service.predict_file(request)
             table = guard_formulas(answer.rows).to_csv(index=False)
-            return {
-                "rows": _records(answer.rows.head(10)),
-                "notes": answer.notes,
-                "texts": len(answer.texts),
-                "csv": table,
-            }
+            shown = {"rows": _records(answer.rows.head(10)), "notes": answer.notes}
+            return shown | {"texts": len(answer.texts), "csv": table}
 
         return await in_turn(work)
 

@@ -10,7 +10,7 @@ from sklearn.preprocessing import normalize
 
 from lsld_lightning.errors import InputError
 from lsld_lightning.files.parsing import text_hashes
-from lsld_lightning.models.checkpoint import Trained
+from lsld_lightning.models.core.checkpoint import Trained
 from lsld_lightning.store.run_folder import TEXTS, RunFolder
 
 log = logging.getLogger(__name__)
@@ -46,13 +46,9 @@ class Nearest:
 
     def to(self, texts: list[str]) -> list[list[dict[str, Any]]]:
         """For each, the ``text`` and the cosine ``similarity`` of the nearest ones."""
-        return [
-            [
-                {"text": self.texts[row], "similarity": float(cosines[row])}
-                for row in np.argsort(-cosines)[: self._count]
-            ]
-            for cosines in self._embedded(texts, store=False) @ self._vectors.T
-        ]
+        cosines = self._embedded(texts, store=False) @ self._vectors.T
+        nearest = zip(cosines, np.argsort(-cosines)[:, : self._count], strict=True)
+        return [[{"text": self.texts[row], "similarity": float(own[row])} for row in rows] for own, rows in nearest]
 
     def _embedded(self, texts: list[str], store: bool) -> NDArray[np.float32]:
         return normalize(self._encoder.encode(texts, store=store, device=self._device).vectors)

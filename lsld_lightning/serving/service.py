@@ -9,13 +9,13 @@ import pandas as pd
 
 from lsld_lightning import limits
 from lsld_lightning.data.groups import EVERYONE, in_order
-from lsld_lightning.data.judge_scores import JudgeScores
-from lsld_lightning.data.text_file import text_columns
+from lsld_lightning.data.judges.scores import JudgeScores
+from lsld_lightning.data.readers.text_file import text_columns
 from lsld_lightning.errors import InputError, listing
 from lsld_lightning.features.human_values import SIDES, value_columns
 from lsld_lightning.files.parsing import header_key, ids, numbers
-from lsld_lightning.files.tables import Frame, missing_column, read_table
-from lsld_lightning.models.checkpoint import Trained
+from lsld_lightning.files.tables import Frame, read_table
+from lsld_lightning.models.core.checkpoint import Trained
 from lsld_lightning.prediction.adaptation import jury_and_grouping
 from lsld_lightning.prediction.jury import filled_in
 from lsld_lightning.prediction.new_values import NewValues
@@ -67,7 +67,7 @@ class Service:
                 {
                     "name": one.name,
                     "is_number": one.continuous,
-                    "groups": [] if one.continuous else in_order(one.levels),
+                    "groups": in_order(() if one.continuous else one.levels),
                 }
                 for one in schema.descriptors
             ],
@@ -106,12 +106,9 @@ class Service:
         return self._answer(self._with_texts(table, name), scores, request)
 
     def _with_texts(self, table: pd.DataFrame, origin: str) -> pd.DataFrame:
-        segments = self.card.segments if set(self.card.segments) <= set(table) else ("text",)
-        if segments[0] not in table:
-            raise missing_column(origin, "text", list(table), list(table))
         if (again := table["item_id"].duplicated()).any():
             raise InputError(f"{origin}: the item_id {listing(table['item_id'][again][:1])} is used twice. Change one.")
-        return table.filter(["item_id", *value_columns(2)]).assign(**text_columns(table, segments, origin))
+        return table.filter(["item_id", *value_columns(2)]).assign(**text_columns(table, self.card.segments, origin))
 
     def _row(self, item: Item, place: int) -> dict[str, Any]:
         if item.segments is not None and len(item.segments) != len(self.card.segments):

@@ -3,11 +3,12 @@
 import logging
 from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
 
-from lsld_lightning.stats.links import Floats
+from lsld_lightning.arrays import Floats
 
 log = logging.getLogger(__name__)
 
@@ -18,25 +19,33 @@ _NOTICEABLE = 1e-3  # a last step below this leaves no error that shows in a pro
 _MOST_FURTHER = 500
 
 
+class Convergence(NamedTuple):
+    """A part of every iterative fit's result."""
+
+    converged: bool
+    iterations: int
+
+
 def iterate(
     step: Callable[[bool], Floats], most: int | None, what: str, usual: int = 40, key: str = "model.max_iterations"
-) -> None:
+) -> Convergence:
     """Repeat ``step``, which returns its estimates, until they meet ``TOLERANCE`` or it has run ``most`` times.
 
     Without ``most``, it runs the ``usual`` number of times, which settles well-rated data. If that leaves a noticeable
     change it goes on, and tells ``step`` to hurry: to take ``next_variance``'s faster update. ``key`` is the user's
     name for ``most``.
     """
-    change = _repeat(partial(step, False), most or usual, TOLERANCE)
+    change, done = _repeat(partial(step, False), most or usual, TOLERANCE)
     if most is None and not change < _NOTICEABLE:
-        change = _repeat(partial(step, True), _MOST_FURTHER, _NOTICEABLE / 100)
+        change, done = _repeat(partial(step, True), _MOST_FURTHER, _NOTICEABLE / 100, done)
     if not change < _NOTICEABLE:
         log.warning(
             "Warning: %s did not converge in %d iterations, as is common with few ratings an item or a rater. %s",
             what,
-            most or usual + _MOST_FURTHER,
+            done,
             f"Raise {key}, or leave it out." if most else f"Set {key} to thousands.",
         )
+    return Convergence(change < _NOTICEABLE, done)
 
 
 def next_variance(
@@ -54,15 +63,13 @@ def next_variance(
     return float((np.sum(mean**2 + posterior_variance) + square) / (len(mean) + count))
 
 
-def _repeat(step: Callable[[], Floats], most: int, tolerance: float) -> float:
-    """The last change."""
-    before, change = step(), np.inf
-    for _ in range(most - 1):
+def _repeat(step: Callable[[], Floats], most: int, tolerance: float, done: int = 0) -> tuple[float, int]:
+    """The last change, and the number of iterations with those that were ``done`` before."""
+    before, change, count = step(), np.inf, 1
+    while count < most and not change < tolerance:
         after = step()
-        before, change = after, float(np.abs(after - before).max())
-        if change < tolerance:
-            break
-    return change
+        before, change, count = after, float(np.abs(after - before).max()), count + 1
+    return change, done + count
 
 
 def minimise(
@@ -71,9 +78,9 @@ def minimise(
     bounds: list[tuple[float, float]],
     tolerance: float,
     what: str,
-) -> Floats:
+) -> tuple[Floats, Convergence]:
     """By L-BFGS-B, for a ``cost`` that returns its value and its gradient."""
     found = minimize(cost, start, jac=True, method="L-BFGS-B", bounds=bounds, tol=tolerance)
     if not found.success:
         log.warning("Warning: the marginal likelihood of %s did not converge (%s).", what, found.message)
-    return found.x
+    return found.x, Convergence(bool(found.success), found.nit)

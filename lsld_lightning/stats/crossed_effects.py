@@ -24,15 +24,16 @@ All this takes the items to have been dealt to the raters at random. Where the r
 item's prior is centred on what its raters' queues are like (see ``queues``), and the fit is made again.
 """
 
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import logit
 
-from lsld_lightning.stats.convergence import iterate, next_variance
+from lsld_lightning.arrays import Floats
+from lsld_lightning.stats.convergence import Convergence, iterate, next_variance
 from lsld_lightning.stats.follow_up import in_tiers
-from lsld_lightning.stats.links import Floats, below, density
+from lsld_lightning.stats.links import below, density, edges_of
 from lsld_lightning.stats.queues import QueueModel
 
 _DAMPING = 0.6  # the share of each update that is taken; parallel updates would otherwise oscillate
@@ -41,7 +42,15 @@ _VARIANCE_RANGE = (0.01, 25.0)
 _USUAL_VARIANCE = 2.0  # of items, which only those that were rated twice can show
 _QUEUE_ROUNDS, _SWEEPS_A_ROUND = 5, 10
 _SLIGHT = 0.15  # log-odds: queues that differ by less change nothing
-_FAR, _TAIL = 1e3, 40.0  # log-odds: an edge that nothing passes, and a margin whose chance is still a number
+_TAIL = 40.0  # log-odds: a margin whose chance is still a number
+
+
+class Gaussian(NamedTuple):
+    mean: Floats
+    variance: Floats
+
+    def at(self, rows: np.ndarray | slice) -> "Gaussian":
+        return Gaussian(self.mean[rows], self.variance[rows])
 
 
 class Effects(NamedTuple):
@@ -72,25 +81,10 @@ class Crossed(NamedTuple):
     items: Effects
     raters: Effects
     cuts: Floats
-    others: tuple[Floats, Floats]
-    givers: tuple[Floats, Floats]
+    others: Gaussian
+    givers: Gaussian
     queued: bool
-
-
-def crossed_effects(
-    item: NDArray[np.int64], rater: NDArray[np.int64], rank: np.ndarray, max_iterations: int | None = None
-) -> tuple[float, Effects, Effects, Floats]:
-    """The intercept, the items' effects [items], the raters' [raters], and the cuts.
-
-    ``item``, ``rater`` and ``rank`` are [ratings]. The indices run from 0 without a gap, and ``rank`` is a binary label
-    or an answer's place on a scale.
-
-    >>> item, rater = np.repeat(np.arange(40), 2), np.tile([0, 1], 40)
-    >>> _, _, raters, _ = crossed_effects(item, rater, 1.0 * (item % 4 <= 2 * rater))
-    >>> bool(raters.mean[0] < 0 < raters.mean[1])
-    True
-    """
-    return fit_crossed(item, rater, rank.astype(int), max_iterations=max_iterations)[:4]
+    convergence: Convergence
 
 
 def fit_crossed(
@@ -101,42 +95,42 @@ def fit_crossed(
     max_iterations: int | None = None,
     key: str = "model.max_iterations",
 ) -> Crossed:
-    """``known`` is a part of each rating's score that is no part of the effects, such as what the text predicts.
-    ``key`` is the user's name for ``max_iterations``.
+    """``item``, ``rater`` and ``rank`` are [ratings]. The indices run from 0 without a gap, and ``rank`` is a binary
+    label or an answer's place on a scale. ``known`` is a part of each rating's score that is no part of the effects,
+    such as what the text predicts. ``key`` is the user's name for ``max_iterations``.
+
+    >>> item, rater = np.repeat(np.arange(40), 2), np.tile([0, 1], 40)
+    >>> fit = fit_crossed(item, rater, 1 * (item % 4 <= 2 * rater))
+    >>> bool(fit.raters.mean[0] < 0 < fit.raters.mean[1]), fit.convergence.converged
+    (True, True)
     """
-    sites = Sites(item, rater, rank, known).settle(max_iterations, key)
+    convergence = (sites := Sites(item, rater, rank := rank.astype(int), known)).settle(max_iterations, key)
     model = sites.queue_model(known)
     # Who gave a second look says nothing of an item that its first answers don't say already.
     variance = 0.0 if in_tiers(item, rater, rank) else model.evident_variance()
     if not variance or (queues := model.queues(variance)).centre.std() < _SLIGHT:
-        others, givers = zip(*sites.cavities(), strict=True)
-        return Crossed(float(sites.intercept), sites.effects[0], sites.effects[1], sites.cuts, others, givers, False)
+        (others, givers), (items, raters) = map(Gaussian, *sites.cavities()), sites.effects
+        return Crossed(float(sites.intercept), items, raters, sites.cuts, others, givers, False, convergence)
     sites = Sites(item, rater, rank)
     for turn in range(_QUEUE_ROUNDS):  # each reads the ratings about the last one's fit
         if turn:
             for _ in range(_SWEEPS_A_ROUND):
                 sites.sweep(hurry=False)
             queues = (model := sites.queue_model(known)).queues(queues.variance)
-        givers = model.givers()
-        sites.offset, sites.blur = known + queues.centre[item] + givers[0], givers[1]
-    sites.settle(max_iterations, key)
-    items, (mean, unknown) = sites.effects[0], sites.cavities()
-    return Crossed(
-        float(sites.intercept),
-        items._replace(mean=items.mean + queues.centre, centre=queues.centre),
-        Effects(model.strictness, model.precision, model.variance),
-        sites.cuts,
-        (mean[0] + queues.centre[item], unknown[0]),
-        givers,
-        queued=True,
-    )
+        givers = Gaussian(*model.givers())
+        sites.offset, sites.blur = known + queues.centre[item] + givers.mean, givers.variance
+    convergence = sites.settle(max_iterations, key)
+    items = sites.effects[0]._replace(mean=sites.effects[0].mean + queues.centre, centre=queues.centre)
+    raters, (mean, unknown) = Effects(model.strictness, model.precision, model.variance), sites.cavities()
+    others = Gaussian(mean[0] + queues.centre[item], unknown[0])
+    return Crossed(float(sites.intercept), items, raters, sites.cuts, others, givers, True, convergence)
 
 
 def slope_and_curvature(
     cuts: Floats, score: Floats, rank: NDArray[np.int64], variance: Floats | float = 0.0
 ) -> tuple[Floats, Floats]:
     """g and h of each rating's log-likelihood, in the mean of a score that has this ``variance``."""
-    edges = np.concatenate([[-_FAR], cuts, [_FAR]])
+    edges = edges_of(cuts)
     upper, lower = edges[rank + 1] - score, edges[rank] - score
     side = np.where(upper + lower > 0, -1.0, 1.0)  # mirrored into the left tail, where small chances keep their digits
     near, far = np.maximum(side * upper, side * lower).clip(-_TAIL), np.minimum(side * upper, side * lower)
@@ -157,13 +151,7 @@ class Sites:
     effects: tuple[Effects, ...]
     blur: Floats | None = None
 
-    def __init__(
-        self,
-        item: NDArray[np.int64],
-        rater: NDArray[np.int64],
-        rank: NDArray[np.int64],
-        offset: Floats | float = 0.0,
-    ) -> None:
+    def __init__(self, item: np.ndarray, rater: np.ndarray, rank: np.ndarray, offset: Floats | float = 0.0) -> None:
         self.indices, self.rank, self.offset = (item, rater), rank, offset
         self.intercept, self.prior_variance = 0.0, np.array([_USUAL_VARIANCE, 1])
         self.weighted_mean, self.precision = np.zeros((2, 2, len(rank)))  # s and t, each [2, ratings]
@@ -171,9 +159,8 @@ class Sites:
         self.below = counts.cumsum()[:-1] / counts.sum()
         self.cuts = logit(self.below) - logit(self.below).mean()
 
-    def settle(self, max_iterations: int | None = None, key: str = "model.max_iterations") -> Self:
-        iterate(self.sweep, max_iterations, "the items' and raters' effects", key=key)
-        return self
+    def settle(self, max_iterations: int | None, key: str) -> Convergence:
+        return iterate(self.sweep, max_iterations, "the items' and raters' effects", key=key)
 
     def cavities(self) -> tuple[Floats, Floats]:
         """The mean and the variance, each [2, ratings], of a rating's two effects as the other ratings show them."""

@@ -18,7 +18,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import LinearOperator, cg
 
-from lsld_lightning.stats.links import Floats
+from lsld_lightning.arrays import Floats
 
 _EVIDENT = 2.5  # standard errors of V_q
 _USUAL_STRICTNESS = 0.5  # V_r, and how far it may be from that, until raters who share items show it

@@ -7,14 +7,14 @@ import torch
 from pytorch_lightning import Callback, LightningModule, Trainer
 from pytorch_lightning.plugins.io import TorchCheckpointIO
 
-from lsld_lightning.files.storage import write_torch
+from lsld_lightning.files.storage import write_with
 
 
 class _AtomicIO(TorchCheckpointIO):
     """Lightning's own writes to the system's temporary folder, and copies from there over the earlier checkpoint."""
 
     def save_checkpoint(self, checkpoint: dict[str, Any], path: str | Path, storage_options: Any = None) -> None:
-        write_torch(Path(path), checkpoint)
+        write_with(torch.save, Path(path), checkpoint)
 
 
 class Resumable(Callback):

@@ -10,12 +10,11 @@ from typing import Any
 
 import pandas as pd
 
+from lsld_lightning.data.answer_space import AnswerSpace, answer_space
 from lsld_lightning.data.groups import EVERYONE
-from lsld_lightning.data.label_space import LabelSpace
 from lsld_lightning.evaluation.comparison import resampled_scores
 from lsld_lightning.evaluation.names import over_folds
-from lsld_lightning.files.outputs import STATE
-from lsld_lightning.files.recognition import recognised
+from lsld_lightning.files.outputs import STATE, writers
 from lsld_lightning.store.labels import model_label, protocol_label
 from lsld_lightning.store.run_folder import CONFIG, FAILURE, METRICS, RunFolder
 
@@ -44,8 +43,8 @@ class Result:
         return over_folds(self.folds.values())
 
     @cached_property
-    def space(self) -> LabelSpace:
-        return LabelSpace.model_validate(self.about.get("answers", {}))
+    def space(self) -> AnswerSpace:
+        return answer_space(**self.about.get("answers", {}))
 
     @property
     def is_fixed(self) -> bool:
@@ -73,7 +72,7 @@ class Result:
 
     def predictions(self) -> pd.DataFrame:
         """Those of the ratings that were scored: on the binary question, if there is one."""
-        return self.table("predictions").dropna(subset="label" if self.space.has_label else "answer")
+        return self.table("predictions").dropna(subset=self.space.main_column)
 
     def items(self) -> pd.DataFrame:
         """The distribution over everyone of each item that those are of."""
@@ -117,7 +116,7 @@ def _run_folders(root: Path) -> list[Path]:
     for name in (METRICS, FAILURE, CONFIG):
         for file in root.rglob(name):
             hidden = {"wandb", STATE} & set(file.relative_to(root).parts)
-            if not hidden and {"train", "failure"} & {command for _, command in recognised(file.parent)}:
+            if not hidden and {"train", "failure"} & set(writers(file.parent).values()):
                 found.add(file.parent)
     return sorted(found)
 

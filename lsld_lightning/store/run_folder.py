@@ -11,10 +11,9 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from lsld_lightning.errors import InputError
-from lsld_lightning.files.outputs import claim, is_as_written
-from lsld_lightning.files.recognition import RUN_TABLES, is_damaged, recognised
-from lsld_lightning.files.storage import write_csv, write_json, write_parquet
+from lsld_lightning.errors import InputError, check_format
+from lsld_lightning.files.outputs import claim, is_as_written, writers
+from lsld_lightning.files.storage import is_damaged, write_csv, write_json, write_parquet
 
 FORMAT = 2
 METRICS, FAILURE, CONFIG, TEXTS = "metrics.json", "failed.json", "config.yaml", "items.parquet"
@@ -35,7 +34,7 @@ class RunFolder:
         """The names of a run's results."""
         tested = folds[0] is not None
         checkpoints = [self.checkpoint(fold).relative_to(self.path).as_posix() for fold in folds]
-        tables = RUN_TABLES if tested else (TEXTS,)
+        tables = ("predictions.parquet", "distributions.parquet", TEXTS) if tested else (TEXTS,)
         return [CONFIG, *["subgroups.csv"] * tested, METRICS, *checkpoints, *tables]
 
     def is_finished(self, fingerprint: str) -> bool:
@@ -51,7 +50,7 @@ class RunFolder:
 
     def check_not_newer(self) -> None:
         """Refuse a newer release's run, whose files this one can't tell from the user's."""
-        if (METRICS, "train") in recognised(self.path) and not is_damaged(self.path / METRICS):
+        if writers(self.path).get(METRICS) == "train" and not is_damaged(self.path / METRICS):
             self.metrics()
 
     def write(self, metrics: dict[str, Any], tables: dict[str, pd.DataFrame]) -> None:
@@ -83,10 +82,7 @@ class RunFolder:
             version = int(metrics["format"])
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise InputError(f"{file} is cut off, or is not a run's. Move it away, and run the job again.") from error
-        if version > FORMAT:
-            raise InputError(
-                f"{file} has format {version}, and this release reads up to {FORMAT}. Upgrade lsld-lightning."
-            )
+        check_format(file, version, FORMAT)
         return metrics
 
     def table(self, name: str) -> pd.DataFrame:

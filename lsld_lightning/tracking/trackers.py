@@ -9,19 +9,19 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from pytorch_lightning.loggers import Logger, WandbLogger
+from pytorch_lightning.loggers import CSVLogger, Logger, WandbLogger
 
+from lsld_lightning.data.answer_space import AnswerSpace, answer_space
 from lsld_lightning.data.groups import EVERYONE
-from lsld_lightning.data.label_space import LabelSpace
 from lsld_lightning.errors import InputError
 from lsld_lightning.evaluation.answers import pooled_reliability, pooled_shares
-from lsld_lightning.evaluation.calibration import reliability
 from lsld_lightning.evaluation.distributions import WIDTHS
 from lsld_lightning.evaluation.metrics import ROC_GRID
 from lsld_lightning.evaluation.names import TITLES, over_folds
+from lsld_lightning.files.storage import writing
 from lsld_lightning.options import Names, Options
+from lsld_lightning.stats.calibration import reliability
 from lsld_lightning.store.run_folder import subgroup_table
-from lsld_lightning.tracking.csv_log import CSVLog
 from lsld_lightning.tracking.wandb_login import DEFAULT_PROJECT, logged_in, run_settings, user_settings
 
 log = logging.getLogger(__name__)
@@ -33,13 +33,22 @@ _CURVES = {
 
 
 class LoggerOptions(Options):
+    defaults_in = "logger/wandb"
     name: Literal["wandb", "csv"]
-    project: str | None = None
-    entity: str | None = None
-    group: str | None = None
-    tags: Names = ()
-    mode: Literal["auto", "online", "offline"] = "auto"
-    upload_texts: bool = False
+    project: str | None
+    entity: str | None
+    group: str | None
+    tags: Names
+    mode: Literal["auto", "online", "offline"]
+    upload_texts: bool
+
+
+class CSVLog(CSVLogger):
+    """When the disk is full, it says which file it was writing."""
+
+    def save(self) -> None:
+        with writing(Path(self.log_dir, "metrics.csv")):
+            super().save()
 
 
 class CSVTracker:
@@ -75,7 +84,7 @@ class WandbTracker:
         self.run.log({key: value for key, value in scores.items() if value is not None})
         if metrics["mean"]["log_loss"] is None:
             return
-        space = LabelSpace.model_validate(metrics.get("answers", {}))
+        space = answer_space(**metrics.get("answers", {}))
         slope = ["probability_slope", "probability_slope_error"]
         scored = [key for key in TITLES if key not in slope]
         shown = {
@@ -99,7 +108,7 @@ class WandbTracker:
             x, y = "predicted", "observed"
             charts["reliability_curve"] = wandb.plot.line(wandb.Table(dataframe=tenths), x, y, title="reliability")
             self._log_line("reliability", x, y, tenths[[x, y]].to_numpy().tolist())
-        self.run.log(charts | ({} if space.plain else _answer_charts(space, folds, tables["distributions"])))
+        self.run.log(charts | (_answer_charts(space, folds, tables["distributions"]) if space.named_cuts else {}))
 
     def _log_line(self, name: str, x: str, y: str, points: list[list[float]]) -> None:
         """As history, which line plots can group and average across runs."""
@@ -108,7 +117,7 @@ class WandbTracker:
             self.run.log({f"{name}/{x}": point[0], f"{name}/{y}": point[1]})
 
 
-def _answer_charts(space: LabelSpace, folds: list[dict[str, Any]], distributions: pd.DataFrame) -> dict[str, Any]:
+def _answer_charts(space: AnswerSpace, folds: list[dict[str, Any]], distributions: pd.DataFrame) -> dict[str, Any]:
     """Predicted against observed shares of the answers, and calibration at each cut."""
     import wandb
 

@@ -12,8 +12,8 @@ from torch.nn import functional
 
 from lsld_lightning.errors import InputError
 from lsld_lightning.features.adapters import Adapter, load_backbone, mean_state, tokenized
-from lsld_lightning.models.datamodule import BatchesDataModule
-from lsld_lightning.models.fine_tuning import TextBatch, fine_tuning_optimiser, text_batches
+from lsld_lightning.models.core.datamodule import BatchesDataModule
+from lsld_lightning.models.core.fine_tuning import TextBatch, fine_tuning_optimiser, text_batches
 from lsld_lightning.options import Options
 from lsld_lightning.training.loop import Attach, Attachments, run_steps
 from lsld_lightning.training.trainers import TrainerOptions
@@ -22,15 +22,16 @@ _SCALE = 2.0
 
 
 class AdapterOptions(Options):
-    rank: int = Field(default=16, ge=1)
-    learning_rate: float = Field(default=1e-3, gt=0)
-    epochs: float = Field(default=2, gt=0)
-    batch_size: int = Field(default=32, ge=1)
-    accumulate: int = Field(default=1, ge=1)
-    max_tokens: int = Field(default=128, ge=4)
+    defaults_in = "encoder/minilm"
+    rank: int = Field(ge=1)
+    learning_rate: float = Field(gt=0)
+    epochs: float = Field(gt=0)
+    batch_size: int = Field(ge=1)
+    accumulate: int = Field(ge=1)
+    max_tokens: int = Field(ge=4)
     warmup_share: float = Field(default=0.06, ge=0, le=1)
     clip_gradients: float | None = Field(default=1.0, gt=0)
-    checkpoint_every: int | None = Field(default=100, ge=1)
+    checkpoint_every: int | None = Field(ge=1)
 
 
 class AdaptedEncoder(LightningModule):
@@ -52,10 +53,8 @@ class AdaptedEncoder(LightningModule):
             target_modules=list(layers),
             fan_in_fan_out=any(isinstance(one, Conv1D) for one in layers.values()),
         )
-        self.encoder, self.head = (
-            get_peft_model(model, lora).eval(),
-            nn.Linear(model.config.hidden_size, len(base_rates)),
-        )
+        self.encoder = get_peft_model(model, lora).eval()
+        self.head = nn.Linear(model.config.hidden_size, len(base_rates))
         self.head.bias.data.copy_(base_rates.logit(eps=1e-3))
 
     def training_step(self, batch: TextBatch, batch_idx: int) -> Tensor:

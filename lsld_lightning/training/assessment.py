@@ -8,14 +8,13 @@ import numpy as np
 import pandas as pd
 
 from lsld_lightning.data.groups import EVERYONE
-from lsld_lightning.data.label_space import codes_of
 from lsld_lightning.data.splits import Split, Splitter
 from lsld_lightning.evaluation import answers
 from lsld_lightning.evaluation.majority import Thresholds, fit_thresholds
 from lsld_lightning.evaluation.names import MEASURES
 from lsld_lightning.evaluation.scores import EvaluationOptions, merged, score_fold, score_subgroups, unscored
 from lsld_lightning.evaluation.shares import Opinions, observed_shares
-from lsld_lightning.models.forecast import Forecast
+from lsld_lightning.models.core.forecast import Forecast
 
 _KEYS = ["item", "descriptor", "group"]
 
@@ -54,14 +53,14 @@ class Assessor:
         measures = answers.item_measures(space, held_out, own.answers, items)
         scores = [self._binary_scores(predictions, distributions, split.train, subgroups)]
         scores += [self._rater_scores(split), answers.score_measures(measures)]
-        if not space.plain:
-            codes, base = codes_of(held_out).to_numpy(), np.bincount(codes_of(split.train), minlength=space.size)
+        if space.named_cuts:
+            codes, base = held_out["answer"].to_numpy(), np.bincount(split.train["answer"], minlength=space.size)
             cuts = [
                 answers.score_cut(name, 1.0 * cut[codes], (own.answers @ cut).clip(0, 1), by_cut[name], own.item)
-                for name, cut in space.cuts.items()
+                for name, cut in space.named_cuts.items()
             ]
             scores.append(answers.score_answers(space, codes, own.answers, items, cuts, base / base.sum()))
-        if not space.plain or self.data.sides is not None:  # where reports give the measures' intervals
+        if space.named_cuts or self.data.sides is not None:  # where reports give the measures' intervals
             distributions = distributions.merge(measures.reset_index().assign(descriptor=EVERYONE), "left")
         return Assessment(merged(*scores), predictions, distributions, thresholds)
 
@@ -100,8 +99,8 @@ class Assessor:
         forecast, space, decided = self.forecast, self.space, held_out["label"].notna().to_numpy()
         observed = {name: observed_shares(held_out[decided], named) for name, named in groups.items() if decided.any()}
         at_cuts = {
-            name: observed_shares(held_out.assign(label=cut[codes_of(held_out)]), groups[EVERYONE])
-            for name, cut in ({} if space.plain else space.cuts).items()
+            name: observed_shares(held_out.assign(label=cut[held_out["answer"]]), groups[EVERYONE])
+            for name, cut in space.named_cuts.items()
         }
         binary, whole, by_cut = [], [], {name: list[pd.DataFrame]() for name in at_cuts}
         for opinions in self._opinions(held_out, own):
@@ -109,7 +108,7 @@ class Assessor:
             sided = Opinions(*(column[decided] for column in own)) if opinions is own else opinions
             for name, rows in observed.items():
                 binary.append(forecast.shares(rows[rows["item"].isin(opinions.item)], sided, name, thresholds))
-            for name, named in {} if space.plain else groups.items():
+            for name, named in groups.items() if at_cuts else ():
                 whole.append(answers.answer_rows(space, held_out, opinions, named).assign(descriptor=name))
             for name, rows in at_cuts.items():
                 some = rows[rows["item"].isin(opinions.item)]

@@ -12,19 +12,19 @@ from threadpoolctl import threadpool_limits
 
 from lsld_lightning.data import sentences
 from lsld_lightning.data.annotations import Annotations
-from lsld_lightning.data.judge_scores import JudgeScores
-from lsld_lightning.data.labels import LABEL_SETTINGS
+from lsld_lightning.data.judges.scores import JudgeScores
+from lsld_lightning.data.readers.labels import LABEL_SETTINGS
 from lsld_lightning.data.splits import Split, SplitOptions
-from lsld_lightning.evaluation.beta_binomial import fit_concentration
 from lsld_lightning.evaluation.distributions import Spreads
 from lsld_lightning.evaluation.scores import EvaluationOptions
 from lsld_lightning.features.familiarity import Familiarity
 from lsld_lightning.features.human_values import NO_VALUES, ValueSet
 from lsld_lightning.features.item_features import ItemFeatures
 from lsld_lightning.files.parsing import text_hashes
-from lsld_lightning.models.base import RaterModel
-from lsld_lightning.models.checkpoint import Card, Trained
-from lsld_lightning.models.forecast import Forecast
+from lsld_lightning.models.core.base import RaterModel
+from lsld_lightning.models.core.checkpoint import Card, Trained
+from lsld_lightning.models.core.forecast import Forecast
+from lsld_lightning.stats.beta_binomial import fit_concentration
 from lsld_lightning.training.assessment import Assessment, Assessor
 from lsld_lightning.training.fitting import Fitted, Fitter, Recipe
 from lsld_lightning.training.loop import Attach
@@ -45,8 +45,8 @@ class CrossValidation:
     data: Annotations
     recipe: Recipe
     values: ValueSet = NO_VALUES
-    split: SplitOptions = field(default_factory=SplitOptions)
-    evaluation: EvaluationOptions = field(default_factory=EvaluationOptions)
+    split: SplitOptions = field(default_factory=SplitOptions.usual)
+    evaluation: EvaluationOptions = field(default_factory=EvaluationOptions.usual)
 
     def __post_init__(self) -> None:
         self.splitter = self.split.splitter(self.data, self.recipe.seed)

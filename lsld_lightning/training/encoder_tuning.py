@@ -5,7 +5,6 @@ import pandas as pd
 from pydantic import Field
 
 from lsld_lightning.data.annotations import Annotations
-from lsld_lightning.data.label_space import codes_of
 from lsld_lightning.errors import InputError
 from lsld_lightning.features.encoders import CrossFitted, ItemEncoder
 from lsld_lightning.files.parsing import text_hashes
@@ -15,11 +14,9 @@ from lsld_lightning.training.trainers import TrainerOptions
 
 
 class EncoderOptions(AdapterOptions):
-    """conf/encoder/minilm.yaml explains each key."""
-
     name: str
-    fine_tune: bool = False
-    parts: int = Field(default=3, ge=2)
+    fine_tune: bool
+    parts: int = Field(ge=2)
 
 
 def fine_tuned(
@@ -33,13 +30,11 @@ def fine_tuned(
 ) -> ItemEncoder:
     """A text's soft labels are its shares of ratings that reach each cut, with the ratings of its copies."""
     cuts = np.array([*data.space.cuts.values()], float).T
-    shares = pd.DataFrame(cuts[codes_of(train)]).groupby(data.first_with_text[train["item"]]).mean()
+    shares = pd.DataFrame(cuts[train["answer"]]).groupby(data.first_with_text[train["item"]]).mean()
     if len(shares) < options.parts:
         raise InputError(f"Fine-tuning needs at least encoder.parts={options.parts} training texts. Add data.")
-    texts, part = (
-        np.array(data.texts, object)[shares.index],
-        np.random.default_rng(seed).permutation(len(shares)) % options.parts,
-    )
+    texts = np.array(data.texts, object)[shares.index]
+    part = np.random.default_rng(seed).permutation(len(shares)) % options.parts
     adapters = tuple(
         tune_adapter(
             options.name,

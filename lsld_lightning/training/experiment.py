@@ -11,12 +11,12 @@ import pandas as pd
 from lsld_lightning.data.annotations import Annotations
 from lsld_lightning.data.groups import EVERYONE
 from lsld_lightning.errors import InputError
-from lsld_lightning.evaluation.names import over_folds
+from lsld_lightning.evaluation.names import leading_score, over_folds
 from lsld_lightning.features.encoders import ItemEncoder
 from lsld_lightning.features.human_values import NO_VALUES
 from lsld_lightning.features.value_sources import load_values
 from lsld_lightning.files.cache import digest
-from lsld_lightning.models.checkpoint import Trained
+from lsld_lightning.models.core.checkpoint import Trained
 from lsld_lightning.progress import Progress
 from lsld_lightning.training.assessment import Assessment
 from lsld_lightning.training.cross_validation import CrossValidation, FoldResult
@@ -41,9 +41,8 @@ class Outcome:
 def recipe_of(settings: ExperimentSettings) -> Recipe:
     encoder = ItemEncoder(name=settings.encoder.name)
     recipe = Recipe.from_settings(settings.model, encoder=encoder, trainer=settings.trainer, seed=settings.seed)
-    return (
-        replace(recipe, tuning=settings.encoder) if settings.encoder.fine_tune and recipe.kind.reads_encoder else recipe
-    )
+    tuned = settings.encoder.fine_tune and recipe.kind.reads_encoder
+    return replace(recipe, tuning=settings.encoder if tuned else None)
 
 
 class Experiment:
@@ -84,7 +83,7 @@ class Experiment:
             "configuration": configuration,
             "fingerprint": digest(configuration, self.folds)[:16],
         }
-        self.about |= {} if data.space.plain else {"answers": data.space.model_dump(mode="json")}
+        self.about |= {"answers": named} if (named := data.space.stored()) else {}
         self.about |= {} if data.sides is None else {"has_own_split": True}
 
     def run(
@@ -141,11 +140,8 @@ class Experiment:
         cores = min(cores or all_cores, all_cores)
         most = cores // (recipe.options.threads or cores) if plain else 1
         sizes = len(self.data.items), len(self.data.ratings)
-        wanted = (
-            folds_that_fit(*sizes, cores / all_cores, self._validation.features.device)
-            if self._jobs == "auto"
-            else self._jobs
-        )
+        device = self._validation.features.device
+        wanted = folds_that_fit(*sizes, cores / all_cores, device) if self._jobs == "auto" else self._jobs
         workers = max(1, min(wanted, most, len(self.folds)))
         if self._jobs != "auto" and workers < min(wanted, len(self.folds)):
             log.info("jobs=%d is more than this job's cores and settings allow, so it runs %d.", wanted, workers)
@@ -166,9 +162,9 @@ class Experiment:
             yield result
 
     def _log_scores(self, record: dict[str, Any]) -> None:
-        keys = ("auc" if self.data.space.has_label else "soft_cross_entropy", "item_correlation", "log_loss")
-        shown = ("undefined" if record[key] is None else f"{record[key]:.3f}" for key in keys)
-        first = "AUC" if self.data.space.has_label else "soft cross-entropy"
+        leading, first = leading_score(self.data.space)
+        scores = (record[key] for key in (leading, "item_correlation", "log_loss"))
+        shown = ("undefined" if score is None else f"{score:.3f}" for score in scores)
         log.info("Fold %d: %s %s, item correlation %s, log loss %s", record["fold"], first, *shown)
 
 
@@ -195,8 +191,8 @@ def _tables(data: Annotations, tests: dict[int, Assessment]) -> dict[str, pd.Dat
     if space.has_label:
         columns += ["label", "probability"]
         predictions["label"] = predictions["label"].astype("Int8" if predictions["label"].hasnans else "int8")
-    if not space.plain:
-        columns += ["answer", *space.columns()]
+    if shares := space.columns():
+        columns += ["answer", *shares]
         predictions["answer"] = predictions["answer"].map(dict(enumerate(space.names))).astype("str")
     distributions = stacked({fold: test.distributions for fold, test in tests.items()})
     first = ["item_id", "fold", "descriptor", "group"]

@@ -13,17 +13,16 @@ import pandas as pd
 import torch
 
 from lsld_lightning.data.annotations import Annotations
-from lsld_lightning.data.label_space import codes_of
 from lsld_lightning.data.splits import Split
 from lsld_lightning.errors import InputError
 from lsld_lightning.evaluation.torch_metrics import CRPS
 from lsld_lightning.features.encoders import ItemEncoder
 from lsld_lightning.features.item_features import ItemFeatures
-from lsld_lightning.models.base import Context, ModelOptions, RaterModel
-from lsld_lightning.models.datamodule import RatingsDataModule
-from lsld_lightning.models.forecast import Forecast
-from lsld_lightning.models.raters import Schema
-from lsld_lightning.models.registry import model_class
+from lsld_lightning.models.core.base import Context, ModelOptions, RaterModel
+from lsld_lightning.models.core.datamodule import RatingsDataModule
+from lsld_lightning.models.core.forecast import Forecast
+from lsld_lightning.models.core.raters import Schema
+from lsld_lightning.models.core.registry import model_class
 from lsld_lightning.options import parse
 from lsld_lightning.presets import preset
 from lsld_lightning.progress import Progress
@@ -40,7 +39,7 @@ class Recipe:
     kind: type[RaterModel[Any]]
     options: ModelOptions
     encoder: ItemEncoder = field(default_factory=ItemEncoder)
-    trainer: TrainerOptions = field(default_factory=TrainerOptions)
+    trainer: TrainerOptions = field(default_factory=TrainerOptions.usual)
     seed: int = 0
     tuning: EncoderOptions | None = None
 
@@ -138,7 +137,7 @@ class Fitter:
         torch.manual_seed(recipe.seed)
         model = recipe.kind(options, Context(raters=schema, encoder=encoder, width=width, space=self.data.space))
         with self._timed(), Progress(f"{name}, before its steps"):
-            model.likelihood.prepare(np.bincount(codes_of(train), minlength=self.data.space.size))
+            model.likelihood.prepare(np.bincount(train["answer"], minlength=self.data.space.size))
             model.prepare(self.features, encoded, train)
         if not steps:
             return model
@@ -152,7 +151,7 @@ class Fitter:
         return model.to(device)
 
     def _crps(self, model: RaterModel[Any], validation: pd.DataFrame) -> float:
-        item, rater, codes = validation["item"].to_numpy(), validation["rater"].to_numpy(), codes_of(validation)
+        item, rater, codes = validation["item"].to_numpy(), validation["rater"].to_numpy(), validation["answer"]
         answers = Forecast(model, self.features, self.data.raters).opinions(item, rater).answers
         columns = ((answers @ cut, cut[codes], item) for cut in model.space.cuts.values())
         return float(np.mean([float(CRPS()(*map(torch.tensor, one))) for one in columns]))

@@ -9,7 +9,7 @@ import torch
 from pytorch_lightning import Callback, LightningModule
 from pytorch_lightning.loggers import Logger
 
-from lsld_lightning.models.datamodule import BatchesDataModule
+from lsld_lightning.models.core.datamodule import BatchesDataModule
 from lsld_lightning.training.callbacks import KeepBest, StepProgress
 from lsld_lightning.training.trainers import TrainerOptions, make_trainer, stoppable
 

@@ -4,12 +4,13 @@ from typing import Any, Literal
 
 from pydantic import Field, PositiveInt
 
-from lsld_lightning.data.fixed_split import sides_by_name
+from lsld_lightning.data.readers.fixed_split import sides_by_name
 from lsld_lightning.data.splits import SplitOptions
 from lsld_lightning.errors import InputError
 from lsld_lightning.evaluation.scores import EvaluationOptions
 from lsld_lightning.features.human_values import ValueOptions
 from lsld_lightning.llm.options import LLMOptions
+from lsld_lightning.moved import as_first_named
 from lsld_lightning.options import Config, Options, flatten
 from lsld_lightning.presets import preset
 from lsld_lightning.training.encoder_tuning import EncoderOptions
@@ -31,7 +32,7 @@ _ADDED_SETTINGS: Config = {
     "model.prior": None,
     "model.scores": [],
     "model.anchors": None,
-    **{f"encoder.{key}": value for key, value in EncoderOptions(name="").model_dump(exclude={"name"}).items()},
+    **{f"encoder.{key}": value for key, value in EncoderOptions.usual().model_dump(exclude={"name"}).items()},
 }
 """Settings that the first release lacked. At these defaults they are no part of a job's identity, so that a sweep
 begun with an earlier release still finds its finished jobs."""
@@ -87,13 +88,14 @@ def departures(method: Config) -> dict[str, Any]:
         "dataset": method["dataset"] | {"shuffle_descriptors": False} | _preset_choices(method["dataset"]["name"]),
         "model": preset("model", method["model"]["name"]) or method["model"],
         "encoder": usual_encoder(method["dataset"]),
-        "split": SplitOptions().model_dump(),
-        "evaluation": EvaluationOptions().model_dump(),
-        "trainer": TrainerOptions().model_dump(),
+        "split": SplitOptions.usual().model_dump(),
+        "evaluation": EvaluationOptions.usual().model_dump(),
+        "trainer": TrainerOptions.usual().model_dump(),
         "human_values": {"n": 2},
         "seed": 0,
     }
     usual = dict(flatten(defaults))
+    usual["model._target_"] = as_first_named(usual["model._target_"])
     given = {key: value for key, value in _ADDED_SETTINGS.items() if key in usual} | dict(flatten(method))
     return {key: value for key, value in given.items() if usual.get(key, _ADDED_SETTINGS.get(key)) != value}
 
@@ -101,6 +103,8 @@ def departures(method: Config) -> dict[str, Any]:
 def without_added(config: Config, prefix: str = "") -> Config:
     if prefix == "dataset." and config.get("repeated_ratings") == "auto":  # it reads what the former default read
         config = config | {"repeated_ratings": "first"}
+    if "_target_" in config:
+        config = config | {"_target_": as_first_named(config["_target_"])}
     return {
         key: without_added(value, f"{prefix}{key}.") if isinstance(value, dict) else value
         for key, value in config.items()

@@ -22,10 +22,11 @@ _MENDABLE = re.compile(r"\n(?:\S*InputError: (.*)|\w+Error: \[Errno \d+\] (.*?)(
 
 
 class TrainerOptions(Options):
-    accelerator: Literal["auto", "cpu", "gpu", "cuda", "mps"] = "auto"
-    devices: int | list[int] = 1
-    precision: Literal["32-true", "bf16-mixed", "16-mixed", 32] = "32-true"
-    strategy: Literal["auto", "ddp"] = "auto"
+    defaults_in = "trainer/auto"
+    accelerator: Literal["auto", "cpu", "gpu", "cuda", "mps"]
+    devices: int | list[int]
+    precision: Literal["32-true", "bf16-mixed", "16-mixed", 32]
+    strategy: Literal["auto", "ddp"]
 
     @property
     def distributed(self) -> bool:

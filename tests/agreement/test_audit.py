@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks.simulated import simulate_voiced
 from lsld_lightning import InputError, load_dataset, run_audit
-from lsld_lightning.data.verdict_files import read_verdicts
+from lsld_lightning.data.judges.files import read_verdicts
 from tests.support import command, train
 
 D, R, N = "Democrat", "Republican", "Independent"

@@ -15,8 +15,8 @@ from lsld_lightning.agreement.evidence import groupings
 from lsld_lightning.agreement.gaps import gap_table
 from lsld_lightning.agreement.grasp import group_table
 from lsld_lightning.agreement.overlap import overlap_table
-from lsld_lightning.reporting.audit_findings import findings
-from lsld_lightning.reporting.audit_page import write_audit
+from lsld_lightning.reporting.audit.findings import findings
+from lsld_lightning.reporting.audit.page import write_audit
 from tests.support import CASES
 
 

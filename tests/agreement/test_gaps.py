@@ -18,7 +18,7 @@ from lsld_lightning.agreement import kappa, two_way
 from lsld_lightning.agreement.analysis import Audit
 from lsld_lightning.agreement.evidence import evidence_of
 from lsld_lightning.agreement.gaps import gap_table
-from lsld_lightning.reporting.audit_findings import findings
+from lsld_lightning.reporting.audit.findings import findings
 from lsld_lightning.reporting.page import Page
 from lsld_lightning.reporting.style import new_figure, short_names
 from tests.support import CASES, command

@@ -16,7 +16,7 @@ from lsld_lightning.agreement.grasp import group_table
 from lsld_lightning.agreement.raters import match_scores
 from lsld_lightning.agreement.reliability import agreement_among
 from lsld_lightning.agreement.texts import sharpest_disagreements
-from lsld_lightning.data.verdicts import Judge, Verdicts
+from lsld_lightning.data.judges.verdicts import Judge, Verdicts
 
 
 def noisy_judges(count, items=500):

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from lsld_lightning import InputError, Predictor, fit, load_dataset
-from lsld_lightning.models import registry
+from lsld_lightning.models.core import registry
 from tests.support import CASES, SMALL_DEMO, command, run
 
 MANUAL = (Path(__file__).parents[2] / "docs/extending.md").read_text()
@@ -62,7 +62,7 @@ def test_from_python_and_as_an_entry_point(project):
 
 def test_a_model_written_from_the_first_releases_manual(project):
     source = Path("my_models.py").read_text().replace("cells.raters", "cells.panel")
-    imports = "from lsld_lightning.data.batches import Cells\nfrom lsld_lightning.models.base import "
+    imports = "from lsld_lightning.data.batches import Cells\nfrom lsld_lightning.models.core.base import "
     Path("my_models.py").write_text(source.replace("from lsld_lightning import Cells, ", imports))
     from my_models import Additive
 

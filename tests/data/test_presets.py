@@ -8,7 +8,7 @@ import pytest
 
 from benchmarks.simulated import simulate_d3, simulate_dices990
 from lsld_lightning import InputError, load_dataset
-from lsld_lightning.data.verdict_sources import read_texts_of
+from lsld_lightning.data.judges.sources import read_texts_of
 from lsld_lightning.features.human_values import ValueTable
 from lsld_lightning.features.preset_values import SHIPPED
 from lsld_lightning.files.downloads import Download, fetch

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from lsld_lightning import Annotations, InputError
-from lsld_lightning.jobs.train_settings import job_folder
+from lsld_lightning.jobs.train_job import job_folder
 from tests.data.export_cases import WORDS, read, saved
 from tests.support import CASES, compose_config
 

@@ -9,12 +9,13 @@ from scipy import stats
 from scipy.special import logit
 from sklearn import metrics as sk
 
-from lsld_lightning.evaluation import beta_binomial, metrics
+from lsld_lightning.evaluation import metrics
 from lsld_lightning.evaluation.comparison import paired_difference, resampled_scores
 from lsld_lightning.evaluation.distributions import FINE_LEVELS, LEVELS, WIDTHS, Spreads, quantile_crps
 from lsld_lightning.evaluation.majority import Thresholds, fit_thresholds, unsafe_probability
 from lsld_lightning.evaluation.scores import EvaluationOptions, score_fold, score_subgroups
 from lsld_lightning.evaluation.shares import Opinions, describe_shares, observed_shares, rater_groups
+from lsld_lightning.stats import beta_binomial
 
 
 def ratings(seed=0):

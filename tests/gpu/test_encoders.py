@@ -9,8 +9,8 @@ import torch
 
 from lsld_lightning import Predictor, load_dataset
 from lsld_lightning.features.embeddings import embed
-from lsld_lightning.features.prior import Prior
-from lsld_lightning.models.irpm import IRPM
+from lsld_lightning.features.pretrained_adapter import PretrainedAdapter
+from lsld_lightning.models.baselines.irpm import IRPM
 from lsld_lightning.moderators.huggingface import HuggingFaceModerator
 from lsld_lightning.training.adapter_tuning import AdaptedEncoder
 from tests.support import command
@@ -36,7 +36,7 @@ def test_embeddings_agree_with_the_cpus(tmp_path, monkeypatch, encoder, corpus):
 
 
 def test_an_adapter_on_a_gpu_changes_no_later_result_on_a_cpu(tmp_path, monkeypatch, empty_cache, prior, corpus):
-    states, texts = Prior.load(prior).states, corpus["text"].tolist()
+    states, texts = PretrainedAdapter.load(prior).states, corpus["text"].tolist()
     on_gpu, afterwards = states(texts, device="cuda"), states(texts, device="cpu")
     monkeypatch.setenv("LSLD_CACHE_DIR", str(tmp_path / "other"))
     np.testing.assert_array_equal(afterwards, states(texts, device="cpu"))

@@ -10,7 +10,7 @@ import torch
 
 from lsld_lightning import Predictor
 from lsld_lightning.errors import describe
-from lsld_lightning.models.base import RaterModel
+from lsld_lightning.models.core.base import RaterModel
 from tests.support import QUICK
 from tests.tiny import tiny_model
 

@@ -28,7 +28,7 @@ from lsld_lightning.cli import run_command
 name, number, folder, asked, *arguments = sys.argv[1:]
 main = importlib.import_module(f"lsld_lightning.{name}").main
 later = {"train": "lsld_lightning.jobs.train_job", "predict": "lsld_lightning.prediction.query",
-         "report": "lsld_lightning.reporting.runs_page", "train_moderator": "lsld_lightning.jobs.moderator_job"}
+         "report": "lsld_lightning.reporting.runs.page", "train_moderator": "lsld_lightning.jobs.moderator_job"}
 importlib.import_module(later.get(name, "os"))
 stages = {
     "writing": lambda source, target: True,

@@ -11,7 +11,7 @@ from sklearn.metrics import roc_auc_score
 
 from lsld_lightning import InputError, cross_validate, load_dataset
 from lsld_lightning.cli import compose_config
-from lsld_lightning.jobs.train_settings import TrainSettings
+from lsld_lightning.jobs.train_job import TrainSettings
 from lsld_lightning.options import parse
 from lsld_lightning.presets import CONF, EXPERIMENTS
 from lsld_lightning.tracking import trackers as tracking

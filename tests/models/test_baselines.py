@@ -8,9 +8,9 @@ from sklearn.linear_model import LogisticRegression
 
 from lsld_lightning import InputError, load_dataset
 from lsld_lightning.features.item_features import ItemFeatures
-from lsld_lightning.models.batches import Cells
-from lsld_lightning.models.datamodule import collapsed
-from lsld_lightning.models.forecast import Forecast
+from lsld_lightning.models.core.batches import Cells
+from lsld_lightning.models.core.datamodule import collapsed
+from lsld_lightning.models.core.forecast import Forecast
 from lsld_lightning.models.lsld import LSLD
 from lsld_lightning.store.run_folder import RunFolder
 from lsld_lightning.training.callbacks import StepProgress

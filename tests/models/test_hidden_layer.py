@@ -1,8 +1,8 @@
 import pytest
 import torch
 
-from lsld_lightning.models import hidden_layer
-from lsld_lightning.models.hidden_layer import plain, written_out
+from lsld_lightning.models.lsld import hidden_layer
+from lsld_lightning.models.lsld.hidden_layer import plain, written_out
 from tests.models.test_lsld import make
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 import torch
-from scipy.optimize import minimize_scalar
+from scipy.optimize import approx_fprime, minimize_scalar
 from scipy.special import expit
 from scipy.stats import multivariate_normal, norm, t
 from sklearn.gaussian_process import GaussianProcessRegressor
@@ -15,14 +15,14 @@ from sklearn.linear_model import Ridge
 from sklearn.preprocessing import normalize
 
 from lsld_lightning import load_dataset
-from lsld_lightning.models.hierarchical import item_terms
-from lsld_lightning.models.hierarchical.group_effects import Comparisons
+from lsld_lightning.models.core.likelihood import Bernoulli
+from lsld_lightning.models.hierarchical import regression
 from lsld_lightning.models.hierarchical.kernel import Kernel, negative_log_marginal_likelihood
-from lsld_lightning.models.hierarchical.mixed_model import MixedModel
-from lsld_lightning.models.hierarchical.residuals import fit_residuals
 from lsld_lightning.models.hierarchical.ridge import ridge
-from lsld_lightning.models.likelihood import Bernoulli
-from lsld_lightning.stats.crossed_effects import Effects, crossed_effects
+from lsld_lightning.stats.crossed_effects import Effects, fit_crossed
+from lsld_lightning.stats.group_effects import Comparisons
+from lsld_lightning.stats.mixed_model import at_scales, fit_mixed
+from lsld_lightning.stats.residuals import fit_residuals
 
 NODES, WEIGHTS = np.polynomial.hermite_e.hermegauss(60)
 
@@ -32,7 +32,7 @@ def test_expectation_propagation_against_quadrature():
     rng = np.random.default_rng(0)
     item, rater = np.repeat(np.arange(600), 8), np.tile(np.arange(8), 600)
     label = 1.0 * (rng.random(len(item)) < expit(rng.normal(-0.5, 1.2, 600)[item] + rng.normal(size=8)[rater] / 2))
-    intercept, items, raters, _ = crossed_effects(item, rater, label, max_iterations=300)
+    intercept, items, raters, _, *_ = fit_crossed(item, rater, label, max_iterations=300)
 
     def joint(variance):
         p = expit(intercept + raters.mean[:, None] + NODES * variance**0.5)
@@ -50,7 +50,7 @@ def test_expectation_propagation_against_quadrature():
 
 def test_effects_are_not_understated_at_ten_ratings_for_each_rater():
     data = load_dataset("demo", n_items=4000, n_raters=4000, ratings_per_item=10, abstention_rate=0)
-    _, _, raters, _ = crossed_effects(*(data.ratings[name].to_numpy() for name in ("item", "rater", "label")))
+    _, _, raters, _, *_ = fit_crossed(*(data.ratings[name].to_numpy() for name in ("item", "rater", "label")))
     weighted = pd.DataFrame({"total": raters.unshrunk * raters.precision, "weight": raters.precision})
     by_region = weighted.groupby(data.raters["region"]).sum().eval("total / weight")
     assert by_region["South"] - by_region["North"] == pytest.approx(1.4, rel=0.1)
@@ -59,11 +59,11 @@ def test_effects_are_not_understated_at_ten_ratings_for_each_rater():
 def test_it_stops_on_its_tolerance_and_warns_if_it_does_not_get_there(notices):
     data = load_dataset("demo", n_items=300, n_raters=300, ratings_per_item=3, abstention_rate=0)
     ratings = [data.ratings[name].to_numpy() for name in ("item", "rater", "label")]
-    settled, again = (crossed_effects(*ratings, max_iterations=most)[1].mean for most in (5000, 10**9))
+    settled, again = (fit_crossed(*ratings, max_iterations=most)[1].mean for most in (5000, 10**9))
     np.testing.assert_array_equal(settled, again)
-    np.testing.assert_allclose(crossed_effects(*ratings)[1].mean, settled, atol=0.005)
+    np.testing.assert_allclose(fit_crossed(*ratings)[1].mean, settled, atol=0.005)
     assert "converge" not in notices.text
-    assert np.abs(crossed_effects(*ratings, max_iterations=10)[1].mean - settled).max() > 0.01
+    assert np.abs(fit_crossed(*ratings, max_iterations=10)[1].mean - settled).max() > 0.01
     assert "did not converge in 10 iterations" in notices.text
 
 
@@ -72,22 +72,24 @@ def mixed():
     rng = np.random.default_rng(0)
     design, profile, precision = rng.normal(size=(90, 2)), np.arange(90) % 15, rng.uniform(2, 20, 90)
     observed = design @ [0.5, -0.2] + rng.normal(size=15)[profile] / 2 + rng.normal(size=90) / 2
-    model = MixedModel(
-        Effects(observed, precision, 1e12), torch.tensor(design), torch.arange(2), torch.tensor(profile), 2
-    )
-    return model, sm.add_constant(design, prepend=False), np.eye(15)[profile], observed, precision
+    given = Effects(observed, precision, 1e12), design, np.arange(2), profile
+    return given, sm.add_constant(design, prepend=False), np.eye(15)[profile], observed, precision
 
 
 def test_the_mixed_model_against_its_dense_covariance(mixed):
-    model, design, profiles, observed, precision = mixed
-    rater, profile, *descriptors = model.scales.numpy() ** 2
+    given, design, profiles, observed, precision = mixed
+    model = fit_mixed(*given, 2)
+    rater, profile, *descriptors = model.scales**2
     prior = np.diag([*descriptors, 9.0])
     covariance = design @ prior @ design.T + profile * profiles @ profiles.T + np.diag(rater + 1 / precision)
     density = multivariate_normal(cov=covariance).logpdf(observed)
-    assert float(model.solve(model.scales)[2]) == pytest.approx(-density - 45 * np.log(2 * np.pi))
+    assert model.convergence.converged and model.log_likelihood == pytest.approx(density + 45 * np.log(2 * np.pi))
+    point = np.log([0.2, 0.7, 0.4, 1.0])
+    slopes = approx_fprime(point, lambda logs: at_scales(np.exp(logs), *given).log_likelihood)
+    np.testing.assert_allclose(at_scales(np.exp(point), *given).gradient, slopes, atol=1e-4)
     solved = np.linalg.solve(covariance, observed)
     expected = prior @ design.T @ solved, profile * profiles.T @ solved, rater * solved
-    for found, reference in zip(model.posterior_means(), expected, strict=True):
+    for found, reference in zip(model[:3], expected, strict=True):
         np.testing.assert_allclose(found, reference, atol=1e-6)
     assert (rater**0.5, profile**0.5) == pytest.approx((0.4, 0.5), abs=0.15)  # 0.5, less the noise that it is told of
 
@@ -128,7 +130,7 @@ def test_f_is_scikit_learns_gaussian_process():
     rng = np.random.default_rng(0)
     view, precision = normalize(rng.normal(size=(70, 5))).astype(np.float32), rng.uniform(3, 20, 60)
     items = Effects(view[:60, 0] + rng.normal(size=60) / 3, precision, 1e12)
-    terms = item_terms.ItemTerms.fit(np.arange(60), [view[:60]], items, [], landmarks=100)
+    terms = regression.Regression.fit(np.arange(60), [view[:60]], items, [], landmarks=100)
     kernel, unexplained = Kernel.fit([view[:60]], items.unshrunk, 1 / precision)
     same_kernel = float(kernel.weights[0]) * RBF(1.5**-0.5)  # on unit vectors, exp(1.5 (cosine - 1))
     reference = GaussianProcessRegressor(same_kernel, alpha=unexplained + 1 / precision, optimizer=None)
@@ -142,7 +144,7 @@ def test_a_held_out_item_is_predicted_as_if_its_block_had_given_no_landmarks(cop
     view = np.tile(normalize(rng.normal(size=(120 // copies, 12))).astype(np.float32), (copies, 1))
     items = Effects(view[:, 0] + rng.normal(size=120) / 3, np.full(120, 5.0), np.inf)
     torch.manual_seed(0)
-    terms = item_terms.ItemTerms.fit(np.arange(120), [view], items, [], landmarks=50)
+    terms = regression.Regression.fit(np.arange(120), [view], items, [], landmarks=50)
     torch.manual_seed(0)
     chosen = np.sort(torch.randperm(120)[:50].numpy())
     kernel, unexplained = Kernel.fit([view[chosen]], items.mean[chosen], np.full(50, 0.2))
@@ -166,7 +168,7 @@ def test_a_groups_term_is_the_logistic_regression_with_the_fit_as_offset():
     x, offset, n = rng.normal(size=(400, 2)), rng.normal(size=400), 30
     toxic, fitted = rng.binomial(n, expit(offset + x @ [0.2, -0.1])), expit(offset)
     sums = pd.DataFrame({"gradient": toxic - n * fitted, "precision": n * fitted * (1 - fitted)})
-    ((weights, _),) = item_terms._group_terms(torch.tensor(x), [sums], np.arange(400) // 40)
+    ((weights, _),) = regression._group_terms(torch.tensor(x), [sums], np.arange(400) // 40)
     reference = sm.GLM(np.column_stack([toxic, n - toxic]), x, sm.families.Binomial(), offset=offset).fit()
     np.testing.assert_allclose(weights, reference.params, atol=0.015)
 
@@ -193,7 +195,7 @@ def test_expectation_propagation_recovers_a_scale():
     rng = np.random.default_rng(0)
     item, rater, cuts = np.repeat(np.arange(2000), 4), rng.integers(40, size=8000), np.array([-2, -1.5, 0.5, 3])
     score = rng.normal(0, 1.5, 2000)[item] + (strictness := rng.normal(0, 0.7, 40))[rater]
-    _, items, raters, found = crossed_effects(item, rater, np.searchsorted(cuts, score + rng.logistic(size=8000)))
+    _, items, raters, found, *_ = fit_crossed(item, rater, np.searchsorted(cuts, score + rng.logistic(size=8000)))
     np.testing.assert_allclose(found, cuts, atol=0.2)
     assert items.variance == pytest.approx(1.5**2, rel=0.15)
     np.testing.assert_allclose(raters.mean, strictness - strictness.mean(), atol=0.45)

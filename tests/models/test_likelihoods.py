@@ -7,13 +7,13 @@ from scipy.special import expit, rel_entr, softmax
 from statsmodels.miscmodels.ordinal_model import OrderedModel
 
 from lsld_lightning import Cells, InputError
-from lsld_lightning.data.label_space import LabelSpace
+from lsld_lightning.data.answer_space import answer_space
+from lsld_lightning.models.core.likelihood import Bernoulli, CumulativeLogit, Softmax
+from lsld_lightning.models.core.raters import EncodedRaters
 from lsld_lightning.models.hierarchical.two_part import TwoPart
-from lsld_lightning.models.likelihood import Bernoulli, CumulativeLogit, Softmax
-from lsld_lightning.models.lsld_loss import LSLDLoss
-from lsld_lightning.models.raters import EncodedRaters
+from lsld_lightning.models.lsld.loss import LSLDLoss
 
-SCALE = LabelSpace(answers=tuple("abcd"), labels=(0, 0, 1, 1))
+SCALE = answer_space(answers=tuple("abcd"), labels=(0, 0, 1, 1))
 RNG = np.random.default_rng(0)
 ITEM, MEMBER, ANSWER = RNG.integers(6, size=90), RNG.integers(3, size=90), RNG.integers(4, size=90)
 
@@ -68,7 +68,7 @@ def test_two_parts_leave_the_odds_within_a_side_to_the_scale():
 @pytest.mark.parametrize("kind", ["scale", "classes", "two levels"])
 def test_lslds_loss_at_each_cut(kind, fill):
     size = 2 if kind == "two levels" else 4
-    space = LabelSpace(answers=tuple("abcd")[:size], ordered=kind != "classes", labels=None)
+    space = answer_space(answers=tuple("abcd")[:size], ordered=kind != "classes", labels=None)
     likelihood, answer = shaken((CumulativeLogit if space.ordered else Softmax)(space)), ANSWER % size
     table = torch.randn(6, 3, *likelihood.shape)
     cells = cells_of(answer, size)[0].gridded(fill)

@@ -8,11 +8,11 @@ from torch.nn.functional import binary_cross_entropy_with_logits, mse_loss
 
 from lsld_lightning import Cells, Context, load_dataset
 from lsld_lightning.features.item_features import ItemFeatures
+from lsld_lightning.models.baselines.irpm import IRPM, IRPMOptions
+from lsld_lightning.models.baselines.multi_task import MultiTask, MultiTaskOptions
+from lsld_lightning.models.baselines.single_task import SingleTask, SingleTaskOptions
+from lsld_lightning.models.core.raters import Schema
 from lsld_lightning.models.hierarchical import Hierarchical, HierarchicalOptions
-from lsld_lightning.models.irpm import IRPM, IRPMOptions
-from lsld_lightning.models.multi_task import MultiTask, MultiTaskOptions
-from lsld_lightning.models.raters import Schema
-from lsld_lightning.models.single_task import SingleTask, SingleTaskOptions
 from lsld_lightning.stats.links import PROBIT
 
 DATA = load_dataset("demo", n_items=12, n_raters=10, ratings_per_item=6, abstention_rate=0)
@@ -26,7 +26,7 @@ def prepared(kind, options, monkeypatch):
     torch.manual_seed(0)
     schema, features = Schema.fit(DATA, DATA.ratings), ItemFeatures(DATA.texts, [], [])
     model, encoded = kind(options, Context(raters=schema, encoder="", width=4)), schema.encode(DATA.raters)
-    model.prepare(features, encoded, DATA.ratings)
+    model.prepare(features, encoded, DATA.labelled)
     for parameter in model.parameters():
         parameter.data.normal_(0, 0.5)
     members, member = encoded.distinct(model.reads)

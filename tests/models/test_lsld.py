@@ -6,10 +6,10 @@ import torch
 
 from benchmarks.row_per_rating import row_per_rating_loss
 from lsld_lightning import load_dataset
-from lsld_lightning.models.base import Context
-from lsld_lightning.models.batches import Cells
+from lsld_lightning.models.core.base import Context
+from lsld_lightning.models.core.batches import Cells
+from lsld_lightning.models.core.raters import Schema
 from lsld_lightning.models.lsld import LSLD, LSLDOptions
-from lsld_lightning.models.raters import Schema
 
 
 def make(sharpness=1e4, descriptors=True):

@@ -12,7 +12,7 @@ import yaml
 
 from lsld_lightning import InputError, Predictor, load_dataset
 from lsld_lightning.cli import compose_config
-from lsld_lightning.data.verdict_files import read_verdicts
+from lsld_lightning.data.judges.files import read_verdicts
 from lsld_lightning.features.pretrained import half_precision
 from lsld_lightning.llm.replies import UnreadableReply
 from lsld_lightning.moderators.corpus import CorpusSpec, read_corpus

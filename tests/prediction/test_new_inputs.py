@@ -8,8 +8,8 @@ from scipy.special import expit, logit
 from scipy.stats import norm
 
 from lsld_lightning import Annotations, InputError, Predictor, cross_validate, fit
-from lsld_lightning.data.label_space import LabelSpace
-from lsld_lightning.models.newcomers import Newcomers
+from lsld_lightning.data.answer_space import answer_space
+from lsld_lightning.models.core.newcomers import Newcomers
 from lsld_lightning.stats.links import PROBIT
 from tests.support import command, quick, scale_table
 
@@ -73,7 +73,7 @@ def test_an_unfamiliar_text_is_marked_and_gets_a_wider_interval(predictor):
 def test_a_newcomers_strictness_against_an_integral():
     p, labels = np.array([0.2, 0.5, 0.7, 0.1]), np.array([1, 1, 0, 1])
     people, answers = pd.DataFrame({"rater_id": ["a", "silent"]}), np.column_stack([1 - p, p])
-    found = Newcomers.fit(LabelSpace(), people, np.zeros(4, int), labels, answers)
+    found = Newcomers.fit(answer_space(), people, np.zeros(4, int), labels, answers)
     odds = np.sqrt(1 + PROBIT * found.spread**2) * logit(p)
 
     def moment(power):
@@ -82,7 +82,7 @@ def test_a_newcomers_strictness_against_an_integral():
         )[0]
 
     assert found.mean[0][0] == pytest.approx(moment(1) / moment(0), abs=1e-4)
-    np.testing.assert_allclose(found.adjusted(LabelSpace(), answers, np.ones(4, int)), answers, atol=1e-4)
+    np.testing.assert_allclose(found.adjusted(answer_space(), answers, np.ones(4, int)), answers, atol=1e-4)
 
 
 def test_a_few_labels_adapt_a_model_to_new_people(predictor, tmp_path):

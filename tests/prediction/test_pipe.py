@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from lsld_lightning import InputError, Predictor
-from lsld_lightning.data.text_stream import line_batches
+from lsld_lightning.data.readers.text_stream import line_batches
 from tests.support import killed_afterwards, train
 
 

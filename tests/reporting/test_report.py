@@ -7,9 +7,9 @@ from sklearn.metrics import f1_score
 
 from lsld_lightning import InputError, load_dataset
 from lsld_lightning.evaluation.comparison import resampled_majorities
-from lsld_lightning.reporting.external import score_external
-from lsld_lightning.reporting.paper import paper_figures
-from lsld_lightning.reporting.run_tables import subgroups
+from lsld_lightning.reporting.runs.external import score_external
+from lsld_lightning.reporting.runs.paper import paper_figures
+from lsld_lightning.reporting.runs.tables import subgroups
 from lsld_lightning.reporting.tables import to_latex, to_markdown
 from lsld_lightning.store.results import collect
 from tests.support import command, train

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from benchmarks.designs.simulator import Design, simulate
-from lsld_lightning.data.label_space import codes_of
 from lsld_lightning.stats.crossed_effects import fit_crossed
 from lsld_lightning.stats.queues import QueueModel
 
@@ -12,7 +11,7 @@ from lsld_lightning.stats.queues import QueueModel
 def fitted(design, seed=0):
     data = simulate(design, seed).data
     given = data.labelled
-    found = fit_crossed(given["item"].to_numpy(), given["rater"].to_numpy(), codes_of(given).to_numpy())
+    found = fit_crossed(given["item"].to_numpy(), given["rater"].to_numpy(), given["answer"].to_numpy())
     b = (data.raters["g"] == "B").to_numpy()
     return found, found.raters.mean[b].mean() - found.raters.mean[~b].mean()
 

@@ -13,8 +13,8 @@ import yaml
 from lsld_lightning import Predictor
 from lsld_lightning.cli import compose_config
 from lsld_lightning.features.human_values import ItemValues, cached_values
-from lsld_lightning.jobs.train_settings import job_folder
-from lsld_lightning.models.registry import model_class
+from lsld_lightning.jobs.train_job import job_folder
+from lsld_lightning.models.core.registry import model_class
 from lsld_lightning.presets import preset
 from tests.support import command
 

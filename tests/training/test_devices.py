@@ -5,10 +5,10 @@ import pytest
 import torch
 
 from lsld_lightning import cli, load_dataset
-from lsld_lightning.models.base import Context
-from lsld_lightning.models.datamodule import collapsed
+from lsld_lightning.models.core.base import Context
+from lsld_lightning.models.core.datamodule import collapsed
+from lsld_lightning.models.core.raters import Schema
 from lsld_lightning.models.lsld import LSLD, LSLDOptions
-from lsld_lightning.models.raters import Schema
 from lsld_lightning.training.resources import folds_that_fit
 
 

@@ -11,7 +11,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from lsld_lightning.evaluation.distributions import Floats
+from lsld_lightning.arrays import Floats
 from lsld_lightning.models.hierarchical.kernel import View
 
 _HARMLESS_BELOW, _HOSTILE_ABOVE = -2.5, 3.0  # in log-odds of a toxic label; docs/results.md says why these

@@ -23,7 +23,7 @@ from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.preprocessing import normalize
 from torch import Tensor
 
-from lsld_lightning.evaluation.distributions import Floats
+from lsld_lightning.arrays import Floats
 from lsld_lightning.stats.convergence import minimise
 
 View = Any
@@ -36,15 +36,8 @@ _ROWS_AT_ONCE = 4096
 
 def ngram_counts(texts: Sequence[str]) -> View:
     """Damped counts of character 2- to 5-grams, hashed so that they need no vocabulary."""
-    hasher = HashingVectorizer(
-        analyzer="char_wb",
-        ngram_range=(2, 5),
-        n_features=_NGRAM_BUCKETS,
-        alternate_sign=False,
-        norm=None,
-        dtype=np.float32,
-    )
-    counts = sparse.csr_array(hasher.transform(texts))
+    ngrams = HashingVectorizer(analyzer="char_wb", ngram_range=(2, 5), n_features=_NGRAM_BUCKETS, dtype=np.float32)
+    counts = sparse.csr_array(ngrams.set_params(alternate_sign=False, norm=None).transform(texts))
     counts.data = 1 + np.log(counts.data)
     return counts
 
@@ -93,7 +86,7 @@ class Kernel:
             return value + drift @ prior_gradient / 2, gradient + prior_gradient
 
         bounds = [(middle - 8, middle + 4) for middle in start]
-        weights = np.exp(minimise(cost, start, bounds, 1e-4, "the views' weights"))
+        weights = np.exp(minimise(cost, start, bounds, 1e-4, "the views' weights")[0])
         return cls(landmarks, torch.tensor(weights[:-1])), float(weights[-1])
 
     def basis(self) -> Tensor:
@@ -104,10 +97,8 @@ class Kernel:
 
     def state(self) -> dict[str, Any]:
         def tensors(view: View) -> list[Tensor]:
-            return [
-                torch.tensor(part)
-                for part in ((view.data, view.indices, view.indptr) if sparse.issparse(view) else (view,))
-            ]
+            parts = (view.data, view.indices, view.indptr) if sparse.issparse(view) else (view,)
+            return [torch.tensor(part) for part in parts]
 
         return {"landmarks": [tensors(view) for view in self.landmarks], "weights": self.weights}
 

@@ -8,6 +8,7 @@ around it (see ``evaluation.beta_binomial``).
 """
 
 from copy import copy
+from dataclasses import replace
 from functools import partial
 from typing import Any, Literal, Self
 
@@ -22,41 +23,42 @@ from torch.nn import functional
 from lsld_lightning.data import sentences
 from lsld_lightning.data.annotations import Annotations
 from lsld_lightning.data.groups import JOINED
-from lsld_lightning.data.label_space import TOXIC, codes_of
+from lsld_lightning.data.words import TOXIC
 from lsld_lightning.errors import InputError
-from lsld_lightning.evaluation import beta_binomial
 from lsld_lightning.evaluation.metrics import answer_log_losses
 from lsld_lightning.features.encoders import ItemEncoder
 from lsld_lightning.features.item_features import ItemFeatures
-from lsld_lightning.features.prior import Prior
+from lsld_lightning.features.pretrained_adapter import PretrainedAdapter
 from lsld_lightning.files.parsing import text_keys
-from lsld_lightning.models.base import Context, ModelOptions, RaterModel
-from lsld_lightning.models.batches import Cells
-from lsld_lightning.models.datamodule import collapsed
+from lsld_lightning.models.core.base import Context, ModelOptions, RaterModel
+from lsld_lightning.models.core.batches import Cells
+from lsld_lightning.models.core.datamodule import collapsed
+from lsld_lightning.models.core.raters import EncodedRaters, Reads
 from lsld_lightning.models.hierarchical.calibration import maximise
-from lsld_lightning.models.hierarchical.group_effects import with_findings
 from lsld_lightning.models.hierarchical.trait import Trait
 from lsld_lightning.models.hierarchical.two_part import TwoPart, has_two_parts
 from lsld_lightning.models.hierarchical.views import JudgeScale, Viewer, seen_by
-from lsld_lightning.models.raters import EncodedRaters, Reads
 from lsld_lightning.options import Names
+from lsld_lightning.stats import beta_binomial
 from lsld_lightning.stats.follow_up import follow_up
+from lsld_lightning.stats.group_effects import with_findings
 
 _MOST_CALIBRATING = 200_000  # ratings
 _POOL_WEIGHTS = (0.0, 0.25, 0.5, 0.75, 1.0)
 
 
 class HierarchicalOptions(ModelOptions):
-    rater_effects: bool = False
-    interactions: bool = True
-    second_encoder: str | None = None
-    ngrams: bool = True
-    prior: str | None = None
-    scores: Names = ()
-    anchors: Literal["identity"] | None = None
-    landmarks: int = Field(default=1500, ge=2, le=5000)
-    pool_weight: float | None = Field(default=None, ge=0, le=1)
-    max_iterations: int | None = Field(default=None, ge=2)
+    defaults_in = "model/hierarchical"
+    rater_effects: bool
+    interactions: bool
+    second_encoder: str | None
+    ngrams: bool
+    prior: str | None
+    scores: Names
+    anchors: Literal["identity"] | None
+    landmarks: int = Field(ge=2, le=5000)
+    pool_weight: float | None = Field(ge=0, le=1)
+    max_iterations: int | None = Field(ge=2)
 
 
 class Hierarchical(RaterModel[HierarchicalOptions]):
@@ -74,7 +76,7 @@ class Hierarchical(RaterModel[HierarchicalOptions]):
         self.events = [TOXIC, *self.space.events]
         self.register_buffer("concentration", torch.ones(len(self.events), len(context.raters.descriptors) + 1))
         self.register_load_state_dict_pre_hook(_from_format_1)
-        self.viewer, self.ratings = _viewer(options, context.encoder), 1
+        self.viewer, self.ratings = Viewer.of(context.encoder, options.second_encoder, options.ngrams, None), 1
 
     @classmethod
     def has_rater_effects(cls, options: HierarchicalOptions) -> bool:
@@ -99,27 +101,28 @@ class Hierarchical(RaterModel[HierarchicalOptions]):
     def describe_inputs(cls, options: HierarchicalOptions, features: ItemFeatures) -> tuple[object, list[str]]:
         if options.prior is None:
             return None, []
-        prior = Prior.load(options.prior)
-        seen = seen_by(prior, features).sum()
+        pretrained = PretrainedAdapter.load(options.prior)
+        seen = seen_by(pretrained, features).sum()
         note = f"items that overlap with the prior's training texts, and are predicted without it: {seen:,}"
-        return prior.adapter.fingerprint, [note] if seen else []
+        return pretrained.adapter.fingerprint, [note] if seen else []
 
     @classmethod
     def embed(cls, options: HierarchicalOptions, features: ItemFeatures, encoder: ItemEncoder) -> None:
         for some in (features, *([_anchors(features)] if options.anchors else [])):
-            _viewer(options, encoder, _prior(options))(some)
+            Viewer.of(encoder, options.second_encoder, options.ngrams, options.prior)(some)
 
     def prepare(self, features: ItemFeatures, encoded: EncodedRaters, train: pd.DataFrame) -> None:
         train, options = train.sort_values("item", kind="stable"), self.options
         text, keys = pd.factorize(_keys(features)[train["item"]])  # items with one text share their e
         first_items = train["item"].to_numpy()[np.unique(text, return_index=True)[1]]
+        pretrained = PretrainedAdapter.load(options.prior) if options.prior else None
         judges = {name: JudgeScale.fit(scores[first_items]) for name, scores in features.judges.items()}
-        self.viewer = _viewer(options, self.context.encoder, _prior(options), judges)
+        self.viewer = replace(self.viewer, pretrained=pretrained, judges=judges)
         views = self.viewer(features).rows(first_items)
         anchors = self.viewer(_anchors(features)) if options.anchors else None
-        raters, codes = encoded[torch.tensor(train["rater"].to_numpy())], codes_of(train).to_numpy()
+        raters, codes = encoded[torch.tensor(train["rater"].to_numpy())], train["answer"].to_numpy()
         for trait, ranks in zip(self.traits, self.likelihood.traits, strict=True):
-            sides = self.space.label_of(pd.Series(range(len(ranks)))).groupby(ranks).mean().ffill().to_numpy()
+            sides = pd.Series(self.space.sides).groupby(ranks).mean().ffill().to_numpy()
             trait.prepare(
                 text, raters, ranks[codes], keys, views, anchors, sides, options.landmarks, options.max_iterations
             )
@@ -127,7 +130,7 @@ class Hierarchical(RaterModel[HierarchicalOptions]):
         # What follows is fitted to the training items as they are predicted out of fold, and as if they were new.
         inputs = self.item_inputs(features)
         as_new = inputs.index_fill(2, torch.tensor(0), -1)
-        like_new = train[~views.seen[text]] if any(trait.item_terms.unseen for trait in self.traits) else train
+        like_new = train[~views.seen[text]] if any(trait.text_terms.unseen for trait in self.traits) else train
         again = follow_up(text, train["rater"].to_numpy(), codes)
         if again and again.tiered:  # it saw only what the first tier passed on, which is no fair sample
             like_new = like_new[~again.evident[like_new["rater"]]]
@@ -162,10 +165,10 @@ class Hierarchical(RaterModel[HierarchicalOptions]):
         return (cells.counts * logs).sum()
 
     def _fit_concentration(self, inputs: Tensor, encoded: EncodedRaters, train: pd.DataFrame) -> None:
-        item, rater, codes = train["item"].to_numpy(), train["rater"].to_numpy(), codes_of(train).to_numpy()
+        item, rater, codes = train["item"].to_numpy(), train["rater"].to_numpy(), train["answer"].to_numpy()
         answers = self.predict_answers(inputs, encoded, item, rater)
         happened = {name: (answers @ mask, mask[codes]) for name, mask in self.space.events.items()}
-        if self.space.has_label:
+        if train["label"].notna().any():
             happened[TOXIC] = self.space.toxic_share(answers), train["label"].to_numpy()
         for index, group in enumerate(functional.pad(encoded.groups, (0, 1), value=1).numpy()[rater].T):
             cell = np.unique(item * (group.max() + 1) + group, return_inverse=True)[1]
@@ -178,11 +181,11 @@ class Hierarchical(RaterModel[HierarchicalOptions]):
     def item_inputs(self, features: ItemFeatures) -> Tensor:
         """[items, traits, what a trait reads]"""
         known, views = torch.from_numpy(self._indices(features)).float(), self.viewer(features)
-        terms = (trait.item_terms.of(_keys(features), views) for trait in self.traits)
+        terms = (trait.text_terms.of(_keys(features), views) for trait in self.traits)
         return torch.stack([torch.column_stack([known, own]) for own in terms], dim=1)
 
     def _indices(self, features: ItemFeatures) -> NDArray[np.int64]:
-        return self.traits[0].item_terms.common.indices(_keys(features))
+        return self.traits[0].text_terms.common.indices(_keys(features))
 
     def forward(self, cells: Cells) -> Tensor:
         traits = [trait(cells, cells.inputs[:, index]) for index, trait in enumerate(self.traits)]
@@ -208,7 +211,7 @@ class Hierarchical(RaterModel[HierarchicalOptions]):
         if self.options.pool_weight is not None or self.options.rater_effects:
             return {}
         inputs, losses = self.item_inputs(features), {}
-        item, rater, codes = validation["item"].to_numpy(), validation["rater"].to_numpy(), codes_of(validation)
+        item, rater, codes = validation["item"].to_numpy(), validation["rater"].to_numpy(), validation["answer"]
         for weight in _POOL_WEIGHTS:
             self.options = self.options.model_copy(update={"pool_weight": weight})
             losses[weight] = answer_log_losses(
@@ -239,14 +242,17 @@ class Hierarchical(RaterModel[HierarchicalOptions]):
         return strangers
 
     def get_extra_state(self) -> dict[str, Any]:
-        """With the prior itself, so that a checkpoint never depends on a folder or on what a later release ships."""
-        prior, judges = self.viewer.prior, self.viewer.judges
-        return {"prior": prior and prior.state(), "judges": {name: list(scale) for name, scale in judges.items()}}
+        """With the adapter itself, so that a checkpoint never depends on a folder or on what a later release ships."""
+        pretrained, judges = self.viewer.pretrained, self.viewer.judges
+        return {
+            "prior": pretrained and pretrained.state(),
+            "judges": {name: list(scale) for name, scale in judges.items()},
+        }
 
     def set_extra_state(self, state: dict[str, Any]) -> None:
-        prior = Prior.from_state(state["prior"]) if state["prior"] else None
+        pretrained = PretrainedAdapter.from_state(state["prior"]) if state["prior"] else None
         judges = {name: JudgeScale(*scale) for name, scale in state["judges"].items()}
-        self.viewer = _viewer(self.options, self.context.encoder, prior, judges)
+        self.viewer = replace(self.viewer, pretrained=pretrained, judges=judges)
 
     def recalls(self, features: ItemFeatures) -> NDArray[np.bool_]:
         return self._indices(features) >= 0
@@ -256,7 +262,7 @@ class Hierarchical(RaterModel[HierarchicalOptions]):
         tables = [trait.group_effects for trait in self.traits]
         if tables[0] is None:
             return None
-        if self.space.ordered or len(tables) == 1:
+        if "" in self.space.traits:
             return with_findings(tables[0])
         return with_findings(
             pd.concat(dict(zip(self.space.names, tables, strict=True)), names=["answer"]).reset_index(0)
@@ -273,20 +279,6 @@ def _keys(features: ItemFeatures) -> NDArray[np.int64]:
 
 def _anchors(features: ItemFeatures) -> ItemFeatures:
     return features.derived("anchors", lambda: features.of_sentences(sentences.anchors()["text"].tolist()))
-
-
-def _prior(options: HierarchicalOptions) -> Prior | None:
-    return Prior.load(options.prior) if options.prior else None
-
-
-def _viewer(
-    options: HierarchicalOptions,
-    encoder: ItemEncoder,
-    prior: Prior | None = None,
-    judges: dict[str, JudgeScale] | None = None,
-) -> Viewer:
-    second = [ItemEncoder(name=name) for name in [options.second_encoder] if name and name != encoder.name]
-    return Viewer([encoder, *second], options.ngrams, prior, judges or {})
 
 
 def _from_format_1(model: Hierarchical, state: dict[str, Any], prefix: str, *_: Any) -> None:

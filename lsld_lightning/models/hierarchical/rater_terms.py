@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
-from lsld_lightning.models.hierarchical.group_effects import Comparisons
-from lsld_lightning.models.hierarchical.mixed_model import MixedModel
-from lsld_lightning.models.raters import EncodedRaters, Schema
+from lsld_lightning.models.core.raters import EncodedRaters, Schema
 from lsld_lightning.stats.crossed_effects import Effects
+from lsld_lightning.stats.group_effects import Comparisons
+from lsld_lightning.stats.mixed_model import fit_mixed
 
 _HASH_BASE = 1_000_003
 
@@ -54,15 +54,13 @@ class RaterTerms(nn.Module):
 
     def prepare(self, intercept: float, raters: Effects, ratings: NDArray[np.int64]) -> None:
         """Take the mixed model's estimates, given each training rater's effect and number of ratings."""
-        design = self._design(self.training_raters)
-        model = MixedModel(raters, design, self.descriptor_of, self.profile_of_rater, len(self.schema.descriptors))
-        for parameter, estimate in zip(
-            (self.effects, self.profiles, self.raters), model.posterior_means(), strict=True
-        ):
-            parameter.data.copy_(estimate)
+        given = self._design(self.training_raters), self.descriptor_of, self.profile_of_rater
+        design, descriptor, profile = (one.numpy() for one in given)
+        fit = fit_mixed(raters, design, descriptor, profile, len(self.schema.descriptors))
+        for tensor, estimate in zip((self.effects, self.profiles, self.raters, self.scales), fit[:4], strict=True):
+            tensor.data.copy_(torch.from_numpy(estimate))
         self.effects.data[-1] += intercept
-        self.scales.copy_(model.scales)
-        self.rater_variance.copy_(1 / (torch.from_numpy(raters.precision) + model.scales[0] ** -2))
+        self.rater_variance.copy_(torch.from_numpy(1 / (raters.precision + fit.scales[0] ** -2)))
         counts = torch.from_numpy(ratings).float()
         self.pool_share.copy_(counts / self._by_profile(counts)[self.profile_of_rater])
 

@@ -16,7 +16,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from lsld_lightning.evaluation.distributions import Floats
+from lsld_lightning.arrays import Floats
 
 
 def ridge(

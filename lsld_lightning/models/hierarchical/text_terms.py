@@ -1,7 +1,7 @@
-"""Stage 3 with a prior that was trained on some of the texts.
+"""Stage 3 with a pretrained adapter that learnt from some of the texts.
 
-On its own training texts a prior is nearly always right, so a regression that included them would learn to trust it far
-more than new texts deserve. Such texts are therefore predicted by a regression that doesn't read the prior. The others
+On its own texts the adapter is nearly always right, so a regression that included them would learn to trust it far
+more than new texts deserve. Such texts are therefore predicted by a regression that doesn't read it. The others
 get a second one that does, fitted on them alone, unless they are so few that it is the worse of the two out of fold.
 """
 
@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from lsld_lightning.models.hierarchical.anchors import Anchors
-from lsld_lightning.models.hierarchical.item_terms import ItemTerms
+from lsld_lightning.models.hierarchical.regression import Regression
 from lsld_lightning.models.hierarchical.views import Views
 from lsld_lightning.stats.crossed_effects import Effects
 
@@ -26,8 +26,8 @@ _FEWEST_UNSEEN = 30
 class TextTerms:
     """``common`` is fitted on all training texts. ``unseen`` is the second regression, if there is one."""
 
-    common: ItemTerms
-    unseen: ItemTerms | None = None
+    common: Regression
+    unseen: Regression | None = None
 
     @classmethod
     def fit(
@@ -39,15 +39,15 @@ class TextTerms:
         landmarks: int,
         anchors: Anchors | None,
     ) -> Self:
-        """The arguments are those of ``ItemTerms.fit``."""
+        """The arguments are those of ``Regression.fit``."""
         if not views.overlap:
-            return cls(ItemTerms.fit(keys, views.all, items, residuals, landmarks, anchors))
-        common = ItemTerms.fit(keys, views.without_prior().all, items, residuals, landmarks, anchors)
+            return cls(Regression.fit(keys, views.all, items, residuals, landmarks, anchors))
+        common = Regression.fit(keys, views.without_pretrained().all, items, residuals, landmarks, anchors)
         if len(rows := np.flatnonzero(~views.seen)) < _FEWEST_UNSEEN:
             return cls(common)
         some = Effects(items.unshrunk[rows], items.precision[rows], np.inf)
         by_group = [[sums.reindex(rows).reset_index(drop=True).dropna() for sums in groups] for groups in residuals]
-        unseen = ItemTerms.fit(keys[rows], views.rows(rows).all, some, by_group, landmarks, anchors)
+        unseen = Regression.fit(keys[rows], views.rows(rows).all, some, by_group, landmarks, anchors)
 
         def error(held_out: Tensor) -> float:
             return float(
@@ -69,5 +69,5 @@ class TextTerms:
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:
         unseen = state.get("unseen")
-        common = ItemTerms.from_state({key: value for key, value in state.items() if key != "unseen"})
-        return cls(common, ItemTerms.from_state(unseen) if unseen else None)
+        common = Regression.from_state({key: value for key, value in state.items() if key != "unseen"})
+        return cls(common, Regression.from_state(unseen) if unseen else None)

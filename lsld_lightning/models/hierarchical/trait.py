@@ -9,24 +9,24 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
+from lsld_lightning.arrays import Floats
 from lsld_lightning.data import sentences
-from lsld_lightning.evaluation.distributions import Floats
-from lsld_lightning.models.batches import Cells
+from lsld_lightning.models.core.batches import Cells
+from lsld_lightning.models.core.raters import EncodedRaters, Schema
 from lsld_lightning.models.hierarchical.anchors import Anchors
 from lsld_lightning.models.hierarchical.calibration import Calibration
-from lsld_lightning.models.hierarchical.group_effects import Comparisons
 from lsld_lightning.models.hierarchical.rater_terms import RaterTerms
-from lsld_lightning.models.hierarchical.residuals import fit_residuals
 from lsld_lightning.models.hierarchical.text_terms import TextTerms
 from lsld_lightning.models.hierarchical.views import Views
-from lsld_lightning.models.raters import EncodedRaters, Schema
-from lsld_lightning.stats.crossed_effects import crossed_effects, slope_and_curvature
+from lsld_lightning.stats.crossed_effects import fit_crossed, slope_and_curvature
+from lsld_lightning.stats.group_effects import Comparisons
+from lsld_lightning.stats.residuals import fit_residuals
 
 
 class Trait(nn.Module):
-    """Its ``inputs`` are an item's index among the training texts, or -1, and then its ``ItemTerms``."""
+    """Its ``inputs`` are an item's index among the training texts, or -1, and then its terms."""
 
-    item_terms: TextTerms
+    text_terms: TextTerms
     gain: Tensor  # of f. It is 1, but for checkpoints from before there was a calibration
     item_variance: Tensor  # of e for each training text, given its ratings; last, for any other text
 
@@ -62,8 +62,8 @@ class Trait(nn.Module):
         ``sides`` has each rank's share of the answers that are toxic, for placing the ``anchors``.
         """
         rater = raters.rater.numpy()
-        intercept, items, strictness, cuts = fit = crossed_effects(text, rater, rank, max_iterations)
-        self.queued = bool(np.any(items.centre))
+        fit = fit_crossed(text, rater, rank, max_iterations=max_iterations)
+        (intercept, items, strictness, cuts, *_), self.queued = fit, fit.queued
         self.rater_terms.prepare(intercept, strictness, np.bincount(rater))
         if len(self.rater_terms.descriptor_of):
             self.group_effects = self.rater_terms.report(Comparisons.of(text, rater, rank, fit))
@@ -79,11 +79,11 @@ class Trait(nn.Module):
             held = Anchors.around(
                 anchors.all, sentences.anchors()["toxic"].to_numpy(), cuts[turn] - intercept, np.sign(steps[turn])
             )
-        self.item_terms = TextTerms.fit(keys, views, items, by_group, landmarks, held)
-        errors = items.unshrunk - self.item_terms.of(keys, views)[:, 0].numpy()
+        self.text_terms = TextTerms.fit(keys, views, items, by_group, landmarks, held)
+        errors = items.unshrunk - self.text_terms.of(keys, views)[:, 0].numpy()
         self.size_for(len(errors))
         # The texts that are predicted as a new one will be come last, since theirs is the variance that it gets.
-        apart = self.item_terms.unseen is not None and views.seen.any()
+        apart = self.text_terms.unseen is not None and views.seen.any()
         for rows in (views.seen, ~views.seen) if apart else (np.ones(len(errors), bool),):
             most = max_iterations and max_iterations * 5 // 4  # EM for one variance is slower, and costs nothing
             found = fit_residuals(errors[rows], items.precision[rows], items.variance, most)
@@ -112,10 +112,10 @@ class Trait(nn.Module):
         return self.calibration(part, cells.of_item(inputs[:, 0] >= 0))
 
     def get_extra_state(self) -> dict[str, Any]:
-        return self.item_terms.state()
+        return self.text_terms.state()
 
     def set_extra_state(self, state: dict[str, Any]) -> None:
-        self.item_terms = TextTerms.from_state(state)
+        self.text_terms = TextTerms.from_state(state)
 
 
 def _as_in_checkpoint(trait: Trait, state: dict[str, Any], prefix: str, *_: Any) -> None:

@@ -15,19 +15,19 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
-from lsld_lightning.data.label_space import LabelSpace
-from lsld_lightning.models.likelihood import CumulativeLogit, attenuated
+from lsld_lightning.data.answer_space import AnswerSpace
+from lsld_lightning.models.core.likelihood import CumulativeLogit, attenuated
 
 
-def has_two_parts(space: LabelSpace) -> bool:
-    return space.ordinal and space.labels is not None and None not in space.labels
+def has_two_parts(space: AnswerSpace) -> bool:
+    return space.ordinal and bool(np.isfinite(space.sides).all())
 
 
 class TwoPart(CumulativeLogit):
     shape = (2,)
     toxic: Tensor
 
-    def __init__(self, space: LabelSpace, raters: int = 0) -> None:
+    def __init__(self, space: AnswerSpace, raters: int = 0) -> None:
         super().__init__(space, raters)
         self.sides = np.array(space.labels, np.int64)
         self.weight = nn.Parameter(torch.zeros(()))  # of the binary trait, in log-odds

@@ -11,7 +11,7 @@ from sklearn.preprocessing import normalize
 
 from lsld_lightning.features.encoders import ItemEncoder
 from lsld_lightning.features.item_features import ItemFeatures
-from lsld_lightning.features.prior import Prior
+from lsld_lightning.features.pretrained_adapter import PretrainedAdapter
 from lsld_lightning.models.hierarchical.kernel import View, ngram_counts
 
 # Radians for each unit. Their ranges stay within half a turn, so that no two values meet.
@@ -19,20 +19,20 @@ _TURN_A_COSINE, _TURN_A_LOG_ODDS, _TURN_A_DEVIATION = 3.0, 0.2, 0.5
 
 
 class Views(NamedTuple):
-    """``all`` ends with the ``of_prior`` views that come from the prior, which has ``seen`` some of the items.
+    """``all`` ends with the ``of_pretrained`` views, from an adapter that has ``seen`` some of the items.
     ``overlap`` says that it has seen any of them, or of those that they were taken from.
     """
 
     all: list[View]
-    of_prior: int
+    of_pretrained: int
     seen: NDArray[np.bool_]
     overlap: bool = False
 
     def rows(self, rows: np.ndarray) -> "Views":
         return self._replace(all=[view[rows] for view in self.all], seen=self.seen[rows])
 
-    def without_prior(self) -> "Views":
-        return Views(self.all[: len(self.all) - self.of_prior], 0, self.seen)
+    def without_pretrained(self) -> "Views":
+        return Views(self.all[: len(self.all) - self.of_pretrained], 0, self.seen)
 
 
 class JudgeScale(NamedTuple):
@@ -57,8 +57,13 @@ class JudgeScale(NamedTuple):
 class Viewer:
     encoders: list[ItemEncoder]
     ngrams: bool
-    prior: Prior | None
+    pretrained: PretrainedAdapter | None
     judges: dict[str, JudgeScale]
+
+    @classmethod
+    def of(cls, encoder: ItemEncoder, second: str | None, ngrams: bool, pretrained: str | None) -> Self:
+        others = [ItemEncoder(name=name) for name in [second] if name and name != encoder.name]
+        return cls([encoder, *others], ngrams, PretrainedAdapter.load(pretrained) if pretrained else None, {})
 
     def __call__(self, features: ItemFeatures) -> Views:
         texts = {"text": features.texts} | ({"last": features.last} if features.last else {})
@@ -72,13 +77,13 @@ class Viewer:
             views.append(_of_log_odds(features.tuned_scores(self.encoders[0])))
         for name, scale in self.judges.items():
             views.append(_as_angles(_TURN_A_DEVIATION * scale(features.judges[name]).clip(-3, 3)))
-        if self.prior is None:
+        if self.pretrained is None:
             return Views(views, 0, np.zeros(len(features), bool))
         for name, some in texts.items():
-            compute = partial(self.prior.states, some, store=features.store, device=features.device)
-            states = features.derived((self.prior.adapter.fingerprint, name), compute)
-            views += [states, _of_log_odds(self.prior.adapter.scores(states))]
-        seen = seen_by(self.prior, features)
+            compute = partial(self.pretrained.states, some, store=features.store, device=features.device)
+            states = features.derived((self.pretrained.adapter.fingerprint, name), compute)
+            views += [states, _of_log_odds(self.pretrained.adapter.scores(states))]
+        seen = seen_by(self.pretrained, features)
         return Views(views, 2 * len(texts), seen, bool(seen.any()))
 
     def _similarities(self, features: ItemFeatures) -> list[np.ndarray]:
@@ -89,11 +94,11 @@ class Viewer:
         return [*similarities, features.derived("n-gram similarity", by_ngrams)] if self.ngrams else similarities
 
 
-def seen_by(prior: Prior, features: ItemFeatures) -> NDArray[np.bool_]:
-    """Marks the items whose text, or last segment, the prior was trained on."""
+def seen_by(pretrained: PretrainedAdapter, features: ItemFeatures) -> NDArray[np.bool_]:
+    """Marks the items whose text, or last segment, the adapter was trained on."""
     return features.derived(
-        (prior.adapter.fingerprint, "seen"),
-        lambda: np.any([prior.has_seen(some) for some in (features.texts, features.last) if some], axis=0),
+        (pretrained.adapter.fingerprint, "seen"),
+        lambda: np.any([pretrained.has_seen(some) for some in (features.texts, features.last) if some], axis=0),
     )
 
 

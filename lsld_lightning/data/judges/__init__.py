@@ -1,0 +1,1 @@
+"""Machines' and groups' verdicts: their table, and the readers that build it."""

@@ -1,0 +1,98 @@
+"""Annotation tools' exports. Each tool has a small adapter, which turns a file into a long table for the one reader."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from itertools import islice
+
+import pandas as pd
+
+from lsld_lightning.data.readers.exports import label_studio, lewidi, mturk, prodigy, qualtrics, survey
+from lsld_lightning.data.readers.exports.base import Export, Table, read
+from lsld_lightning.data.readers.spec import TableSpec
+from lsld_lightning.errors import InputError
+from lsld_lightning.files.formats import Reading
+from lsld_lightning.files.parsing import header_key
+from lsld_lightning.files.tables import Frame
+
+__all__ = ["Export", "adapt", "naming_the_setting", "read", "unread_notes"]
+
+_ADAPTERS: dict[str, Callable[[TableSpec, Sequence[Table]], Export]] = {
+    "mturk": mturk.adapt,
+    "qualtrics": qualtrics.adapt,
+    "label_studio": label_studio.adapt,
+    "lewidi": lewidi.adapt,
+    "prodigy": prodigy.adapt,
+    "survey": survey.adapt,
+}
+_MARKS = {
+    ("HITId", "WorkerId"): "a Mechanical Turk batch: read it with dataset=mturk",
+    ("ResponseId", "StartDate"): "a Qualtrics export: read it with dataset=qualtrics",
+    ("ResponseId", "Finished"): "a Qualtrics export: read it with dataset=qualtrics",
+    ("data", "annotations"): "a Label Studio export: read it with dataset=label_studio",
+    ("annotator", "annotation_id"): "a Label Studio export: read it with dataset=label_studio",
+    ("annotators", "annotations"): "a LeWiDi file: read it with dataset=lewidi dataset.prefix=FOLDER/NAME",
+}
+
+
+def adapt(spec: TableSpec, sources: Sequence[Table]) -> Export:
+    return Export(spec, sources) if spec.format == "table" else _ADAPTERS[spec.format](spec, sources)
+
+
+@contextmanager
+def naming_the_setting(spec: TableSpec, source: Table) -> Iterator[None]:
+    """Where a file can't be read as a plain table, add to the message the setting that its form calls for."""
+    try:
+        yield
+    except InputError as error:
+        advice = _advice(spec, _head(spec, source)) if spec.format in ("table", "survey") else ""
+        if not advice:
+            raise
+        raise InputError(f"{error} {advice}") from error
+
+
+def unread_notes(spec: TableSpec, rows: pd.DataFrame) -> list[str]:
+    """A plain table that reads well may still be an export whose rejected work nobody meant to keep."""
+    if spec.format != "table":
+        return []
+    counts = {"rejected assignments that are kept, and that dataset=mturk drops": mturk.rejected(rows).sum()}
+    if _is_prodigys(rows) and "answer" not in spec.label_columns:
+        counts["ignored or rejected tasks that are kept, and that dataset=prodigy drops"] = (
+            rows["answer"].ne("accept").sum()
+        )
+    return [f"{what}: {count:,}" for what, count in counts.items() if count]
+
+
+def _is_prodigys(rows: pd.DataFrame) -> bool:
+    return "answer" in rows and len(rows) > 0 and bool(rows["answer"].isin(prodigy.BUTTONS).all())
+
+
+def _head(spec: TableSpec, source: Table) -> pd.DataFrame:
+    if isinstance(source, Frame):
+        return source.as_text().head(50)
+    head = pd.DataFrame()
+    with suppress(ValueError, OSError):  # whatever is wrong with it has its own message
+        wanted = [name for names in _MARKS for name in names]
+        for part in islice(Reading(source, wanted, spec.encoding).parts(50), 2):
+            head = part
+    return head
+
+
+def _advice(spec: TableSpec, head: pd.DataFrame) -> str:
+    head = head.loc[:, ~head.columns.duplicated()]
+    columns = {header_key(str(name)): head[name] for name in head}
+    for names, advice in _MARKS.items():
+        if all(header_key(name) in columns for name in names):
+            return f"This looks like {advice}."
+    if spec.format != "table":
+        return ""
+    if _is_prodigys(head):
+        return "This looks like a Prodigy export: read it with dataset=prodigy."
+    labels = [columns[key] for key in map(header_key, spec.label_columns) if key in columns]
+    if not spec.lists and any(column.str.match(r"\s*\[").any() for column in labels):
+        return "Its labels look like lists: read them with dataset.lists=true."
+    if not labels and not spec.wide and ("timestamp" in columns or sum("?" in name for name in columns) > 1):
+        return "If this is a survey with a row for each rater, read it with dataset=survey."
+    flags = [name for name in head if head[name].str.lower().isin(["0", "1", "true", "false"]).all()]
+    if not labels and len(flags) > 1 and len(head):
+        return f"If one answer is spread over 0/1 columns, name them all: dataset.label=[{','.join(map(str, flags))}]."
+    return ""

@@ -1,0 +1,190 @@
+"""What Prodigy's ``db-out`` writes: a JSON object for each task that a rater saw.
+
+``answer`` is the button that the rater pressed: accept, reject or ignore. In a task with options, the chosen ones are
+in ``accept``, and count only if the task was accepted. In a task without, ``label`` is the question that the rater was
+shown, and the button is the answer.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+
+import pandas as pd
+
+from lsld_lightning.data.readers.exports.base import Export, Table, exported, read, the_only, usual_answers
+from lsld_lightning.data.readers.exports.choices import Option, answers_for, legend
+from lsld_lightning.data.readers.labels import answer_key
+from lsld_lightning.data.readers.spec import TableSpec
+from lsld_lightning.data.readers.unpacking import list_entries
+from lsld_lightning.errors import InputError, listing
+from lsld_lightning.files import json_tables
+from lsld_lightning.files.parsing import category_keys
+
+_RATER, _SESSION, _CHOICE, _ANSWER = "_annotator_id", "_session_id", "accept", "(answer)"
+_FIELDS = ("text", "label", _CHOICE, "options", "spans", "_view_id", "config", "meta", _RATER, _SESSION)
+BUTTONS = ("accept", "reject", "ignore")
+_OTHER_VIEWS = r".*manual|review|relations|text_input"
+"""Views whose button confirms spans, typed words or a reviewer's ruling, and is no rating."""
+_UNNAMED_SESSION = r"\d{4}-\d\d-\d\d_\d\d-\d\d-\d\d$"
+
+
+def adapt(spec: TableSpec, sources: Sequence[Table]) -> Export:
+    files = [_tasks(source, spec) for source in sources]
+    tasks = pd.concat(files).fillna("")
+    question, option = _question(spec, tasks, sources[0])
+    counts, tables, meanings = Counter[str](), [], dict[Option, str]()
+    accepted = (tasks["(question)"] == question) & (tasks["answer"] == "accept")
+    if not option:
+        meanings = answers_for(_offered(tasks[accepted]), spec, sources[0])
+    for source, file in zip(sources, files, strict=True):
+        own = file[file["(question)"] == question]
+        counts["tasks of other questions or views, which are not read"] += len(file) - len(own)
+        counts["ignored tasks dropped"] += (own["answer"] == "ignore").sum()
+        answered = (own["answer"] == "accept") | ((own["answer"] == "reject") & ~own["(has options)"])
+        counts["rejected tasks dropped, whatever option was ticked"] += (~answered & (own["answer"] == "reject")).sum()
+        if question.startswith(_CHOICE) and own["(has options)"].all():
+            answers = _choices(own[answered], option, meanings, source)
+        elif spec.listed_answers & set(BUTTONS):
+            answers = own["answer"][answered]
+        else:
+            answers = own["answer"][answered].map({"accept": "yes", "reject": "no"})
+        if answered.any():
+            tables.append((source, own[answered].assign(**{_ANSWER: answers})))
+    if not tables:
+        raise InputError(f"{sources[0]}: every task was ignored or rejected. Export it once raters have answered.")
+    if option:
+        origin = f"'accept', as yes where the option {option!r} is ticked"
+    elif tasks["(has options)"][tasks["(question)"] == question].all():
+        origin = f"{question!r}, in accepted tasks"
+    else:
+        origin = "'answer', which accepts or rejects " + ("the task" if question == "answer" else repr(question))
+    unread = [name for name in tasks["(question)"].unique() if name and name != question]
+    unread += [name for name in ("spans", "user_input") if name in tasks and (~tasks[name].isin(["", "[]"])).any()]
+    if spec.rater in (_RATER, _SESSION) and spec.rater in tasks and not spec.rater_per_file:
+        sessions = tasks[spec.rater].drop_duplicates().str.contains(_UNNAMED_SESSION).sum()
+        counts[
+            "raters that are only a session's start time, and may be one person (if a file is one person's, set "
+            "dataset.rater_per_file=true dataset.rater=null)"
+        ] = sessions * (sessions > 1)
+    export = exported(spec, [source for source, _ in tables], [table for _, table in tables], counts, label=_ANSWER)
+    return export._replace(read=origin, unread=unread, notes=[*legend(meanings), *export.notes])
+
+
+def _tasks(source: Table, spec: TableSpec) -> pd.DataFrame:
+    """With each task's question, which is empty where it asks for no rating."""
+    tasks = read(source, spec, ["answer"], _FIELDS)
+    tasks["answer"] = category_keys(tasks["answer"])
+    if (odd := ~tasks["answer"].isin(BUTTONS)).any():
+        raise InputError(
+            f"{source}, row {odd.idxmax()}: 'answer' is {tasks['answer'][odd].iloc[0]!r}, where Prodigy writes accept, "
+            "reject or ignore. Export the data set again with db-out, or read the file with dataset=table."
+        )
+    given = tasks.reindex(columns=_FIELDS, fill_value="").astype("str")
+    if spec.rater == _RATER and not spec.rater_per_file:
+        tasks[_RATER] = given[_RATER].where(given[_RATER] != "", given[_SESSION])
+        if (nobody := tasks[_RATER].str.strip() == "").any():
+            raise InputError(
+                f"{source}, row {nobody.idxmax()}: the task has no {_RATER} or {_SESSION}. If each file is one "
+                "rater's, set dataset.rater_per_file=true. Otherwise set dataset.rater= to a field, or to null."
+            )
+    for name in (
+        spec.item,
+        spec.rater,
+        spec.split,
+        *spec.text,
+        *spec.item_roles.values(),
+        *spec.item_columns,
+        *spec.rater_fields,
+    ):
+        if name and name.startswith("meta.") and name not in tasks:
+            tasks[name] = given["meta"].map(
+                lambda cell, key=name[5:]: json_tables.as_cell(json_tables.as_object(cell).get(key))
+            )
+    has_options, label = (given[_CHOICE] != "") | (given["options"] != ""), given["label"].str.strip()
+    question = label.where(label != "", "answer").mask(has_options, (f"{_CHOICE}: " + label).str.removesuffix(": "))
+    only_spans = (question == "answer") & (given["spans"] != "")
+    question = question.mask(given["_view_id"].str.fullmatch(_OTHER_VIEWS) | only_spans, "")
+    return tasks.assign(
+        **given[[_CHOICE, "options", "config"]], **{"(question)": question, "(has options)": has_options}
+    )
+
+
+def _question(spec: TableSpec, tasks: pd.DataFrame, source: Table) -> tuple[str, str]:
+    """The question to read, and the one option of it that ``dataset.label`` names, if it does."""
+    asked = tasks[tasks["(question)"] != ""]
+    if asked.empty:
+        raise InputError(
+            f"{source} holds spans, typed words or reviews, and no ratings. Export a data set that was made with the "
+            "choice or the classification view."
+        )
+    answers = asked[_CHOICE].where(asked["(has options)"], asked["answer"]).groupby(asked["(question)"], sort=False)
+    details = " ".join(f"{name!r} holds {usual_answers(cells)}." for name, cells in list(answers)[:20])
+    kinds = dict(zip(asked["(question)"], asked["(has options)"], strict=True))
+    if len(spec.label_columns) > 1:
+        raise InputError("With dataset=prodigy, dataset.label names one question or one option. Keep one of them.")
+    key, found = answer_key(spec.label_columns[0]) if spec.label_columns else "", list(kinds)
+    if key:
+        found = [name for name in kinds if key in (answer_key(name), answer_key(name.removeprefix(f"{_CHOICE}: ")))]
+        found = found or [name for name, has in kinds.items() if key == (_CHOICE if has else "answer")]
+    if found:
+        return the_only(found, "label", "the question", source, details), ""
+    options = {
+        name: spec.label_columns[0]
+        for name, own in asked.groupby("(question)", sort=False)
+        if _named(spec.label_columns[0], _offered(own))
+    }
+    if not options:
+        raise InputError(
+            f"{source} has no question or option {spec.label!r}, and a field that raters were shown is never an "
+            f"answer. Name one with dataset.label=, or leave that out. {details}"
+        )
+    question = the_only(list(options), "label", f"the question with the option {spec.label!r}", source, details)
+    return question, options[question]
+
+
+def _options(cell: str) -> dict[str, Option]:
+    """A task's options, by the keys of their ids."""
+    with suppress(ValueError, RecursionError, LookupError, TypeError, AttributeError):
+        pairs = [map(json_tables.as_cell, (one["id"], one.get("text"))) for one in json_tables.loads(cell)]
+        return {answer_key(own): Option(own, wording.strip() or own) for own, wording in pairs}
+    return {}
+
+
+def _ticked(tasks: pd.DataFrame) -> list[list[Option]]:
+    pairs = list(zip(tasks["options"], tasks[_CHOICE], strict=True))
+    offered = {cell: _options(cell) for cell in tasks["options"].unique()}
+    found = {
+        (options, cell): [offered[options].get(answer_key(one), Option(one, one)) for one in list_entries(cell) or ()]
+        for options, cell in set(pairs)
+    }
+    return [found[pair] for pair in pairs]
+
+
+def _offered(tasks: pd.DataFrame) -> set[Option]:
+    offered = {one for cell in tasks["options"].unique() for one in _options(cell).values()}
+    return offered.union(*_ticked(tasks[["options", _CHOICE]].drop_duplicates()))
+
+
+def _named(name: str, options: set[Option]) -> set[Option]:
+    """The options with that wording or, failing that, with that id."""
+    worded = {one for one in options if answer_key(one.wording) == answer_key(name)}
+    return worded or {one for one in options if answer_key(one.id) == answer_key(name)}
+
+
+def _choices(tasks: pd.DataFrame, option: str, meanings: dict[Option, str], source: Table) -> pd.Series:
+    cut = [cell for cell in tasks[_CHOICE].unique() if list_entries(cell) is None]
+    if (broken := tasks[_CHOICE].isin(cut)).any():
+        raise InputError(f"{source}, row {broken.idxmax()}: the list in 'accept' is cut short. Export the file again.")
+    ticked = _ticked(tasks)
+    if option:
+        named = _named(option, _offered(tasks))
+        return pd.Series(["no" if named.isdisjoint(some) else "yes" for some in ticked], tasks.index, "str")
+    # Where several may be ticked, ticking none is an answer too.
+    count = pd.Series(map(len, ticked), tasks.index)
+    if (several := (count > 1) | ((count == 0) & tasks["config"].str.contains("multiple"))).any():
+        raise InputError(
+            f"{source}, row {several.idxmax()}: raters could tick several options or none, so each is a question of "
+            f"its own. Name one of {listing(sorted({meanings[one] for one in _offered(tasks)}), 20)} with "
+            "dataset.label=."
+        )
+    return pd.Series(["".join(meanings[one] for one in some) for some in ticked], tasks.index, "str")

@@ -1,0 +1,66 @@
+"""The load summary's lines on where the answers came from.
+
+Pages, metrics.json and W&B all hold the summary, so these lines show no text and no rater's id.
+"""
+
+import re
+from collections.abc import Collection
+
+import pandas as pd
+
+from lsld_lightning.data.answer_space import AnswerSpace
+from lsld_lightning.data.readers.labels import unticked_remedy
+from lsld_lightning.data.readers.repeats import FILE
+from lsld_lightning.data.readers.spec import TableSpec
+from lsld_lightning.files.parsing import category_keys, header_key
+
+_SAMPLE_ROWS = 2000
+_FEWEST_COMPARISONS = 10
+_VERDICT = r"label|(gold|majority|consensus|final|true|(ground)?truth|expected|predicted|prediction)(label|vote)?"
+
+
+def example(row: pd.Series, answer: str, code: int, space: AnswerSpace, text: str) -> str:
+    """One rating, by its place in the file, with what its answer was taken to mean."""
+    place = f"row {str(row.name).partition(' of ')[0]}" + (f" of file {row[FILE] + 1}" if FILE in row else "")
+    is_id = re.fullmatch(r"\S{1,40}", row["item_id"]) and row["item_id"] not in text
+    side = space.labels[code] if space.labels else None
+    meaning = "" if side is None else f", which counts as {'toxic' if side else 'not toxic'}"
+    item = f"item {row['item_id']!r}" if is_id else "its item"
+    return f"for example, {place} gives {item} the answer {answer.strip()!r}{meaning}"
+
+
+def doubts(spec: TableSpec, items: pd.Series, cells: pd.Series, codes: pd.Series, blanks: int) -> list[str]:
+    """Signs that the given answers, as ``cells`` and as ``codes``, don't mean what they were taken to."""
+    keys, plain = set(category_keys(cells.drop_duplicates())), not (spec.scale or spec.classes)
+    if plain and blanks and len(keys) == 1:
+        return [f"every answer is the same, and {blanks:,} more are blank. {unticked_remedy(bool(codes.iloc[0]))}"]
+    lines = []
+    by_default = plain and spec.threshold is None and not spec.positive and len(spec.label_columns) == 1
+    if by_default and "1" in keys and "" not in keys and spec.format not in ("table", "lewidi"):
+        lines.append(
+            "the code 1 counts as toxic, but the file doesn't say which option it stands for: check it, and set "
+            "dataset.positive and dataset.negative"
+        )
+    if never_differ(items, codes):
+        lines.append("no two ratings of an item differ: check that this is not a label that raters were shown")
+    return lines
+
+
+def columns_like(rows: pd.DataFrame, label: str, used: Collection[str]) -> list[str]:
+    """The unused columns of a plain table that hold the same answers as its label, and so may be other questions."""
+    sample = rows.iloc[:: max(1, len(rows) // _SAMPLE_ROWS)]
+    answers = set(category_keys(sample[label]))
+    others = {name: set(category_keys(sample[name])) - {""} for name in sample if name not in (*used, label, FILE)}
+    return [name for name, found in others.items() if len(found) > 1 and found <= answers]
+
+
+def named_like_verdicts(raters: pd.Series) -> list[str]:
+    """The columns of a wide table whose names suggest that they are no rater's."""
+    return [name for name in raters.unique() if re.fullmatch(_VERDICT, header_key(name))]
+
+
+def never_differ(items: pd.Series, answers: pd.Series) -> bool:
+    """Whether many ratings share an item and no two of them differ, as in a column that describes the items."""
+    pairs = pd.DataFrame({"item": items.array, "answer": answers.array})
+    count = pairs["item"].nunique()
+    return len(pairs) - count >= _FEWEST_COMPARISONS and len(pairs.drop_duplicates()) == count

@@ -1,0 +1,1 @@
+"""The models that LSLD and ``hierarchical`` are compared with."""

@@ -1,0 +1,1 @@
+"""What every model stands on: batches, raters, likelihoods, the registry and checkpoints."""

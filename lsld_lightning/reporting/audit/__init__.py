@@ -1,0 +1,1 @@
+"""An audit's findings, figures and page."""
