@@ -136,3 +136,22 @@ def quick(model):
     """``QUICK`` as the Python API's settings."""
     overrides = [one for one in QUICK[model] if one.startswith("model.")]
     return compose_config("train", f"model={model}", *overrides)["model"]
+
+
+def questions_table(items=60, raters=24, per_item=8, seed=0):
+    """``scale_table`` with a column for each of four questions: a scale, two of yes or no, and one with two yeses.
+    A fifth of the answers on ``mocking`` are skipped.
+    """
+    import numpy as np
+
+    rows, rng = scale_table(items, raters, per_item, seed=seed), np.random.default_rng(seed + 1)
+    rows = rows.rename(columns={"label": "severity"})
+    mocking = rng.random(len(rows)) < np.where(rows["text"].str.contains("laughably|sloppy|waste"), 0.8, 0.1)
+    return rows.assign(
+        insult=1 * (rows["severity"] + rng.normal(0, 0.7, len(rows)) > 3.8),
+        mocking=np.where(rng.random(len(rows)) < 0.2, "", (1 * mocking).astype(str)),
+        threat=1 * rows.index.isin([3, 50]),
+    )
+
+
+QUESTIONS = {"insult": {}, "mocking": {}, "severity": {"scale": [1, 2, 3, 4, 5]}, "threat": {}}

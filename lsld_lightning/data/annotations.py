@@ -1,23 +1,33 @@
 """A data set as users and the other layers hold it."""
 
 import logging
-from dataclasses import dataclass, fields
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
 from typing import Any, Self
 
 import pandas as pd
 
+from lsld_lightning.data.questions import QUESTION, Question, joined, stacked
 from lsld_lightning.data.readers.labels import unticked_remedy
 from lsld_lightning.data.readers.reader import read_frames
-from lsld_lightning.data.summary import group_sizes, summary
+from lsld_lightning.data.summary import group_sizes, summary, summary_of_several
 from lsld_lightning.data.tables import Tables
-from lsld_lightning.errors import InputError
+from lsld_lightning.errors import InputError, listing, suggestion
+from lsld_lightning.files.cache import digest
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
 class Annotations(Tables):
-    """Rater-level labels: the tables ``items``, ``raters`` and ``ratings``, as ``Tables`` describes them."""
+    """Rater-level labels: the tables ``items``, ``raters`` and ``ratings``, as ``Tables`` describes them.
+
+    With several ``questions``, ``ratings`` has a row for each answer and a ``question`` column. Whatever depends on the
+    answers, such as ``space`` and ``labelled``, then belongs to ``question(name)``.
+    """
+
+    asked: Mapping[str, Question] = field(default_factory=dict, repr=False)
 
     @classmethod
     def from_frame(
@@ -50,9 +60,16 @@ class Annotations(Tables):
         return cls.loaded(read_frames({"ratings": ratings, "items": items, "raters": raters}, settings))
 
     @classmethod
+    def of_questions(cls, parts: Mapping[str, Tables]) -> Self:
+        """Each of ``parts`` is the ratings of one question, under its name."""
+        name, first = next(iter(parts.items()))
+        tables, asked = joined(parts) if len(parts) > 1 else (replace(first, asks=name), {})
+        return cls(**{one.name: getattr(tables, one.name) for one in fields(Tables)}, asked=asked)
+
+    @classmethod
     def loaded(cls, tables: Tables, seed: int = 0) -> Self:
         """The last step of every reading: the control that the settings ask for, and the summary."""
-        data = cls(**{one.name: getattr(tables, one.name) for one in fields(Tables)})
+        data = tables if isinstance(tables, cls) else cls.of_questions({tables.asks: tables})
         if data.settings.get("shuffle_descriptors"):
             if not data.descriptors:
                 raise InputError(
@@ -62,7 +79,46 @@ class Annotations(Tables):
         log.info(data.summary())
         return data
 
-    summary, group_sizes = summary, group_sizes
+    @property
+    def questions(self) -> tuple[str, ...]:
+        """Their names, in order. Most data sets have one."""
+        return tuple(self.asked) or (self.asks,)
+
+    def question(self, name: str) -> "Annotations":
+        """An ordinary data set with that question's ratings alone. It keeps all of the items and raters."""
+        if name not in self.questions:
+            known = f"{suggestion(str(name), self.questions)} Its questions are {listing(self.questions, 30)}."
+            raise InputError(f"{self.name} has no question {name!r}.{known}")
+        return self._each[name] if self.asked else self
+
+    @cached_property
+    def _each(self) -> dict[str, "Annotations"]:
+        each = {}
+        for name, (space, columns, notes, settings) in self.asked.items():
+            own = self.ratings.loc[self.ratings[QUESTION] == name, columns.index].astype(columns)
+            shared = replace(self, settings={**self.settings, **settings}, notes=notes + self.notes, asked={})
+            each[name] = replace(shared, ratings=own.reset_index(drop=True), space=space, asks=name)
+            vars(each[name]).update(texts=self.texts, first_with_text=self.first_with_text)
+        return each
+
+    def _one_question(self) -> None:
+        if self.asked:
+            raise InputError(f"{self.name} has several questions. Choose one, as in .question({self.questions[0]!r}).")
+
+    def fingerprint(self, descriptors: bool = True) -> str:
+        if not self.asked:
+            return super().fingerprint(descriptors)
+        return digest({name: self.question(name).fingerprint(descriptors) for name in self.questions})[:16]
+
+    def summary(self) -> str:
+        """The numbers of items, raters and ratings, where the answers came from, and what was dropped or merged."""
+        return summary_of_several(self, self._each) if self.asked else summary(self)
+
+    def group_sizes(self) -> pd.DataFrame:
+        """Raters, ratings and the share of toxic labels in each group; on a scale, also its mean answer."""
+        return (
+            stacked({name: group_sizes(one) for name, one in self._each.items()}) if self.asked else group_sizes(self)
+        )
 
     def check_answers_vary(self) -> None:
         if (codes := self.labelled["answer"]).nunique() > 1:

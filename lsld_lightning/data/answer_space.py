@@ -35,7 +35,7 @@ class AnswerSpace(Options):
     Attributes:
         answers: The scale, from its first point to its last, or the classes. Empty for a plain binary label.
         labels: The binary label of each answer, or None for one that takes neither side; None if none was asked for.
-        positive: The word for the label 1.
+        positive: The word for the label 1 in a sentence: toxic, or the question's own name or answer, in quotes.
         column: The one of ``Annotations.ratings`` that holds the codes. A plain binary label is its own code.
     """
 
@@ -121,7 +121,8 @@ class AnswerSpace(Options):
 
     def stored(self) -> dict[str, Any]:
         """What a run says of it, and ``answer_space`` reads."""
-        return self.model_dump(mode="json") if self.answers else {}
+        named = {} if self.positive == TOXIC else {"positive": self.positive}
+        return (self.model_dump(mode="json") if self.answers else {}) | named
 
     def columns(self, prefix: str = "p") -> list[str]:
         """The name of a column for each of ``answers``, such as ``p_3``."""

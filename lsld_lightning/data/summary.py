@@ -1,17 +1,19 @@
 """What was read, for the terminal and the pages."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from lsld_lightning.data.groups import in_order, usual_range
 from lsld_lightning.data.tables import SIDES, Tables
+from lsld_lightning.data.words import TOXIC
 from lsld_lightning.errors import listing
 from lsld_lightning.files.parsing import text_identity
 
 
 def summary(data: Tables) -> str:
-    """The numbers of items, raters and ratings, where the answers came from, and what was dropped or merged."""
     labelled, raters = data.labelled, data.raters.iloc[data.answered["rater"].unique()]
     profiles = len(raters[list(data.descriptors)].drop_duplicates())
     unanswered = ~data.items.index.isin(data.answered["item"]) & (data.sides != SIDES.index("test"))
@@ -46,6 +48,20 @@ def summary(data: Tables) -> str:
     return "\n  ".join([f"{title}: {', '.join(head)}", *notes])
 
 
+def summary_of_several(whole: Tables, questions: Mapping[str, Tables]) -> str:
+    """The lines that hold for every question, and then each one's own."""
+    lines = {name: summary(one).split("\n  ") for name, one in questions.items()}
+    shared = [line for line in next(iter(lines.values()))[1:] if all(line in own for own in lines.values())]
+    raters = "anonymous raters" if whole.anonymous else f"{len(whole.raters):,} raters"
+    head = (
+        f"{whole.name}{' (synthetic)' * whole.synthetic}: {len(whole.items):,} items, {raters}, {len(lines)} questions"
+    )
+    parts = [head, *shared]
+    for name, (first, *others) in lines.items():
+        parts += [f"{name}: {first.rpartition(': ')[2]}", *(f"  {line}" for line in others if line not in shared)]
+    return "\n  ".join(parts)
+
+
 def _split_notes(data: Tables, sides: NDArray[np.int64]) -> list[str]:
     sizes = ", ".join(f"{(sides == code).sum():,} {side}" for code, side in enumerate(SIDES))
     dev, test = sides == 1, sides == 2
@@ -68,8 +84,7 @@ def _split_notes(data: Tables, sides: NDArray[np.int64]) -> list[str]:
 
 
 def group_sizes(data: Tables) -> pd.DataFrame:
-    """Raters, ratings and the share of toxic labels in each group; on a scale, also its mean answer."""
-    levels = {data.space.positive: data.space.sides} | data.space.means
+    levels = {"toxic" if data.space.positive == TOXIC else "rate": data.space.sides} | data.space.means
     measures = {name: (name, "mean") for name, values in levels.items() if np.isfinite(values).any()}
     labelled, tables = data.labelled, []
     labelled = labelled.assign(**{name: levels[name][labelled["answer"]] for name in measures})

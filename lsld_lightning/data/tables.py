@@ -50,6 +50,7 @@ class Tables:
         data_dir: Where a preset's files are kept, if not in the default place.
         space: The answers that raters could give.
         pair: The two segments are texts that raters compared, so models also read how alike they are.
+        asks: The name of the question that the ratings answer.
     """
 
     name: str
@@ -66,6 +67,7 @@ class Tables:
     data_dir: str | None = field(default=None, repr=False)
     space: AnswerSpace = field(default_factory=Binary)
     pair: bool = False
+    asks: str = "label"
 
     @cached_property
     def texts(self) -> list[str]:
@@ -80,6 +82,7 @@ class Tables:
     @cached_property
     def answered(self) -> pd.DataFrame:
         """``item``, ``rater`` and ``answer`` of the ratings that give one. An abstention's code follows the last."""
+        self._one_question()
         ratings = self.ratings[~self.ratings[SKIPPED]] if SKIPPED in self.ratings else self.ratings
         codes = ratings[self.space.column]
         return ratings[["item", "rater"]].assign(answer=codes.fillna(self.space.size).astype(int))
@@ -87,18 +90,23 @@ class Tables:
     @property
     def labelled(self) -> pd.DataFrame:
         """``item``, ``rater``, ``label`` and the code of the ``answer``, of the ratings that are not abstentions."""
+        self._one_question()
         given = self.ratings[self.ratings[self.space.column].notna()]
         return given[["item", "rater", "label"]].assign(answer=given[self.space.column].astype(int))
 
     @property
     def decided(self) -> pd.DataFrame:
         """``item``, ``rater`` and ``label`` of the ratings that take a side on the binary question."""
+        self._one_question()
         return self.ratings.loc[self.ratings["label"].notna(), ["item", "rater", "label"]]
 
     @property
     def sides(self) -> NDArray[np.int64] | None:
         """Each item's place in ``SIDES``, if the data set has a split of its own."""
         return pd.Index(SIDES).get_indexer(self.items[SIDE]) if SIDE in self.items else None
+
+    def _one_question(self) -> None:
+        """A subclass that may hold several refuses here, so that their answers never pass for those of one."""
 
     def groups(self, descriptor: str) -> pd.Series:
         """Each rater's group, or "" for none. A continuous descriptor is cut in thirds, each named for its range."""
@@ -136,7 +144,7 @@ class Tables:
         raters = self.raters[["rater_id", *(self.descriptors if descriptors else ())]]
         for table in (self.items[["item_id", *self.segments, *[SIDE] * (SIDE in self.items)]], raters):
             sha.update(pd.util.hash_pandas_object(table, index=False).to_numpy().tobytes())
-        named = self.space.stored()  # without named answers, the labels are the codes, and are hashed once
+        named = self.space.answers  # without named answers, the labels are the codes, and are hashed once
         sha.update((self.labelled if named else self.decided).to_numpy(float).tobytes())
         sha.update(self.space.model_dump_json().encode() if named else b"")
         return sha.hexdigest()[:16]

@@ -5,7 +5,8 @@ import io
 import logging
 import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -35,15 +36,35 @@ class Page:
         self._blocks: list[dict[str, Any]] = []
         self._files: set[Path] = set()
         self._lacking: set[str] = set()
+        self._question = ""
 
     def section(self, heading: str, intro: str = "") -> None:
         """A heading that the table of contents lists."""
-        self._blocks.append({"kind": "section", "text": heading, "anchor": f"s{len(self._blocks)}"})
+        self._blocks.append(
+            {"kind": "heading" if self._question else "section", "text": heading, "anchor": f"s{len(self._blocks)}"}
+        )
         if intro:
             self.text(intro)
 
     def heading(self, text: str) -> None:
-        self._blocks.append({"kind": "heading", "text": text})
+        self._blocks.append({"kind": "subheading" if self._question else "heading", "text": text})
+
+    @contextmanager
+    def question(self, name: str, title: str = "") -> Iterator[None]:
+        """A section for one of several questions. What is added within it stands a level lower, and the names of its
+        files start with the question's.
+        """
+        self.section(title or name)
+        self._question = name
+        yield
+        self._question = ""
+
+    @contextmanager
+    def folded(self, line: str) -> Iterator[None]:
+        """What is added within it stays closed behind ``line`` until that is clicked."""
+        self._blocks.append({"kind": "fold", "text": line})
+        yield
+        self._blocks.append({"kind": "unfold"})
 
     def text(self, text: str) -> None:
         self._blocks.append({"kind": "text", "text": text})
@@ -108,7 +129,7 @@ class Page:
         return self.folder / "report.html"
 
     def _new_file(self, subfolder: str, name: str, suffix: str) -> Path:
-        stem = re.sub(r"[^\w-]+", "-", name).strip("-").lower()[:80]
+        stem = re.sub(r"[^\w-]+", "-", f"{self._question[:30]} {name}").strip("-").lower()[:80]
         while (path := self.folder / subfolder / f"{stem}{suffix}") in self._files:
             stem += "_"
         self._files.add(path)
