@@ -15,6 +15,7 @@ label: label            # a list names one-hot columns
 lists: false            # true: a row per item, whose label and rater cells hold lists
 split: null             # the column that says train, dev or test
 wide: false             # true, or a list of columns: ratings_file has a row per item and a column per rater
+slots: false            # true: a wide table's columns are slots that many people filled, so raters are anonymous
 descriptors: []
 continuous: []          # the descriptors that are numbers
 
@@ -26,6 +27,11 @@ no_answer: []           # further codes for a missing answer, such as -99
 scale: []               # ordered answers, such as [1,2,3,4,5] or [never,sometimes,often], all of which are learnt
 classes: []             # unordered answers
 threshold: null         # this number or more is toxic; with a scale, this answer or a later one
+
+# Several questions
+questions: null         # [a,b]: columns that share the labels above; or {a: {}, b: {label: COLUMN, scale: [1,2,3]}}
+question: null          # in a long table, the column that names each row's question
+multi_label: false      # true: a label cell lists ticked tags, each of which is a yes-or-no question
 
 # Policies
 order: file                   # file | numeric: the order of items, which folds follow
@@ -48,5 +54,6 @@ rater_columns: []       # answers to survey questions, which audits show by grou
 rating_columns: []
 
 toxicity: true              # false if the label is about something else, so that reports leave the probes out
+word: null                  # what pages call a positive label, such as ironic, where that is not toxic
 synthetic: false            # true marks every output as coming from simulated data
 shuffle_descriptors: false  # a control: deal the profiles out to raters at random

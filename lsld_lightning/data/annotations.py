@@ -46,7 +46,7 @@ class Annotations(Tables):
             raters: A row for each rater, if the descriptors are not in ``ratings``.
             **settings: The ``dataset.*`` keys of the commands, such as ``descriptors``, ``continuous``, ``positive``,
                 ``negative``, ``abstain``, ``scale``, ``classes``, and ``item``, ``rater``, ``text`` and ``label`` for
-                other column names.
+                other column names; and ``questions``, ``question`` or ``multi_label`` for several questions.
 
         Raises:
             InputError: If a column is missing, a label is not mapped, or the tables contradict each other.
@@ -57,7 +57,7 @@ class Annotations(Tables):
           answers read from 'label'
           for example, row 0 gives item '1' the answer 'bad', which counts as toxic
         """
-        return cls.loaded(read_frames({"ratings": ratings, "items": items, "raters": raters}, settings))
+        return cls.loaded(*read_frames({"ratings": ratings, "items": items, "raters": raters}, settings))
 
     @classmethod
     def of_questions(cls, parts: Mapping[str, Tables]) -> Self:
@@ -67,9 +67,12 @@ class Annotations(Tables):
         return cls(**{one.name: getattr(tables, one.name) for one in fields(Tables)}, asked=asked)
 
     @classmethod
-    def loaded(cls, tables: Tables, seed: int = 0) -> Self:
+    def loaded(
+        cls, parts: Mapping[str, Tables], settings: Mapping[str, Any], data_dir: str | None = None, seed: int = 0
+    ) -> Self:
         """The last step of every reading: the control that the settings ask for, and the summary."""
-        data = tables if isinstance(tables, cls) else cls.of_questions({tables.asks: tables})
+        data = cls.of_questions(parts)
+        data = replace(data, settings={**settings, **({} if data.asked else data.settings)}, data_dir=data_dir)
         if data.settings.get("shuffle_descriptors"):
             if not data.descriptors:
                 raise InputError(
@@ -121,6 +124,11 @@ class Annotations(Tables):
         )
 
     def check_answers_vary(self) -> None:
+        """Of several questions, it is enough that one's do."""
+        if self.asked:
+            if not any(one.labelled["answer"].nunique() > 1 for one in self._each.values()):
+                raise InputError(f"Every question of {self.name} has one answer only. Check dataset.questions.")
+            return
         if (codes := self.labelled["answer"]).nunique() > 1:
             return
         code, space, blanks = codes.iloc[0], self.space, len(self.ratings) > len(self.answered)

@@ -1,7 +1,6 @@
 """Loading a data set from its settings: a preset, the demo, or the user's own tables."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import lru_cache
 from glob import glob
 from pathlib import Path
@@ -26,7 +25,7 @@ def parse_dataset(settings: Mapping[str, Any]) -> TableSpec | DemoSpec:
         raise InputError(
             f"{settings['name']} has each group's verdicts, and no ratings: it serves `audit` and `moderate`."
         )
-    return parse(DemoSpec, settings, "dataset") if "n_items" in settings else parse(TableSpec, settings, "dataset")
+    return parse(DemoSpec, settings, "dataset") if "n_items" in settings else TableSpec.checked(settings)
 
 
 def load_dataset(name: str = "table", *, data_dir: str | Path | None = None, **settings: Any) -> Annotations:
@@ -61,12 +60,14 @@ def read_dataset(
     """
     spec = parse_dataset(settings)
     if isinstance(spec, DemoSpec):
-        data: Tables = make_demo(spec)
+        parts: Mapping[str, Tables] = {Tables.asks: make_demo(spec)}
     else:
         spec = locate_files(spec, data_dir)
         version = Path.cwd(), *file_stamps(*spec.ratings_files, spec.items_file, spec.raters_file)
-        data = _read_once(spec.model_dump_json(), version) if shared else read_tables(spec, needs_texts)
-    return Annotations.loaded(replace(data, settings=settings, data_dir=str(data_dir) if data_dir else None), seed)
+        parts = (
+            _read_once(spec.model_dump_json(exclude_unset=True), version) if shared else read_tables(spec, needs_texts)
+        )
+    return Annotations.loaded(parts, settings, str(data_dir) if data_dir else None, seed)
 
 
 def locate_files(spec: TableSpec, data_dir: str | Path | None) -> TableSpec:
@@ -84,5 +85,5 @@ def locate_files(spec: TableSpec, data_dir: str | Path | None) -> TableSpec:
 
 
 @lru_cache(maxsize=1)
-def _read_once(spec: str, version: object) -> Tables:
+def _read_once(spec: str, version: object) -> dict[str, Tables]:
     return read_tables(TableSpec.model_validate_json(spec))

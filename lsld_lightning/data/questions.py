@@ -25,12 +25,18 @@ class Question(NamedTuple):
 
 def joined(parts: Mapping[str, Tables]) -> tuple[Tables, dict[str, Question]]:
     """The items and the raters of all, matched by their ids, in the order in which they first come."""
-    items, raters = (
-        pd.concat(getattr(part, name) for part in parts.values()).drop_duplicates(key, ignore_index=True)
-        for name, key in (("items", "item_id"), ("raters", "rater_id"))
-    )
+    first = next(iter(parts.values()))
+    items, raters = first.items, first.raters
+    is_shared = all(part.items is items and part.raters is raters for part in parts.values())
+    if not is_shared:
+        items, raters = (
+            pd.concat(getattr(part, name) for part in parts.values()).drop_duplicates(key, ignore_index=True)
+            for name, key in (("items", "item_id"), ("raters", "rater_id"))
+        )
 
     def renumbered(part: Tables) -> pd.DataFrame:
+        if is_shared:
+            return part.ratings
         item = pd.Index(items["item_id"]).get_indexer(part.items["item_id"])[part.ratings["item"]]
         rater = pd.Index(raters["rater_id"]).get_indexer(part.raters["rater_id"])[part.ratings["rater"]]
         return part.ratings.assign(item=item, rater=rater)
@@ -38,7 +44,7 @@ def joined(parts: Mapping[str, Tables]) -> tuple[Tables, dict[str, Question]]:
     ratings = stacked({name: renumbered(part) for name, part in parts.items()})
     asked = {name: Question(one.space, one.ratings.dtypes, one.notes, one.settings) for name, one in parts.items()}
     ratings[QUESTION] = pd.Categorical(ratings[QUESTION], list(parts))
-    return replace(next(iter(parts.values())), items=items, raters=raters, ratings=ratings, notes=()), asked
+    return replace(first, items=items, raters=raters, ratings=ratings, notes=()), asked
 
 
 def stacked(by_question: Mapping[str, pd.DataFrame]) -> pd.DataFrame:

@@ -7,27 +7,46 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from lsld_lightning.data.groups import in_order, usual_range
-from lsld_lightning.data.tables import SIDES, Tables
+from lsld_lightning.data.questions import Rarity
+from lsld_lightning.data.tables import EXAMPLE, READ, SIDES, Tables
 from lsld_lightning.data.words import TOXIC
 from lsld_lightning.errors import listing
 from lsld_lightning.files.parsing import text_identity
 
 
 def summary(data: Tables) -> str:
-    labelled, raters = data.labelled, data.raters.iloc[data.answered["rater"].unique()]
+    head = f"{_title(data)}: {', '.join([*_sizes(data, data.answered), _ratings(data)])}"
+    return "\n  ".join([head, *data.space.describe(data.labelled["answer"]), *_notes(data)])
+
+
+def _title(data: Tables) -> str:
+    return f"{data.name} (synthetic)" if data.synthetic else data.name
+
+
+def _unanswered(data: Tables, answered: pd.DataFrame) -> NDArray[np.bool_]:
+    return ~data.items.index.isin(answered["item"]) & (data.sides != SIDES.index("test"))
+
+
+def _sizes(data: Tables, answered: pd.DataFrame) -> list[str]:
+    raters = data.raters.iloc[answered["rater"].unique()]
     profiles = len(raters[list(data.descriptors)].drop_duplicates())
-    unanswered = ~data.items.index.isin(data.answered["item"]) & (data.sides != SIDES.index("test"))
-    head = [
-        f"{(~unanswered).sum():,} items",
+    return [
+        f"{(~_unanswered(data, answered)).sum():,} items",
         "anonymous raters" if data.anonymous else f"{len(raters):,} raters",
         f"{profiles:,} profiles" if data.descriptors else "no descriptors",
-        f"{len(labelled):,} ratings"
-        + f" ({labelled['label'].mean():.1%} {data.space.positive})" * data.space.has_label,
     ]
-    notes = [*data.space.describe(labelled["answer"]), *data.notes]
+
+
+def _ratings(data: Tables) -> str:
+    labels = data.labelled["label"]
+    return f"{len(labels):,} ratings" + f" ({labels.mean():.1%} {data.space.positive})" * data.space.has_label
+
+
+def _notes(data: Tables) -> list[str]:
+    labelled, unanswered, notes = data.labelled, _unanswered(data, data.answered), list(data.notes)
     if skipped := len(data.ratings) - len(data.answered):
         notes.append(f"rows with no answer, which count as no rating: {skipped:,}")
-    if not data.anonymous and (silent := len(data.raters) - len(raters)):
+    if not data.anonymous and (silent := len(data.raters) - data.answered["rater"].nunique()):
         notes.append(f"raters who never answered, and are not counted: {silent:,}")
     if unanswered.any():
         notes.append(f"items that nobody answered, which are not counted: {unanswered.sum():,}")
@@ -44,22 +63,39 @@ def summary(data: Tables) -> str:
                 f"raters whose {name} is far from the others' ({listing(far.map('{:g}'.format).unique(), 5)}), "
                 f"which models read as the nearest usual value: {len(far):,}"
             )
-    title = f"{data.name} (synthetic)" if data.synthetic else data.name
-    return "\n  ".join([f"{title}: {', '.join(head)}", *notes])
+    return notes
 
 
 def summary_of_several(whole: Tables, questions: Mapping[str, Tables]) -> str:
-    """The lines that hold for every question, and then each one's own."""
-    lines = {name: summary(one).split("\n  ") for name, one in questions.items()}
-    shared = [line for line in next(iter(lines.values()))[1:] if all(line in own for own in lines.values())]
-    raters = "anonymous raters" if whole.anonymous else f"{len(whole.raters):,} raters"
-    head = (
-        f"{whole.name}{' (synthetic)' * whole.synthetic}: {len(whole.items):,} items, {raters}, {len(lines)} questions"
-    )
-    parts = [head, *shared]
-    for name, (first, *others) in lines.items():
-        parts += [f"{name}: {first.rpartition(': ')[2]}", *(f"  {line}" for line in others if line not in shared)]
-    return "\n  ".join(parts)
+    """A line for each question, and then each kind of note once."""
+    rated = pd.concat(one.answered for one in questions.values())
+    head = [*_sizes(whole, rated), f"{len(questions)} questions"]
+    lines, examples, kinds = [], [], dict[str, dict[str, str]]()
+    for name, one in questions.items():
+        labelled = one.labelled
+        read = [note.removeprefix(READ) for note in one.notes if note.startswith(READ)]
+        source = [f"from {some}" for some in read if some not in (repr(name), f"the tag {name!r}")]
+        rare = [str(rarity)] if (rarity := Rarity.of(one)).too_few else []
+        lines.append("; ".join([f"{name}: {_ratings(one)}", *source, *one.space.describe(labelled["answer"]), *rare]))
+        examples += [f"{note} ({name})" for note in one.notes if note.startswith(EXAMPLE)]
+        for note in (note for note in _notes(one) if not note.startswith((READ, EXAMPLE))):
+            kind, _, count = note.rpartition(": ")
+            kinds.setdefault(kind if _is_count(count) else note, {})[name] = count * _is_count(count)
+    notes = [_for_some(kind, counts, len(questions)) for kind, counts in kinds.items()]
+    return "\n  ".join([f"{_title(whole)}: {', '.join(head)}", *lines, *examples[:1], *notes])
+
+
+def _is_count(text: str) -> bool:
+    return text.replace(",", "").isdecimal()
+
+
+def _for_some(kind: str, counts: Mapping[str, str], questions: int) -> str:
+    """One note for all the questions that have it, with their names unless it is the same for every one."""
+    first, more = next(iter(counts.values())), f" and {len(counts) - 6} more" * (len(counts) > 6)
+    if len(set(counts.values())) > 1:
+        return f"{kind}: {', '.join(f'{count} in {name}' for name, count in list(counts.items())[:6])}{more}"
+    which = f" ({', '.join(list(counts)[:6])}{more})" * (len(counts) < questions)
+    return f"{kind}{f': {first}' * bool(first)}{which}"
 
 
 def _split_notes(data: Tables, sides: NDArray[np.int64]) -> list[str]:

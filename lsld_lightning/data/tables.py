@@ -21,6 +21,8 @@ REMOVAL = "would_remove"
 SKIPPED = "label_skipped"
 """Marks the rows of ratings that give no answer. Only their other columns, such as guesses, are used."""
 
+READ, EXAMPLE = "answers read from ", "for example, "
+"""These start the two notes on where a question's answers came from."""
 
 SIDE = "fixed_split"
 SIDES = ("train", "dev", "test")

@@ -28,7 +28,8 @@ _ADDED_SETTINGS: Config = {
     "dataset.pair": None,
     "dataset.toxicity": True,
     "dataset.rater_per_file": False,
-    "dataset.questions": [],
+    "dataset.questions": None,
+    "dataset.slots": False,
     "dataset.question": None,
     "dataset.multi_label": False,
     "split.train_on_dev": False,
@@ -106,6 +107,8 @@ def departures(method: Config) -> dict[str, Any]:
 def without_added(config: Config, prefix: str = "") -> Config:
     if prefix == "dataset." and config.get("repeated_ratings") == "auto":  # it reads what the former default read
         config = config | {"repeated_ratings": "first"}
+    if prefix == "dataset." and config.get("word") == preset("dataset", str(config.get("name"))).get("word"):
+        config = {key: value for key, value in config.items() if key != "word"}  # a preset's own changes no result
     if "_target_" in config:
         config = config | {"_target_": as_first_named(config["_target_"])}
     return {

@@ -18,11 +18,11 @@ ABSTAINED = 2.0
 LABEL_SETTINGS = ("positive", "negative", "abstain", "no_answer", "threshold")
 """The settings that ``read_answers`` takes."""
 
-_NO_ANSWER = ("", "na", "n/a", "#n/a", "<na>", "nan", "null")
-_YES = ("1", "yes", "true")
-_NO = ("0", "no", "false")
+NO_ANSWER = ("", "na", "n/a", "#n/a", "<na>", "nan", "null")
+YES = ("1", "yes", "true")
+NO = ("0", "no", "false")
 
-USUAL_ANSWERS = (*_YES, *_NO)
+USUAL_ANSWERS = (*YES, *NO)
 """Those that need no mapping."""
 
 
@@ -58,11 +58,11 @@ def read_answers(
             if key in meaning:
                 raise InputError(f"The label {key!r} is in two of positive, negative and abstain. Keep it in one.")
             meaning[key] = label
-    meaning = dict.fromkeys([*_NO_ANSWER, *map(category_key, no_answer)], np.nan) | meaning
+    meaning = dict.fromkeys([*NO_ANSWER, *map(category_key, no_answer)], np.nan) | meaning
     if threshold is not None:
         scores = numbers(cells.where(~keys.isin(meaning), ""), path)
         return (scores >= threshold).astype(float).where(scores.notna(), keys.map(meaning).astype(float))
-    usual = dict.fromkeys(() if positive else _YES, 1.0) | dict.fromkeys(() if negative else _NO, 0.0)
+    usual = dict.fromkeys(() if positive else YES, 1.0) | dict.fromkeys(() if negative else NO, 0.0)
     meaning = usual | meaning
     return _mapped(cells, keys, meaning, path, remedy)
 
@@ -73,7 +73,7 @@ def read_codes(
     """Each cell's place on the scale or among the classes, the place after the last for an abstention, and NaN for no
     answer. What is listed as an answer is one, even where a preset has it abstain.
     """
-    meaning = dict.fromkeys([*_NO_ANSWER, *map(answer_key, no_answer)], np.nan)
+    meaning = dict.fromkeys([*NO_ANSWER, *map(answer_key, no_answer)], np.nan)
     meaning |= dict.fromkeys(map(answer_key, abstain), space.size)
     meaning |= {answer_key(name): code for code, name in enumerate(space.names)}
     remedy = f"Add each to dataset.{space.kind} ({listing(space.names, 12)}), dataset.abstain or dataset.no_answer."

@@ -12,6 +12,8 @@ from lsld_lightning.data.answer_space import AnswerSpace
 from lsld_lightning.data.readers.labels import unticked_remedy
 from lsld_lightning.data.readers.repeats import FILE
 from lsld_lightning.data.readers.spec import TableSpec
+from lsld_lightning.data.tables import EXAMPLE
+from lsld_lightning.data.words import TOXIC
 from lsld_lightning.files.parsing import category_keys, header_key
 
 _SAMPLE_ROWS = 2000
@@ -24,12 +26,12 @@ def example(row: pd.Series, answer: str, code: int, space: AnswerSpace, text: st
     place = f"row {str(row.name).partition(' of ')[0]}" + (f" of file {row[FILE] + 1}" if FILE in row else "")
     is_id = re.fullmatch(r"\S{1,40}", row["item_id"]) and row["item_id"] not in text
     side = space.labels[code] if space.labels else None
-    meaning = "" if side is None else f", which counts as {'toxic' if side else 'not toxic'}"
+    meaning = "" if side is None else f", which counts as {'' if side else 'not '}{space.positive}"
     item = f"item {row['item_id']!r}" if is_id else "its item"
-    return f"for example, {place} gives {item} the answer {answer.strip()!r}{meaning}"
+    return f"{EXAMPLE}{place} gives {item} the answer {answer.strip()!r}{meaning}"
 
 
-def doubts(spec: TableSpec, items: pd.Series, cells: pd.Series, codes: pd.Series, blanks: int) -> list[str]:
+def doubts(spec: TableSpec, items: pd.Series, cells: pd.Series, codes: pd.Series, blanks: int, word: str) -> list[str]:
     """Signs that the given answers, as ``cells`` and as ``codes``, don't mean what they were taken to."""
     keys, plain = set(category_keys(cells.drop_duplicates())), not (spec.scale or spec.classes)
     if plain and blanks and len(keys) == 1:
@@ -38,19 +40,19 @@ def doubts(spec: TableSpec, items: pd.Series, cells: pd.Series, codes: pd.Series
     by_default = plain and spec.threshold is None and not spec.positive and len(spec.label_columns) == 1
     if by_default and "1" in keys and "" not in keys and spec.format not in ("table", "lewidi"):
         lines.append(
-            "the code 1 counts as toxic, but the file doesn't say which option it stands for: check it, and set "
+            f"the code 1 counts as {word}, but the file doesn't say which option it stands for: check it, and set "
             "dataset.positive and dataset.negative"
         )
-    if never_differ(items, codes):
+    if never_differ(items, codes) and (codes.nunique() > 1 or word == TOXIC):
         lines.append("no two ratings of an item differ: check that this is not a label that raters were shown")
     return lines
 
 
-def columns_like(rows: pd.DataFrame, label: str, used: Collection[str]) -> list[str]:
+def columns_like(rows: pd.DataFrame, label: pd.Series, used: Collection[str]) -> list[str]:
     """The unused columns of a plain table that hold the same answers as its label, and so may be other questions."""
-    sample = rows.iloc[:: max(1, len(rows) // _SAMPLE_ROWS)]
-    answers = set(category_keys(sample[label]))
-    others = {name: set(category_keys(sample[name])) - {""} for name in sample if name not in (*used, label, FILE)}
+    step = max(1, len(rows) // _SAMPLE_ROWS)
+    sample, answers = rows.iloc[::step], set(category_keys(label.iloc[::step]))
+    others = {name: set(category_keys(sample[name])) - {""} for name in sample if name not in (*used, FILE)}
     return [name for name, found in others.items() if len(found) > 1 and found <= answers]
 
 

@@ -51,15 +51,19 @@ def _likely_cause(rows: pd.DataFrame, spec: TableSpec) -> str:
     if FILE in rows and is_explained_by(FILE):
         return (
             "The repeats lie in different files. If each file is one rater's, set dataset.rater_per_file=true. If the "
-            "files hold several questions, or are copies of one export, read one of them."
+            "files hold several questions, give each a column that names its own, and set dataset.question= to that. "
+            "If they are copies of one export, read one of them."
         )
     labels = {*spec.label_columns, " + ".join(spec.label_columns), FILE}
     few = [name for name in rows if name not in labels and 1 < rows[name].nunique() <= _MOST_QUESTIONS]
     telling = sorted(filter(is_explained_by, few), key=lambda name: rows[name].nunique())
     found = f" The column {telling[0]!r} tells them apart ({listing(rows[telling[0]].unique(), 6)})." if telling else ""
+    if spec.question:
+        return f"The file probably holds several raters under one id.{found} Name their column with dataset.rater=."
     return (
-        f"The file probably holds several questions, or several raters under one id.{found} Keep one question's rows, "
-        "or name the column that tells raters apart with dataset.rater=."
+        f"The file probably holds several questions, or several raters under one id.{found} Name the column that "
+        f"tells questions apart with dataset.question={telling[0] if telling else ''}, or the one that tells raters "
+        "apart with dataset.rater=. If each row is one of the tags that a rater ticked, set dataset.multi_label=true."
     )
 
 
@@ -76,7 +80,9 @@ def raters_by_file(sources: Sequence[object]) -> list[str]:
     )
 
 
-def as_one_raters(table: pd.DataFrame, rater: str, spec: TableSpec, source: object) -> pd.DataFrame:
+def as_one_raters(
+    table: pd.DataFrame, rater: str, spec: TableSpec, labels: Sequence[str], source: object
+) -> pd.DataFrame:
     """A file's rows, all under the id ``rater``. Those that name no rater and give no answer only name an item."""
     column = spec.rater or "rater_id"
     if column not in table:
@@ -87,7 +93,7 @@ def as_one_raters(table: pd.DataFrame, rater: str, spec: TableSpec, source: obje
             f"{source} has several raters in {column!r} ({listing(ids, 4)}). Leave out dataset.rater_per_file, or "
             "set dataset.rater=null if they are all one person."
         )
-    answered = table.filter(spec.label_columns).ne("").any(axis=1)
+    answered = table.filter(labels).ne("").any(axis=1)
     return table.assign(**{column: given.where((given == "") & ~answered & given.ne("").any(), rater)})
 
 

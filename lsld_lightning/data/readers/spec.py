@@ -1,5 +1,6 @@
 """The description of a data set's files. conf/dataset/table.yaml explains each key."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -11,7 +12,7 @@ from lsld_lightning.data.answer_space import AnswerSpace, answer_space
 from lsld_lightning.data.readers.labels import answer_key
 from lsld_lightning.errors import InputError, listing
 from lsld_lightning.files.downloads import Download
-from lsld_lightning.options import Names, Options
+from lsld_lightning.options import Names, Options, parse
 
 
 def _one_or_more(value: Any) -> Any:
@@ -21,6 +22,33 @@ def _one_or_more(value: Any) -> Any:
 
 
 OneOrMore = Annotated[str | tuple[str, ...] | None, BeforeValidator(_one_or_more)]
+
+
+class QuestionSpec(Options):
+    """The settings in which one question may differ from its data set. Only those that were set count."""
+
+    label: OneOrMore = None
+    wide: bool | Names = False
+    multi_label: bool = False
+    positive: Names = ()
+    negative: Names = ()
+    abstain: Names = ()
+    no_answer: Names = ()
+    scale: Names = ()
+    classes: Names = ()
+    threshold: float | str | None = Field(None, union_mode="left_to_right")
+    vicarious: dict[str, str] | None = None
+    toxicity: bool = False
+    word: str | None = None
+
+
+def _questions(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {str(name): {} if own is None else own for name, own in value.items()}
+    return tuple(value) if isinstance(value, list | tuple) else () if value is None else (value,)
+
+
+Questions = Annotated[tuple[str, ...] | dict[str, QuestionSpec], BeforeValidator(_questions)]
 
 
 class TableSpec(Options):
@@ -43,8 +71,14 @@ class TableSpec(Options):
     split: str | None
     lists: bool
     wide: bool | Names
+    slots: bool
     descriptors: Names
     continuous: Names
+
+    questions: Questions
+    question: str | None
+    multi_label: bool
+    known_questions: dict[str, QuestionSpec] | None = None
 
     positive: Names
     negative: Names
@@ -73,6 +107,7 @@ class TableSpec(Options):
     rating_columns: Names
 
     toxicity: bool
+    word: str | None
     synthetic: bool
     shuffle_descriptors: bool
     encoder: str | None = None
@@ -110,13 +145,23 @@ class TableSpec(Options):
 
     @property
     def anonymous(self) -> bool:
-        return self.rater is None and not self.wide and not self.rater_per_file
+        return self.slots if self.wide else self.rater is None and not self.rater_per_file
 
     @property
     def item_roles(self) -> dict[str, str]:
         """The file's column for each of ``subset``, ``source`` and ``date`` that is set."""
         roles = {"subset": self.subset, "source": self.source, "date": self.date}
         return {role: column for role, column in roles.items() if column}
+
+    @classmethod
+    def checked(cls, settings: Mapping[str, Any]) -> "TableSpec":
+        """A fault in one question's settings is named by its whole key."""
+        questions = settings.get("questions")
+        for name, own in questions.items() if isinstance(questions, Mapping) else ():
+            if not isinstance(own, Mapping | None):
+                raise InputError(f"dataset.questions.{name} takes that question's settings, as in {{label:COLUMN}}.")
+            parse(QuestionSpec, own or {}, f"dataset.questions.{name}")
+        return parse(cls, settings, "dataset")
 
     def space(self) -> AnswerSpace:
         if self.scale and self.classes:
@@ -141,7 +186,7 @@ class TableSpec(Options):
         if labels is not None and not {0, 1} <= set(labels):
             raise InputError(
                 f"All of {setting} ({listing(answers, 12)}) is on one side of the binary question. Check "
-                "dataset.threshold, which is the first answer that is toxic, or dataset.positive."
+                "dataset.threshold, which is the first answer that is positive, or dataset.positive."
             )
         return answer_space(answers=answers, ordered=bool(self.scale), labels=labels)
 
@@ -160,12 +205,12 @@ class TableSpec(Options):
         """The answers from the threshold on, in the scale's own order."""
         if self.classes:
             raise InputError(
-                "Classes have no order for dataset.threshold to cut. Name the toxic ones in dataset.positive=[...]."
+                "Classes have no order for dataset.threshold to cut. Name the positive ones in dataset.positive=[...]."
             )
         if self.positive or self.negative:
             raise InputError(
-                "dataset.threshold and dataset.positive both say which answers are toxic. Leave out the first, or set "
-                "dataset.positive=[] and dataset.negative=[]."
+                "dataset.threshold and dataset.positive both say which answers are positive. Leave out the first, or "
+                "set dataset.positive=[] and dataset.negative=[]."
             )
         if (key := answer_key(str(self.threshold))) in keys:
             return tuple(int(code >= keys.index(key)) for code in range(len(keys)))
@@ -173,5 +218,5 @@ class TableSpec(Options):
             direction = np.sign(numbers.iloc[-1] - numbers.iloc[0])
             return tuple(int(direction * (number - self.threshold) > 0) for number in numbers)
         raise InputError(
-            f"dataset.threshold={key} is not on the scale. Name the first toxic one of {listing(self.scale, 12)}."
+            f"dataset.threshold={key} is not on the scale. Name the first positive one of {listing(self.scale, 12)}."
         )

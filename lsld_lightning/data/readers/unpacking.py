@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from lsld_lightning import limits
+from lsld_lightning.data.readers.asking import setting
 from lsld_lightning.data.readers.labels import answer_key, read_labels
 from lsld_lightning.data.readers.spec import TableSpec
 from lsld_lightning.errors import InputError, listing
@@ -31,6 +32,9 @@ def list_entries(cell: str) -> list[str] | None:
         return [entry.strip() for entry in re.split(r"[;|]" if re.search(r"[;|]", cell) else ",", cell)] if cell else []
     with suppress(ValueError, RecursionError):
         return [json_tables.as_cell(entry) for entry in json_tables.loads(cell)]
+    if re.search(r"[\[,]\s*\[", cell):  # each rater's entry may be a list of tags
+        with suppress(ValueError, SyntaxError, RecursionError, MemoryError, TypeError):
+            return [json_tables.as_cell(entry) for entry in ast.literal_eval(cell)]
     inner = _NUMPY_SCALAR.sub(r"\1", cell[1:-1])
     bare = r"[^,\s][^,]*" if "," in re.sub(_QUOTED, "", inner) else r"\S+"
     entries = [entry.strip() for entry in re.findall(f"{_QUOTED}|{bare}", inner)]
@@ -81,7 +85,7 @@ def one_hot_answers(rows: pd.DataFrame, spec: TableSpec, path: str) -> np.ndarra
     if (several := marked.sum(1) > 1).any():
         raise InputError(
             f"{path}, row {rows.index[several.argmax()]}: more than one of {listing(columns)} is marked. One-hot "
-            "columns hold one answer. If each is a question of its own, name one of them as dataset.label=."
+            f"columns hold one answer. If each is a question of its own, set {setting(columns)}."
         )
     return np.array([*_column_answers(spec), ""])[np.where(marked.any(1), marked.argmax(1), -1)]
 

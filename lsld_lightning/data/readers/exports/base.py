@@ -1,12 +1,14 @@
 """What the adapters share."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
 from typing import NamedTuple
 
 import pandas as pd
 
 from lsld_lightning import limits
-from lsld_lightning.data.readers.spec import TableSpec
+from lsld_lightning.data.readers.asking import UNNAMED, Asked, declared
+from lsld_lightning.data.readers.spec import QuestionSpec, TableSpec
 from lsld_lightning.errors import InputError, listing
 from lsld_lightning.files.archives import File
 from lsld_lightning.files.tables import Frame, Source, read_table
@@ -21,6 +23,7 @@ class Export(NamedTuple):
         read: The column or question that the answers came from, in the tool's own terms.
         unread: The names of the other answers in the files. Like ``read``, they go into the load summary.
         blanks: How many empty answers were left out of the tables.
+        asked: Each question, with its own ``read`` and ``blanks``; empty if ``spec`` says all.
     """
 
     spec: TableSpec
@@ -29,6 +32,18 @@ class Export(NamedTuple):
     read: str = ""
     unread: Sequence[str] = ()
     blanks: int = 0
+    asked: Mapping[str, Asked] = MappingProxyType({})
+
+    def questions(self, given: TableSpec) -> dict[str, Asked]:
+        """``given`` are the settings before the adapter filled any in."""
+        if self.asked:
+            return {name: one._replace(spec=self._shared(one.spec)) for name, one in self.asked.items()}
+        if UNNAMED in (asked := declared(self.spec)):
+            return {UNNAMED: Asked(given, self.spec, self.read, self.blanks)}
+        return asked
+
+    def _shared(self, spec: TableSpec) -> TableSpec:
+        return self.spec.model_copy(update={key: getattr(spec, key) for key in QuestionSpec.model_fields})
 
 
 def read(
