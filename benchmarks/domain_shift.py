@@ -11,12 +11,13 @@ from dataclasses import replace
 import pandas as pd
 
 from lsld_lightning import Annotations, Predictor, fit, load_dataset
+from lsld_lightning.models.core.checkpoint import Checkpoint
 from lsld_lightning.reporting.tables import print_table
 
 
 def predictions(train: Annotations, dev: Annotations) -> pd.DataFrame:
     predictor = fit(train, "hierarchical_fast", prior=None, split="shuffled", human_values={"n": 0})
-    unwidened = Predictor(replace(predictor._trained, familiarity=None))
+    unwidened = Predictor(Checkpoint({"label": replace(predictor._checkpoint.lead, familiarity=None)}))
     observed = dev.labelled.groupby("item")["label"].mean().to_numpy()
     rows, plain = (one.predict(dev.texts, seats=5) for one in (predictor, unwidened))
     covered, before = ((one["low"] <= observed) & (observed <= one["high"]) for one in (rows, plain))

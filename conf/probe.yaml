@@ -4,6 +4,7 @@ defaults:
   - panel: null
 
 checkpoint: null  # a model.ckpt, or the folder that holds one. It flags a text at a rate of 0.5
+question: null    # the one to probe, of a checkpoint that answers several
 models: []        # your own model classes that it may hold
 panel_file: null  # set by panel=FILE.yaml
 cases: null       # your own: text, and optionally test, group, toxic (the right verdict) and template

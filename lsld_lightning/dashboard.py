@@ -1,6 +1,7 @@
 """Create the project's W&B workspace: ``python -m lsld_lightning.dashboard project=NAME entity=TEAM``."""
 
 from pathlib import Path
+from typing import Any
 
 from lsld_lightning.cli import run_command
 from lsld_lightning.errors import InputError
@@ -27,7 +28,7 @@ def main(config: Config) -> None:
     try:
         entity = settings.entity or ("(your entity)" if settings.dry_run else wandb.Api().default_entity)
         workspace = build_workspace(entity, settings.project, settings.name)
-        layout = {section.name: [panel.title for panel in section.panels] for section in workspace.sections}
+        layout = {section.name: [_title(one) for one in section.panels] for section in workspace.sections}
         with claim(Path(settings.output_dir).expanduser(), "dashboard", ["workspace.json"]) as output:
             write_json(output.staging / "workspace.json", layout)
             output.commit()
@@ -36,6 +37,10 @@ def main(config: Config) -> None:
         print("Dry run: nothing was sent." if settings.dry_run else f"Workspace: {workspace.save().url}")
     except wandb.errors.Error as error:
         raise InputError(f"W&B refused the workspace: {error} Check entity=, project= and your login.") from error
+
+
+def _title(panel: Any) -> str:
+    return getattr(panel, "title", None) or panel.table_name
 
 
 if __name__ == "__main__":

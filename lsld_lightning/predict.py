@@ -11,7 +11,9 @@ import pandas as pd
 from pydantic import Field
 
 from lsld_lightning.cli import command_folder, quick_imports, run_command
+from lsld_lightning.data.groups import EVERYONE
 from lsld_lightning.data.judges.scores import JudgeScores
+from lsld_lightning.data.questions import QUESTION
 from lsld_lightning.data.readers.text_file import TextFile, TextOptions
 from lsld_lightning.data.readers.text_stream import STDIN, line_batches
 from lsld_lightning.files.outputs import claim
@@ -22,7 +24,7 @@ from lsld_lightning.progress import Progress
 from lsld_lightning.reporting.tables import print_table
 
 if TYPE_CHECKING:
-    from lsld_lightning.prediction.query import Query
+    from lsld_lightning.prediction.queries import Queries
 
 
 class PredictSettings(TextOptions, ModelSettings, CommandOptions):
@@ -44,38 +46,46 @@ def main(config: Config) -> None:
         _through_pipe(_query(settings), settings, table)
 
 
-def _query(settings: PredictSettings) -> "Query":
+def _query(settings: PredictSettings) -> "Queries":
     with quick_imports():
-        from lsld_lightning.prediction.adaptation import adapted, jury_and_grouping
-        from lsld_lightning.prediction.query import Query
+        from lsld_lightning.prediction.adaptation import adapted
+        from lsld_lightning.prediction.queries import Panel, Queries
 
     trained, values = settings.load(settings.encoding)
     scores = JudgeScores(settings.scores, settings.encoding) if settings.scores else None
     if settings.ratings:
         trained = adapted(trained, settings.ratings, values, scores, settings.encoding)
-    jury, by = jury_and_grouping(trained, settings.population or None, settings.by, settings.seats, settings.encoding)
-    return Query(trained, values, jury, by, scores)
+    panel = Panel.of(trained, settings.population or None, settings.by, settings.seats, settings.encoding)
+    return Queries(trained, values, panel, scores)
 
 
-def _from_file(query: "Query", settings: PredictSettings, path: Path) -> None:
-    texts = TextFile(settings, query.card.segments)
-    if query.card.values_n and not query.values.generate:
+def _from_file(query: "Queries", settings: PredictSettings, path: Path) -> None:
+    texts = TextFile(settings, query.lead.card.segments)
+    if query.lead.card.values_n and not query.lead.values.generate:
         for batch in texts.batches(settings.batch_size):  # so that a lack of values is found before the slow work
-            query.values.of(batch)
+            query.lead.values.of(batch)
     with claim(path.parent, "predict", [path.name]) as output, Progress("Predicting", texts.size, "text") as bar:
         for number, batch in enumerate(texts.batches(settings.batch_size)):
             answer = query.answer(batch)
             with writing(path):
                 guard_formulas(answer).to_csv(output.staging / path.name, mode="a", header=not number, index=False)
             if not number:
-                first = answer.head(10).filter(regex="^(?!low_|high_)")
+                first = _shown(answer)
             bar.update(len(batch))
         output.commit()
     print_table(first, "The first predictions")
     print(*query.notes(), f"Predictions for {texts.size:,} texts: {path}", sep="\n")
 
 
-def _through_pipe(query: "Query", settings: PredictSettings, table: TextIO) -> None:
+def _shown(answer: pd.DataFrame) -> pd.DataFrame:
+    """The first rows, in a terminal's width. With several questions, those are the first text's for everyone."""
+    if QUESTION not in answer:
+        return answer.head(10).filter(regex="^(?!low_|high_)")
+    first = answer[(answer["item_id"] == answer["item_id"].iloc[0]) & (answer["group"] == EVERYONE)]
+    return first[[QUESTION, *first.filter(regex="^(?!low_|high_|p_|question$)")]]
+
+
+def _through_pipe(query: "Queries", settings: PredictSettings, table: TextIO) -> None:
     header = True
     try:
         for batch in line_batches(settings.batch_size, settings.encoding):

@@ -15,6 +15,7 @@ from lsld_lightning.options import Config, Names, parse
 
 class ProbeSettings(PanelOptions):
     checkpoint: str | None
+    question: str | None = None
     models: Names
     cases: str | None
     encoding: str
@@ -44,7 +45,8 @@ def _panel(settings: ProbeSettings) -> list[Moderator]:
         path = Path(settings.checkpoint).expanduser().resolve()
         name = path.parent.name if path.name == "model.ckpt" else path.stem
         name += " (checkpoint)" * (not name or name in [moderator.name for moderator in panel])
-        panel.insert(0, CheckpointModerator(name=name, kind="checkpoint", checkpoint=str(path), models=settings.models))
+        own = settings.model_dump(include={"question", "models"})
+        panel.insert(0, CheckpointModerator(name=name, kind="checkpoint", checkpoint=str(path), **own))
     if not panel:
         raise InputError("Say what to probe: checkpoint=FILE, panel=NAME for a built-in panel, or panel=FILE.yaml.")
     return [one.model_copy(update={"text_for_values": True}) if one.kind == "checkpoint" else one for one in panel]

@@ -26,6 +26,7 @@ class CrossValidationResult:
 
     Attributes:
         metrics: As in a run's metrics.json: ``mean`` and ``std`` over the folds, and each fold's record in ``folds``.
+            With several questions, ``questions`` has the same for each, and both tables end in a ``question`` column.
         predictions: ``item_id, rater_id, fold, label, probability`` for each test rating. With a scale or classes,
             also its ``answer`` and each answer's probability, as ``p_ANSWER``.
         distributions: For each test item and group, its ``observed`` and predicted ``rate``, and the quantiles.

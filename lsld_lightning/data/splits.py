@@ -12,6 +12,7 @@ import pandas as pd
 from pydantic import Field
 
 from lsld_lightning.data.annotations import Annotations
+from lsld_lightning.data.questions import QUESTION
 from lsld_lightning.errors import InputError
 from lsld_lightning.options import Options
 
@@ -28,9 +29,9 @@ class SplitOptions(Options):
         """How many test sets there are."""
         return 1 if self.name == "fixed" else self.folds
 
-    def splitter(self, data: Annotations, seed: int = 0) -> "Splitter":
+    def splitter(self, data: Annotations, seed: int = 0, among: pd.DataFrame | None = None) -> "Splitter":
         kinds = {"items": ByItem, "shuffled": ByShuffledItem, "raters": ByItemAndRater, "ratings": ByRating}
-        return (kinds | {"fixed": Fixed})[self.name](data, self, seed)
+        return (kinds | {"fixed": Fixed})[self.name](data, self, seed, among)
 
 
 class Split(NamedTuple):
@@ -45,6 +46,10 @@ class Splitter(ABC):
     data: Annotations
     options: SplitOptions
     seed: int
+    among: pd.DataFrame | None = None
+    """Where ``data`` is one of several questions, the ratings of all. The folds are cut from those, so that every
+    question has the same ones.
+    """
 
     in_order: ClassVar[bool] = False
     """Whether folds follow the data set's order of items, as the LSLD paper's do."""
@@ -76,11 +81,12 @@ class Splitter(ABC):
         """A fold's training and test ratings."""
         ratings, rng = self.data.labelled, np.random.default_rng(self.seed)
         marks: list[np.ndarray] = []
-        for unit in self.units(ratings).values():
-            distinct, index = np.unique(unit, return_inverse=True)
+        for kind, unit in self.units(ratings).items():
+            distinct = np.unique(unit if self.among is None else self.units(self.among)[kind])
             order = np.arange(len(distinct)) if self.in_order and not marks else rng.permutation(len(distinct))
-            marks.append(np.isin(index, np.array_split(order, self.options.folds)[fold]))
-        return _split(ratings, marks, f"Fold {fold}")
+            marks.append(np.isin(unit, distinct[np.array_split(order, self.options.folds)[fold]]))
+        # A question that was added to a study halfway has no test ratings in the first folds.
+        return _split(ratings, marks, f"Fold {fold}", needs_held_out=self.among is None)
 
     def inner(self, train: pd.DataFrame) -> Split:
         """Hold out a random share of the training ratings, for validation."""
@@ -124,7 +130,9 @@ class ByRating(Splitter):
     """Unseen pairs of a known item and a known rater: matrix completion."""
 
     def units(self, ratings: pd.DataFrame) -> dict[str, np.ndarray]:
-        return {"ratings": np.arange(len(ratings))}
+        if self.among is None:
+            return {"ratings": np.arange(len(ratings))}
+        return {"ratings": _occasions(self.among).unique().get_indexer(_occasions(ratings))}
 
 
 class Fixed(ByShuffledItem):
@@ -166,8 +174,14 @@ class Fixed(ByShuffledItem):
         return ratings[kept.to_numpy()[ratings["item"]]]
 
 
-def _split(ratings: pd.DataFrame, marks: list[np.ndarray], what: str) -> Split:
+def _occasions(ratings: pd.DataFrame) -> pd.MultiIndex:
+    """Equal for the answers that one rater gave to one item's questions at one time."""
+    turn = ratings.groupby(list(ratings.filter([QUESTION, "item", "rater"]))).cumcount()
+    return pd.MultiIndex.from_arrays([ratings["item"], ratings["rater"], turn])
+
+
+def _split(ratings: pd.DataFrame, marks: list[np.ndarray], what: str, needs_held_out: bool = True) -> Split:
     split = Split(ratings[~np.any(marks, axis=0)], ratings[np.all(marks, axis=0)])
-    if split.train.empty or split.held_out.empty:
+    if split.train.empty or (split.held_out.empty and needs_held_out):
         raise InputError(f"{what} has no ratings on one side. Add data, lower split.folds, or choose another split=.")
     return split

@@ -8,7 +8,7 @@ from lsld_lightning.llm.options import LLMOptions
 from lsld_lightning.options import Names, Options
 
 if TYPE_CHECKING:
-    from lsld_lightning.models.core.checkpoint import Trained
+    from lsld_lightning.models.core.checkpoint import Checkpoint
     from lsld_lightning.prediction.new_values import NewValues
 
 
@@ -20,18 +20,19 @@ class ModelSettings(Options):
     generate_values: bool
     device: str
 
-    def load(self, encoding: str = "utf-8") -> tuple["Trained", "NewValues"]:
-        from lsld_lightning.models.core.checkpoint import Trained
+    def load(self, encoding: str = "utf-8") -> tuple["Checkpoint", "NewValues"]:
+        from lsld_lightning.models.core.checkpoint import Checkpoint
         from lsld_lightning.prediction.new_values import NewValues
 
-        trained, asked = Trained.load(self.checkpoint, self.device, self.models), self.human_values
-        if asked.n not in ("auto", trained.card.values_n) or asked.missing == "drop":
+        checkpoint, asked = Checkpoint.load(self.checkpoint, self.device, self.models), self.human_values
+        card = checkpoint.lead.card
+        if asked.n not in ("auto", card.values_n) or asked.missing == "drop":
             raise InputError(
-                f"The model reads {trained.card.values_n} values a side, and every text gets a prediction. "
+                f"The model reads {card.values_n} values a side, and every text gets a prediction. "
                 "Leave out human_values.n and human_values.missing=drop."
             )
-        return trained, NewValues(
-            trained.card,
+        return checkpoint, NewValues(
+            card,
             asked.file,
             self.llm,
             generate=self.generate_values,

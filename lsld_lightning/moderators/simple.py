@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from lsld_lightning.errors import InputError
+from lsld_lightning.errors import InputError, listing
 from lsld_lightning.files import parsing
 from lsld_lightning.files.storage import file_stamps
 from lsld_lightning.llm.options import LLMOptions
@@ -79,6 +79,7 @@ class CheckpointModerator(Moderator):
 
     checkpoint: str
     models: Names = Field(default=(), exclude=True)  # no part of what identifies the stored verdicts
+    question: str | None = Field(default=None, exclude=True)  # in `version`, so that earlier verdicts stay valid
     population: str | None = None
     values_file: str | None = None
     llm: LLMOptions = LLMOptions.usual()
@@ -86,18 +87,24 @@ class CheckpointModerator(Moderator):
     text_for_values: bool = Field(default=False, exclude=True)  # for the probes, which have no values
 
     def version(self) -> object:
-        return file_stamps(self.checkpoint, self.population, self.values_file)
+        return [*file_stamps(self.checkpoint, self.population, self.values_file), *filter(None, [self.question])]
 
     def check(self) -> None:
         self.load("cpu")
 
     def load(self, device: str) -> Callable[[pd.DataFrame], Scores]:
-        from lsld_lightning.models.core.checkpoint import Trained
-        from lsld_lightning.prediction.adaptation import jury_and_grouping
+        from lsld_lightning.models.core.checkpoint import Checkpoint
         from lsld_lightning.prediction.new_values import NewValues
-        from lsld_lightning.prediction.query import Query
+        from lsld_lightning.prediction.queries import Panel, Queries
 
-        trained = Trained.load(self.checkpoint, device, self.models)
+        checkpoint = Checkpoint.load(self.checkpoint, device, self.models)
+        if checkpoint.several and not self.question:
+            raise InputError(
+                f"{self.checkpoint} answers several questions ({listing(checkpoint.questions, 30)}), and a moderator "
+                "gives one verdict. Choose one: question=NAME for `probe`, or question: in the panel file."
+            )
+        checkpoint = checkpoint.only([self.question]) if self.question else checkpoint
+        trained = checkpoint.lead
         if not trained.model.space.has_label:
             raise InputError(
                 f"{self.checkpoint} predicts answers, and not whether they are toxic, so it can't be a moderator. "
@@ -116,5 +123,5 @@ class CheckpointModerator(Moderator):
         )
         if self.text_for_values and trained.card.values_n and not self.generate_values:
             log.info("%s reads values, which these texts lack, so the texts are embedded in their place.", self.name)
-        query = Query(trained, values, jury_and_grouping(trained, self.population, None, None)[0])
+        query = Queries(checkpoint, values, Panel.of(checkpoint, self.population, None, None))
         return lambda texts: {self.name: query.answer(texts).query("group == 'all'")["rate"].to_numpy()}

@@ -8,7 +8,7 @@ from lsld_lightning.errors import InputError, listing
 from lsld_lightning.features.human_values import ItemValues, ValueSet, ValueTable, cached_values, value_columns
 from lsld_lightning.features.value_prompts import text_kind
 from lsld_lightning.llm.options import LLMOptions
-from lsld_lightning.models.core.checkpoint import Card
+from lsld_lightning.models.core.trained import Card
 
 log = logging.getLogger(__name__)
 

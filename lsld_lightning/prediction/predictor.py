@@ -13,12 +13,12 @@ from lsld_lightning.errors import InputError
 from lsld_lightning.files.outputs import claim, writers
 from lsld_lightning.files.tables import Frame, text_cells
 from lsld_lightning.llm.options import DEFAULT_MODEL, LLMOptions
-from lsld_lightning.models.core.checkpoint import Trained
+from lsld_lightning.models.core.checkpoint import Checkpoint
 from lsld_lightning.models.core.registry import ModelClass
 from lsld_lightning.options import parse
-from lsld_lightning.prediction.adaptation import adapted, jury_and_grouping
+from lsld_lightning.prediction.adaptation import adapted
 from lsld_lightning.prediction.new_values import NewValues
-from lsld_lightning.prediction.query import Query, columns_for
+from lsld_lightning.prediction.queries import Panel, Queries, columns_of
 
 log = logging.getLogger(__name__)
 
@@ -37,8 +37,17 @@ class Predictor:
     ['item_id', 'group', 'rate', 'low', 'high', 'majority', 'threshold', 'seen', 'unfamiliar']
     """
 
-    def __init__(self, trained: Trained) -> None:
-        self._trained = trained
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        self._checkpoint = checkpoint
+
+    @property
+    def questions(self) -> tuple[str, ...]:
+        """The names of those that it answers. Most models answer one."""
+        return tuple(self._checkpoint.questions)
+
+    def question(self, name: str) -> Self:
+        """An ordinary predictor of that question alone."""
+        return type(self)(self._checkpoint.only([name]))
 
     @classmethod
     def load(cls, checkpoint: str | Path, device: str = "auto", *, models: Iterable[str | ModelClass] = ()) -> Self:
@@ -49,7 +58,7 @@ class Predictor:
             device: ``auto`` is a GPU if there is one.
             models: Your own model classes, or their paths. A checkpoint alone never causes an import.
         """
-        return cls(Trained.load(checkpoint, device, models))
+        return cls(Checkpoint.load(checkpoint, device, models))
 
     def save(self, path: str | Path) -> Path:
         """Write the model for ``load`` and the ``predict`` command, and return the checkpoint's path.
@@ -65,7 +74,7 @@ class Predictor:
                 raise InputError(
                     f"{file} belongs to a run, whose scores would no longer be its own. Save it elsewhere."
                 )
-            self._trained.save(output.staging / file.name)
+            self._checkpoint.save(output.staging / file.name)
             output.commit()
         return file
 
@@ -84,11 +93,12 @@ class Predictor:
 
         Args:
             ratings: ``rater_id``, ``text`` and ``label``, spelled as in training; optionally ``item_id`` and the
-                descriptors. The other arguments are those of ``predict``, for these texts.
+                descriptors. With several questions, it has a column for each in place of ``label``, or a ``question``
+                column too. The other arguments are those of ``predict``, for these texts.
         """
         source = Frame("ratings", ratings) if isinstance(ratings, pd.DataFrame) else ratings
         values = self._values(values_file, llm_model, generate_values)
-        return type(self)(adapted(self._trained, source, values, _judge_scores(scores)))
+        return type(self)(adapted(self._checkpoint, source, values, _judge_scores(scores)))
 
     def predict(
         self,
@@ -105,7 +115,8 @@ class Predictor:
         """``item_id, group, rate, low, high, majority, threshold, seen, unfamiliar``, as the command writes them.
 
         A model of a scale or classes adds each answer's share and its interval: ``p_ANSWER``, ``low_ANSWER`` and
-        ``high_ANSWER``. It has ``rate`` to ``threshold`` only if it was trained with a binary question too.
+        ``high_ANSWER``. It has ``rate`` to ``threshold`` only if it was trained with a binary question too. With
+        several questions, each text has rows for each, and a last column names it.
 
         Args:
             texts: Strings, whose ids are their places, or a table with ``item_id`` and ``text``.
@@ -118,18 +129,18 @@ class Predictor:
             generate_values: Call ``llm_model`` for the texts that the cache lacks.
             scores: For a model trained with ``scores``: the same judges' verdicts on these texts, by ``item_id``.
         """
-        trained = self._trained
         if not isinstance(texts, pd.DataFrame):
             texts = pd.DataFrame({"text": [texts] if isinstance(texts, str) else list(texts)}, dtype=object)
         table = text_cells(texts, "texts")
-        columns = text_columns(table, trained.card.segments, "texts")
-        if table.empty:
-            return pd.DataFrame(columns=columns_for(trained.model.space))
-        item_ids = table["item_id"] if "item_id" in table else table.index.astype("str")
-        jury, names = jury_and_grouping(trained, population, by, seats)
-        query = Query(
-            trained, self._values(values_file, llm_model, generate_values), jury, names, _judge_scores(scores)
+        columns = text_columns(table, self._checkpoint.lead.card.segments, "texts")
+        values, panel = (
+            self._values(values_file, llm_model, generate_values),
+            Panel.of(self._checkpoint, population, by, seats),
         )
+        if table.empty:
+            return pd.DataFrame(columns=columns_of(self._checkpoint))
+        item_ids = table["item_id"] if "item_id" in table else table.index.astype("str")
+        query = Queries(self._checkpoint, values, panel, _judge_scores(scores))
         answer = query.answer(pd.DataFrame({"item_id": item_ids, **columns}))
         for note in query.notes():
             log.info(note)
@@ -139,7 +150,7 @@ class Predictor:
         remedy = "Pass values_file= (item_id, safe_1, safe_2, unsafe_1, unsafe_2), or generate_values=True."
         path = str(file) if file else None
         return NewValues(
-            self._trained.card, path, parse(LLMOptions, {"model": llm_model}), generate=generate, remedy=remedy
+            self._checkpoint.lead.card, path, parse(LLMOptions, {"model": llm_model}), generate=generate, remedy=remedy
         )
 
 

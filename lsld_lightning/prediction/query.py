@@ -1,4 +1,4 @@
-"""One question to a trained model (which people, split by what), asked of any number of texts."""
+"""What is asked of one question's model (which people, split by what), for any number of texts."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -14,9 +14,9 @@ from lsld_lightning.evaluation.distributions import quantile_column
 from lsld_lightning.evaluation.majority import Thresholds
 from lsld_lightning.evaluation.shares import Opinions
 from lsld_lightning.features.item_features import ItemFeatures
-from lsld_lightning.models.core.checkpoint import Trained
 from lsld_lightning.models.core.forecast import Forecast
 from lsld_lightning.models.core.newcomers import PERSON
+from lsld_lightning.models.core.trained import Trained
 from lsld_lightning.prediction.grouping import Grouping
 from lsld_lightning.prediction.jury import Jury, training_population
 from lsld_lightning.prediction.new_values import NewValues
@@ -77,9 +77,9 @@ class Query:
         device = str(self.model.device)
         return ItemFeatures(texts["text"].tolist(), last, values, False, device, first=first, judges=judges)
 
-    def answer(self, texts: pd.DataFrame) -> pd.DataFrame:
+    def answer(self, texts: pd.DataFrame, features: ItemFeatures | None = None) -> pd.DataFrame:
         """``columns_for`` the model: for each text, ``all`` and then each group."""
-        features = self.features(texts)
+        features = self.features(texts) if features is None else features
         forecast = Forecast(self.model, features, self.jury.raters, self.trained.newcomers)
         forecast.groups |= self.by.groups
         sizes = {descriptor: self._sizes(forecast.groups[descriptor]) for descriptor in (EVERYONE, *self.by.groups)}

@@ -86,8 +86,9 @@ class Page:
         """
         if export:
             markdown = self._new_file("tables", export, ".md")
-            write_text(markdown, to_markdown(table))
-            write_text(markdown.with_suffix(".tex"), to_latex(table))
+            named = table.assign(question=self._question) if self._question else table
+            write_text(markdown, to_markdown(named))
+            write_text(markdown.with_suffix(".tex"), to_latex(named))
         rows = [[format_cell(cell) for cell in row] for row in table.itertuples(index=False)]
         numeric = [
             all(re.fullmatch(r"[-+\d.,%±\s\[\]()e<\N{EN DASH}]*", row[index]) for row in rows)

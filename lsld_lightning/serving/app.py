@@ -59,7 +59,7 @@ def build_app(service: Service, access: Access) -> FastAPI:
 
     @app.get("/model")
     async def model() -> dict[str, Any]:
-        """What the model reads and predicts: its descriptors and their groups, its segments, answers and limits."""
+        """What the model reads and predicts: its descriptors and their groups, its segments, questions and limits."""
         return service.about()
 
     @app.post("/page/judge", include_in_schema=False)

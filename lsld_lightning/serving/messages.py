@@ -46,7 +46,7 @@ class Item(_Message):
         return self
 
 
-class Question(_Message):
+class Audience(_Message):
     by: Name | Annotated[list[Name], Field(max_length=10)] | None = Field(
         default=None,
         description="A descriptor, an intersection such as `gender+race`, or several. Adds a row for each group.",
@@ -65,7 +65,7 @@ class Question(_Message):
     )
 
 
-class PredictRequest(Question):
+class PredictRequest(Audience):
     model_config = ConfigDict(json_schema_extra={"examples": [{"texts": ["What a waste of time."], "by": None}]})
 
     texts: list[Item] = Field(
@@ -81,7 +81,7 @@ class PredictRequest(Question):
         return described
 
 
-class FileRequest(Question):
+class FileRequest(Audience):
     name: Name
     content: Base64Bytes
 
@@ -89,7 +89,8 @@ class FileRequest(Question):
 class Predictions(BaseModel):
     predictions: list[dict[str, Any]] = Field(
         description="The rows of predictions.csv: item_id, group, rate, low, high, majority, threshold, seen and "
-        "unfamiliar. A model of a scale or classes adds each answer's share and its interval."
+        "unfamiliar. A model of a scale or classes adds each answer's share and its interval. With several "
+        "questions, each text has rows for each, which `question` names."
     )
 
 

@@ -10,7 +10,7 @@ from sklearn.preprocessing import normalize
 
 from lsld_lightning.errors import InputError
 from lsld_lightning.files.parsing import text_hashes
-from lsld_lightning.models.core.checkpoint import Trained
+from lsld_lightning.models.core.trained import Trained
 from lsld_lightning.store.run_folder import TEXTS, RunFolder
 
 log = logging.getLogger(__name__)

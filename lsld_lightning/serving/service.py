@@ -15,12 +15,11 @@ from lsld_lightning.errors import InputError, listing
 from lsld_lightning.features.human_values import SIDES, value_columns
 from lsld_lightning.files.parsing import header_key, ids, numbers
 from lsld_lightning.files.tables import Frame, read_table
-from lsld_lightning.models.core.checkpoint import Trained
-from lsld_lightning.prediction.adaptation import jury_and_grouping
+from lsld_lightning.models.core.checkpoint import Checkpoint
 from lsld_lightning.prediction.jury import filled_in
 from lsld_lightning.prediction.new_values import NewValues
-from lsld_lightning.prediction.query import Query
-from lsld_lightning.serving.messages import FileRequest, Item, PredictRequest, Question
+from lsld_lightning.prediction.queries import Panel, Queries
+from lsld_lightning.serving.messages import Audience, FileRequest, Item, PredictRequest
 from lsld_lightning.serving.nearest import Nearest
 
 _TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".json", ".jsonl")
@@ -45,10 +44,11 @@ class Answer(NamedTuple):
 
 
 class Service:
-    def __init__(self, trained: Trained, values: NewValues, checkpoint: Path, nearest: int) -> None:
-        self.trained, self.card, self._values = trained, trained.card, copy(values)
+    def __init__(self, checkpoint: Checkpoint, values: NewValues, path: Path, nearest: int) -> None:
+        self.checkpoint, self.card, self._values = checkpoint, checkpoint.lead.card, copy(values)
+        self.raters = checkpoint.raters
         self._values.remedy = _VALUES_REMEDY
-        self.nearest = Nearest.beside(checkpoint, trained, nearest)
+        self.nearest = Nearest.beside(path, checkpoint.lead, nearest)
         # So that the encoders are loaded, or found to be missing, before the first caller waits for them.
         said, some = "A first text, before any caller's.", ["Being ready"] * self.card.values_n
         segments, scores = [said] * len(self.card.segments), dict.fromkeys(self.card.judges, 0.5)
@@ -56,8 +56,8 @@ class Service:
 
     def about(self) -> dict[str, Any]:
         """What a caller needs to know to ask. It names no rater."""
-        model, card = self.trained.model, self.card
-        schema, space = model.context.raters, model.space
+        model, card, schema = self.checkpoint.lead.model, self.card, self.raters
+        spaces = {name: one.model.space for name, one in self.checkpoint.questions.items()}
         return {
             "model": model.options.name,
             "dataset": card.dataset,
@@ -72,13 +72,18 @@ class Service:
                 for one in schema.descriptors
             ],
             "segments": card.segments,
-            "answers": space.answers,
-            "has_label": space.has_label,
+            "answers": model.space.answers,
+            "has_label": model.space.has_label,
             "values": card.values_n,
             "generates_values": self._values.generate,
             "values_optional": self._values.text_if_missing,
             "judges": card.judges,
             "limits": {"texts": limits.REQUEST_TEXTS, "bytes": limits.REQUEST_BYTES},
+            "questions": [
+                {"name": name, "answers": space.answers, "has_label": space.has_label, "positive": space.positive}
+                | {"note": self.checkpoint.unlearnt.get(name, "")}
+                for name, space in spaces.items()
+            ],
         }
 
     def predict(self, request: PredictRequest, like_the_raters: bool = False) -> Answer:
@@ -124,25 +129,27 @@ class Service:
             row |= {f"{side}_{number}": one for number, one in enumerate(filter(None, given), 1)}
         return row
 
-    def _answer(self, texts: pd.DataFrame, scores: pd.DataFrame, question: Question, mixed: bool = False) -> Answer:
+    def _answer(self, texts: pd.DataFrame, scores: pd.DataFrame, audience: Audience, mixed: bool = False) -> Answer:
         values = copy(self._values)
-        if question.missing_values:
-            values.text_if_missing = question.missing_values == "text"
-        population = None if question.population is None else self._population(question.population)
-        jury, by = jury_and_grouping(self.trained, population, question.by, question.seats)
-        people = {EVERYONE: jury.size or int(jury.weights.sum())} if jury.is_chosen else {}
-        jury = filled_in(jury, self.trained.model.context.raters) if mixed and population is not None else jury
-        query = Query(self.trained, values, jury, by, self._scores(scores, texts["item_id"]))
-        sizes = {EVERYONE: int(jury.weights.sum())} | query.by.sizes(jury) | people
-        if len(texts) * len(sizes) > limits.REQUEST_ROWS:
+        if audience.missing_values:
+            values.text_if_missing = audience.missing_values == "text"
+        population = None if audience.population is None else self._population(audience.population)
+        panel = Panel.of(self.checkpoint, population, audience.by, audience.seats)
+        people = {EVERYONE: panel.jury.size or int(panel.jury.weights.sum())} if panel.jury else {}
+        if mixed and population is not None and panel.jury:
+            panel = panel._replace(jury=filled_in(panel.jury, self.raters))
+        query = Queries(self.checkpoint, values, panel, self._scores(scores, texts["item_id"]))
+        jury = query.lead.jury
+        sizes = {EVERYONE: int(jury.weights.sum())} | query.lead.by.sizes(jury) | people
+        if len(texts) * len(sizes) * len(query.each) > limits.REQUEST_ROWS:
             raise TooLarge(f"The answer would have over {limits.REQUEST_ROWS:,} rows. Send fewer texts at a time.")
         rows = query.answer(texts.reset_index(drop=True))
-        known = jury.is_chosen or not self.trained.model.context.raters.anonymous
+        known = jury.is_chosen or not self.raters.anonymous
         return Answer(rows, query.notes(), sizes if known else {}, texts["text"].tolist())
 
     def _population(self, members: list[dict[str, str | float | None]]) -> pd.DataFrame:
         """A misspelt key would otherwise stand for an unknown value, and a rater's id would show that person."""
-        names = [one.name for one in self.trained.model.context.raters.descriptors]
+        names = [one.name for one in self.raters.descriptors]
         known = {header_key(name): name for name in [*names, "weight"]}
         for place, member in enumerate(members):
             if unknown := [key for key in member if header_key(key) not in known]:

@@ -25,16 +25,20 @@ _MOST_STEPS = 100
 
 
 class Slope(NamedTuple):
-    """b, its standard error, and the number of items that have a rating with the rarer label."""
+    """b, its standard error, and the number of items that have a rating with the rarer label. ``tests`` is
+    how many questions' slopes are read together.
+    """
 
     value: float
     error: float
     rarer_items: int
+    tests: int = 1
 
     @property
     def interval(self) -> tuple[float, float]:
-        """At 95%, and NaN where the items are too few."""
-        half = stats.t.ppf(0.975, self.rarer_items - 1) * self.error if self.rarer_items >= FEWEST_ITEMS else np.nan
+        """At 95% for all of the ``tests`` together (Bonferroni), and NaN where the items are too few."""
+        level = 1 - 0.025 / self.tests
+        half = stats.t.ppf(level, self.rarer_items - 1) * self.error if self.rarer_items >= FEWEST_ITEMS else np.nan
         return self.value - float(half), self.value + float(half)
 
 

@@ -53,7 +53,7 @@ class Comparisons(NamedTuple):
         return cls(text, rater, raters.mean[rater], gradient, of_text * of_rater)
 
     def contrasts(self, design: Floats, spread: float, rows: Floats) -> pd.DataFrame:
-        """``effect, low, high, p_value`` of ``rows @ b``, for X as [raters, columns] and the deviation of u."""
+        """``effect, low, high, p_uncorrected`` of ``rows @ b``, for X as [raters, columns] and the deviation of u."""
         shared = sparse.csr_array((self.curvature, (self.text, self.rater)))
         of_texts, of_raters = shared.sum(1), shared.sum(0)
 
@@ -72,10 +72,11 @@ class Comparisons(NamedTuple):
         effect, error = np.where(settled, [rows @ covariance @ weighted @ linear, np.sqrt(variance.clip(0))], np.nan)
         student = stats.t(max(len(design) - np.linalg.matrix_rank(design), _FEWEST_DEGREES))
         half, p_value = student.ppf(1 - _LEVEL / 2) * error, 2 * student.sf(np.abs(effect / error))
-        return pd.DataFrame({"effect": effect, "low": effect - half, "high": effect + half, "p_value": p_value})
+        return pd.DataFrame({"effect": effect, "low": effect - half, "high": effect + half, "p_uncorrected": p_value})
 
 
 def with_findings(table: pd.DataFrame) -> pd.DataFrame:
-    """With one Benjamini-Hochberg correction of all the ``p_value``s, and whether each row is then a ``finding``."""
-    p_values = benjamini_hochberg(table["p_value"])
-    return table.assign(p_value=p_values, finding=p_values < _LEVEL)
+    """With each row's ``p_value``, from one Benjamini-Hochberg correction of ``p_uncorrected``, and ``finding``."""
+    p_values = benjamini_hochberg(table["p_uncorrected"])
+    corrected = table.assign(p_value=p_values, finding=p_values < _LEVEL)
+    return corrected[[*corrected.columns.drop("p_uncorrected"), "p_uncorrected"]]

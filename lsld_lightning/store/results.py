@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -16,19 +16,20 @@ from lsld_lightning.evaluation.comparison import resampled_scores
 from lsld_lightning.evaluation.names import over_folds
 from lsld_lightning.files.outputs import STATE, writers
 from lsld_lightning.store.labels import model_label, protocol_label
-from lsld_lightning.store.run_folder import CONFIG, FAILURE, METRICS, RunFolder
+from lsld_lightning.store.run_folder import CONFIG, FAILURE, METRICS, RunFolder, by_question
 
 _OF_THE_DATA = ("dataset.scale", "dataset.classes", "dataset.parts")
 
 
 @dataclass(eq=False)
 class Result:
-    """One system on one data set under one protocol.
+    """One system on one question of one data set, under one protocol.
 
     Attributes:
         about: The top-level keys of its metrics.json.
         folds: Each fold's record.
         sources: For each fold, what reads one of the run folder's tables by name.
+        question: Empty for a run's only one.
     """
 
     about: dict[str, Any]
@@ -37,6 +38,7 @@ class Result:
     label: str
     folds: dict[int, dict[str, Any]] = field(default_factory=dict)
     sources: dict[int, Callable[[str], pd.DataFrame]] = field(default_factory=dict)
+    question: str = ""
 
     @cached_property
     def summary(self) -> tuple[dict[str, float | None], dict[str, float | None]]:
@@ -72,7 +74,10 @@ class Result:
 
     def predictions(self) -> pd.DataFrame:
         """Those of the ratings that were scored: on the binary question, if there is one."""
-        return self.table("predictions").dropna(subset=self.space.main_column)
+        rows = self.table("predictions").dropna(subset=(column := self.space.main_column))
+        return (
+            rows if column == "label" else rows.drop(columns=["label", "probability"], errors="ignore")
+        )  # other questions'
 
     def items(self) -> pd.DataFrame:
         """The distribution over everyone of each item that those are of."""
@@ -85,7 +90,7 @@ class Result:
 
 def collect(root: Path) -> tuple[list[Result], pd.DataFrame]:
     """The results under ``root``, and a table of the jobs that gave none. A configuration's fold counts once."""
-    results: dict[str, Result] = {}
+    results: dict[tuple[str, str], Result] = {}
     missing = []
     for path in _run_folders(root):
         folder, job = RunFolder(path), str(Path(root.resolve().name, path.relative_to(root)))
@@ -101,11 +106,14 @@ def collect(root: Path) -> tuple[list[Result], pd.DataFrame]:
             )
         else:
             changed = metrics["departures"]
-            new = Result(metrics, metrics["dataset"], protocol_label(changed), model_label(metrics["model"], changed))
-            result = results.setdefault(metrics["configuration"], new)
-            for record in metrics["folds"]:
-                result.folds.setdefault(record["fold"], record)
-                result.sources.setdefault(record["fold"], folder.table)
+            names = metrics["dataset"], protocol_label(changed), model_label(metrics["model"], changed)
+            for question, own in by_question(metrics).items():
+                result = results.setdefault((own["configuration"], question), Result(own, *names, question=question))
+                read = partial(folder.table, question=question)
+                for record in own["folds"]:
+                    if record["log_loss"] is not None or not question:
+                        result.folds.setdefault(record["fold"], record)
+                        result.sources.setdefault(record["fold"], read)
     _tell_apart(list(results.values()))
     return list(results.values()), pd.DataFrame(missing, columns=["Job", "State", "Why"])
 
@@ -121,6 +129,12 @@ def _run_folders(root: Path) -> list[Path]:
     return sorted(found)
 
 
+def _asked(result: Result) -> str:
+    dataset = result.about["settings"]["dataset"]
+    named = dataset.get("questions") or dataset.get("label") or ""
+    return "" if result.question else named if isinstance(named, str) else ", ".join(map(str, named))
+
+
 def _tell_apart(results: list[Result]) -> None:
     """Add a hash to names that stand for more than one data set or configuration."""
     for result in results:
@@ -130,11 +144,17 @@ def _tell_apart(results: list[Result]) -> None:
         result.label = model_label(
             result.about["model"], dict(one for one in result.about["departures"].items() if one[0] not in changed)
         )
+    for name in {result.dataset for result in results}:  # runs on one file's several columns go by those
+        same = [result for result in results if result.dataset == name]
+        if len({_asked(result) for result in same}) > 1:
+            for result in same:
+                result.dataset += f" ({_asked(result)})" * bool(_asked(result))
     versions = Counter(name for name, _ in {(result.dataset, result.about["labels"]) for result in results})
     for result in results:
         result.dataset += f" #{result.about['labels'][:6]}" * (versions[result.dataset] > 1)
         result.dataset += " (synthetic)" * result.about["synthetic"]
-    names = Counter((result.dataset, result.protocol, result.label) for result in results)
+    names = Counter((result.dataset, result.protocol, result.label, result.question) for result in results)
     for result in results:
-        if names[result.dataset, result.protocol, result.label] > 1:
+        if names[result.dataset, result.protocol, result.label, result.question] > 1:
             result.label += f" #{result.about['configuration'][:6]}"
+        result.label += " (base rate only)" * (not result.about.get("learnt", True))

@@ -11,11 +11,12 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
+from lsld_lightning.data.questions import QUESTION, stacked
 from lsld_lightning.errors import InputError, check_format
 from lsld_lightning.files.outputs import claim, is_as_written, writers
 from lsld_lightning.files.storage import is_damaged, write_csv, write_json, write_parquet
 
-FORMAT = 2
+FORMAT = 3
 METRICS, FAILURE, CONFIG, TEXTS = "metrics.json", "failed.json", "config.yaml", "items.parquet"
 REPORT_FILES = ("report.html", "summary.csv")
 
@@ -57,7 +58,7 @@ class RunFolder:
         for name, table in tables.items():
             write_parquet(self.path / f"{name}.parquet", table)
         if "predictions" in tables:
-            write_csv(self.path / "subgroups.csv", subgroup_table(metrics["folds"]))
+            write_csv(self.path / "subgroups.csv", subgroups_of(metrics))
         write_json(self.path / METRICS, with_format(metrics))
 
     def forget_progress(self, fingerprint: str) -> None:
@@ -85,17 +86,37 @@ class RunFolder:
         check_format(file, version, FORMAT)
         return metrics
 
-    def table(self, name: str) -> pd.DataFrame:
+    def table(self, name: str, question: str = "") -> pd.DataFrame:
+        """With ``question``, only its rows. The texts are every question's."""
         file = self.path / f"{name}.parquet"
         try:
-            return pd.read_parquet(file)
+            return pd.read_parquet(
+                file, filters=[(QUESTION, "==", question)] if question and file.name != TEXTS else None
+            )
         except (OSError, pa.ArrowInvalid) as error:
             raise InputError(f"{file} is missing or cut off. Run the job again.") from error
 
 
 def with_format(metrics: dict[str, Any]) -> dict[str, Any]:
-    """Format 2 adds runs whose tables may lack binary labels: those with a scale, classes or a split of their own."""
-    return {"format": FORMAT if {"answers", "has_own_split"} & set(metrics) else 1, **metrics}
+    """The earliest format that can hold it. Format 2 adds runs whose tables may lack binary labels: those with a scale,
+    classes or a split of their own. Format 3 adds several questions.
+    """
+    return {
+        "format": 3 if "questions" in metrics else 2 if {"answers", "has_own_split"} & set(metrics) else 1,
+        **metrics,
+    }
+
+
+def by_question(metrics: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    """Each question's metrics, as a run of it alone has them. A run's only question has an empty name."""
+    shared = {key: value for key, value in metrics.items() if key != "questions"}
+    questions = metrics.get("questions", {"": {}})
+    return {name: shared | own | {"questions_asked": len(questions)} for name, own in questions.items()}
+
+
+def subgroups_of(metrics: dict[str, Any]) -> pd.DataFrame:
+    tables = {name: subgroup_table(own["folds"]) for name, own in by_question(metrics).items()}
+    return stacked(tables) if "questions" in metrics else tables[""]
 
 
 def subgroup_table(folds: list[dict[str, Any]]) -> pd.DataFrame:

@@ -13,6 +13,7 @@ from pytorch_lightning.loggers import CSVLogger, Logger, WandbLogger
 
 from lsld_lightning.data.answer_space import AnswerSpace, answer_space
 from lsld_lightning.data.groups import EVERYONE
+from lsld_lightning.data.questions import QUESTION
 from lsld_lightning.errors import InputError
 from lsld_lightning.evaluation.answers import pooled_reliability, pooled_shares
 from lsld_lightning.evaluation.distributions import WIDTHS
@@ -21,7 +22,7 @@ from lsld_lightning.evaluation.names import TITLES, over_folds
 from lsld_lightning.files.storage import writing
 from lsld_lightning.options import Names, Options
 from lsld_lightning.stats.calibration import reliability
-from lsld_lightning.store.run_folder import subgroup_table
+from lsld_lightning.store.run_folder import by_question, subgroup_table
 from lsld_lightning.tracking.wandb_login import DEFAULT_PROJECT, logged_in, run_settings, user_settings
 
 log = logging.getLogger(__name__)
@@ -75,15 +76,37 @@ class WandbTracker:
         return logger
 
     def log_results(self, metrics: dict[str, Any], tables: dict[str, pd.DataFrame]) -> None:
+        """With several questions, the usual keys have the means over them, and each has its own under its name."""
+        self._log_scores("", metrics)
+        if "questions" not in metrics:
+            self._log_charts("", metrics, tables)
+            return
         import wandb
 
-        folds = metrics["folds"]
-        validation, _ = over_folds(fold["validation"] for fold in folds)
+        each = by_question(metrics)
+        about = pd.DataFrame([{QUESTION: name, **own} for name, own in each.items()])[
+            [QUESTION, "ratings", "rate", "note"]
+        ]
+        scores = pd.DataFrame([own["mean"] for own in each.values()], dtype=float)
+        self.run.log({"question_scores": wandb.Table(dataframe=about.join(scores))})
+        for name, own in each.items():
+            self._log_scores(prefix := f"questions/{own['key']}/", own)
+            if own["learnt"]:
+                tested = {key: table[table[QUESTION] == name] for key, table in tables.items() if QUESTION in table}
+                self._log_charts(prefix, own, tables | tested)
+
+    def _log_scores(self, prefix: str, metrics: dict[str, Any]) -> None:
+        validation, _ = over_folds(fold["validation"] for fold in metrics["folds"])
         scopes = {"test": metrics["mean"], "test_std": metrics["std"], "validation": validation}
-        scores = {f"{scope}/{key}": value for scope, found in scopes.items() for key, value in found.items()}
+        scores = {f"{prefix}{scope}/{key}": value for scope, found in scopes.items() for key, value in found.items()}
         self.run.log({key: value for key, value in scores.items() if value is not None})
+
+    def _log_charts(self, prefix: str, metrics: dict[str, Any], tables: dict[str, pd.DataFrame]) -> None:
+        import wandb
+
         if metrics["mean"]["log_loss"] is None:
             return
+        folds = [fold for fold in metrics["folds"] if fold["log_loss"] is not None] if prefix else metrics["folds"]
         space = answer_space(**metrics.get("answers", {}))
         slope = ["probability_slope", "probability_slope_error"]
         scored = [key for key in TITLES if key not in slope]
@@ -99,16 +122,19 @@ class WandbTracker:
         for name, (key, grid, x, y) in _CURVES.items():
             if curves := [fold[key] for fold in folds if fold[key]]:
                 points = np.column_stack([grid, np.mean(curves, axis=0)]).tolist()
-                charts[key] = wandb.plot.line(wandb.Table([x, y], points), x, y, title=key.replace("_", " "))
-                self._log_line(name, x, y, points)
+                charts[key] = wandb.plot.line(wandb.Table([x, y], points), x, y, title=prefix + key.replace("_", " "))
+                self._log_line(prefix + name, x, y, points)
         if space.has_label:
             rated = tables["predictions"].dropna(subset="label")
             probability, label = (rated[name].to_numpy(float) for name in ("probability", "label"))
             tenths = reliability(probability, label, rated["item_id"].to_numpy())
             x, y = "predicted", "observed"
-            charts["reliability_curve"] = wandb.plot.line(wandb.Table(dataframe=tenths), x, y, title="reliability")
-            self._log_line("reliability", x, y, tenths[[x, y]].to_numpy().tolist())
-        self.run.log(charts | (_answer_charts(space, folds, tables["distributions"]) if space.named_cuts else {}))
+            charts["reliability_curve"] = wandb.plot.line(
+                wandb.Table(dataframe=tenths), x, y, title=f"{prefix}reliability"
+            )
+            self._log_line(f"{prefix}reliability", x, y, tenths[[x, y]].to_numpy().tolist())
+        charts |= _answer_charts(space, folds, tables["distributions"]) if space.named_cuts else {}
+        self.run.log({prefix + key: chart for key, chart in charts.items()})
 
     def _log_line(self, name: str, x: str, y: str, points: list[list[float]]) -> None:
         """As history, which line plots can group and average across runs."""

@@ -37,6 +37,9 @@ def build_workspace(entity: str, project: str, name: str) -> Any:
         ],
         "Leaderboard": bars(HEADLINE, "series"),
         "Scales, classes and shared tasks": bars(MEASURES, "series"),
+        "Questions (the other sections have the means over them)": [
+            panels.WeavePanelSummaryTable(table_name="question_scores")
+        ],
         "Lambda grid (choose on validation scores)": [
             panels.ParallelCoordinatesPlot(
                 title="Lambdas and validation scores",
@@ -46,7 +49,7 @@ def build_workspace(entity: str, project: str, name: str) -> Any:
         ],
         "Ablation": bars(("auc", "item_correlation", "calibration_slope"), "ablation"),
         "Training": [
-            panels.LinePlot(title=term, x="trainer/global_step", metric_regex=f"^(fold_[0-9]+|all)/[^/]+/{term}$")
+            panels.LinePlot(title=term, x="trainer/global_step", metric_regex=f"^(fold_[0-9]+|all)/.+/{term}$")
             for term in ("loss", "cross_entropy", "kl", "validation_loss", "validation_crps")
         ],
     }

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -22,8 +22,8 @@ from lsld_lightning.features.human_values import NO_VALUES, ValueSet
 from lsld_lightning.features.item_features import ItemFeatures
 from lsld_lightning.files.parsing import text_hashes
 from lsld_lightning.models.core.base import RaterModel
-from lsld_lightning.models.core.checkpoint import Card, Trained
 from lsld_lightning.models.core.forecast import Forecast
+from lsld_lightning.models.core.trained import Card, Trained
 from lsld_lightning.stats.beta_binomial import fit_concentration
 from lsld_lightning.training.assessment import Assessment, Assessor
 from lsld_lightning.training.fitting import Fitted, Fitter, Recipe
@@ -40,6 +40,22 @@ class FoldResult:
     test: Assessment | None
 
 
+class Shared(NamedTuple):
+    """What one of several questions has in common with the others: the items' features, and the ``ratings`` that the
+    folds are cut from. ``key`` tells its fits from theirs, in logs and file names.
+    """
+
+    features: ItemFeatures
+    ratings: pd.DataFrame
+    key: str
+
+
+def features_for(data: Annotations, recipe: Recipe, values: ValueSet) -> ItemFeatures:
+    device, files = device_of(recipe.trainer), recipe.kind.score_files(recipe.options)
+    judges = JudgeScores(files).of(data.items["item_id"]) if files else {}
+    return ItemFeatures.of_items(data, values, device=device, judges=judges)
+
+
 @dataclass(eq=False)
 class CrossValidation:
     data: Annotations
@@ -47,14 +63,12 @@ class CrossValidation:
     values: ValueSet = NO_VALUES
     split: SplitOptions = field(default_factory=SplitOptions.usual)
     evaluation: EvaluationOptions = field(default_factory=EvaluationOptions.usual)
+    shared: Shared | None = None
 
     def __post_init__(self) -> None:
-        self.splitter = self.split.splitter(self.data, self.recipe.seed)
+        self.splitter = self.split.splitter(self.data, self.recipe.seed, self.shared.ratings if self.shared else None)
         self.splitter.check()
-        device = device_of(self.recipe.trainer)
-        files = self.recipe.kind.score_files(self.recipe.options)
-        judges = JudgeScores(files).of(self.data.items["item_id"]) if files else {}
-        self.features = ItemFeatures.of_items(self.data, self.values, device=device, judges=judges)
+        self.features = self.shared.features if self.shared else features_for(self.data, self.recipe, self.values)
 
     def embed(self) -> None:
         """All that the folds share: with every thread, and outside their timing."""
@@ -68,7 +82,7 @@ class CrossValidation:
 
     def select(self, fold: int | None, attach: Attach | None = None) -> Fitted:
         """The first half of a fold: choosing the settings."""
-        (_, train, inner), fitter = self._splits(fold), self._fitter(fold, attach)
+        (_, train, inner), fitter = self.splits(fold), self._fitter(fold, attach)
         self.embed()
         fitter.tune_encoder(train)
         with _threads(self.recipe.options.threads):
@@ -76,7 +90,7 @@ class CrossValidation:
 
     def finish(self, fold: int | None, selected: Fitted, attach: Attach | None = None) -> FoldResult:
         """The second half: refitting and scoring."""
-        recipe, (outer, train, inner) = self.recipe, self._splits(fold)
+        recipe, (outer, train, inner) = self.recipe, self.splits(fold)
         with _threads(recipe.options.threads):
             fitted = self._fitter(fold, attach).refit(selected, train, inner)
             validation = self._assessor(fitted.inner_model).assess(inner, subgroups=False)
@@ -135,14 +149,15 @@ class CrossValidation:
         flagged = pd.Series(np.concatenate(rates) >= 0.5).groupby([cases["test"], cases["toxic"]], sort=False)
         return flagged.agg(n="size", flagged="mean").reset_index().to_dict("records")
 
-    def _splits(self, fold: int | None) -> tuple[Split | None, pd.DataFrame, Split]:
+    def splits(self, fold: int | None) -> tuple[Split | None, pd.DataFrame, Split]:
         """The outer split, its training ratings, and their inner split."""
         outer = None if fold is None else self.splitter.outer(fold)
         train = self.data.labelled if outer is None else outer.train
         return outer, train, self.splitter.inner(train)
 
     def _fitter(self, fold: int | None, attach: Attach | None) -> Fitter:
-        return Fitter(self.recipe, self.data, self.features, "all" if fold is None else f"fold_{fold}", attach)
+        name = ("all" if fold is None else f"fold_{fold}") + (f"/{self.shared.key}" if self.shared else "")
+        return Fitter(self.recipe, self.data, self.features, name, attach)
 
     def _assessor(self, model: RaterModel[Any]) -> Assessor:
         return Assessor(Forecast(model, self.features, self.data.raters), self.splitter, self.evaluation)

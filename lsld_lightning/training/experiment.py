@@ -1,41 +1,34 @@
 """One model on one data set, over its folds. The ``train`` command and the Python API both run this."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Callable, Generator
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
-
-import pandas as pd
 
 from lsld_lightning.data.annotations import Annotations
 from lsld_lightning.data.groups import EVERYONE
 from lsld_lightning.errors import InputError
-from lsld_lightning.evaluation.names import leading_score, over_folds
+from lsld_lightning.evaluation.names import leading_score
 from lsld_lightning.features.encoders import ItemEncoder
 from lsld_lightning.features.human_values import NO_VALUES
 from lsld_lightning.features.value_sources import load_values
 from lsld_lightning.files.cache import digest
-from lsld_lightning.models.core.checkpoint import Trained
+from lsld_lightning.models.core.checkpoint import Checkpoint
 from lsld_lightning.progress import Progress
 from lsld_lightning.training.assessment import Assessment
-from lsld_lightning.training.cross_validation import CrossValidation, FoldResult
+from lsld_lightning.training.cross_validation import FoldResult
 from lsld_lightning.training.fitting import Recipe
 from lsld_lightning.training.isolation import isolated
 from lsld_lightning.training.loop import Attach
-from lsld_lightning.training.parallel import side_by_side
+from lsld_lightning.training.outcome import Outcome, Record, correct_together, over_questions, summed_up, tables_of
+from lsld_lightning.training.parallel import Task, side_by_side
+from lsld_lightning.training.questions import plan, why_untested
 from lsld_lightning.training.resources import folds_that_fit, usable_cores
 from lsld_lightning.training.settings import ExperimentSettings, departures
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """``metrics`` is the content of metrics.json, and ``tables`` that of the Parquet files."""
-
-    metrics: dict[str, Any]
-    tables: dict[str, pd.DataFrame]
 
 
 def recipe_of(settings: ExperimentSettings) -> Recipe:
@@ -59,15 +52,16 @@ class Experiment:
         self.data, values = (
             load_values(data, settings.human_values, settings.llm.model) if uses_values else (data, NO_VALUES)
         )
-        self.recipe.kind.check(self.recipe.options, self.data)
         with isolated():
-            self._validation = CrossValidation(self.data, self.recipe, values, settings.split, settings.evaluation)
+            self._plan = plan(self.data, self.recipe, values, settings)
+        self._validation = self._plan.lead
         method = settings.method(values.n if uses_values else None)
         features = self._validation.features
         files, self._notes = self.recipe.kind.describe_inputs(self.recipe.options, features)
         if settings.encoder.fine_tune and not self.recipe.tuning:
             self._notes.append(f"encoder.fine_tune has no effect, as {self.recipe.options.name} reads no encoder")
-        for note in self._notes:
+        said = {**self._plan.unlearnt, **{name: f"Left out. {why}" for name, why in self._plan.left_out.items()}}
+        for note in [*self._notes, *(f"{name}: {why}" for name, why in said.items())]:
             log.info("  %s", note)
         read = [files, {name: scores.tolist() for name, scores in features.judges.items()}]
         configuration = digest(method, self.data.fingerprint(), values.by_item, *filter(None, read))[:16]
@@ -83,53 +77,78 @@ class Experiment:
             "configuration": configuration,
             "fingerprint": digest(configuration, self.folds)[:16],
         }
-        self.about |= {"answers": named} if (named := data.space.stored()) else {}
+        self.about |= {"answers": named} if not data.asked and (named := data.space.stored()) else {}
         self.about |= {} if data.sides is None else {"has_own_split": True}
 
     def run(
-        self, keep: Callable[[int | None, Trained], None], attach: Attach | None = None, cores: int | None = None
+        self, keep: Callable[[int | None, Checkpoint], None], attach: Attach | None = None, cores: int | None = None
     ) -> Outcome:
         """Train and score each fold.
 
         Args:
-            keep: Gets each fold's model as soon as it is trained, so that few need be in memory.
+            keep: Gets each fold's models as soon as they are trained, so that few need be in memory.
             attach: Gives each fit its logger and its means of resuming.
             cores: This job's part of the machine's, where a launcher runs other jobs beside it.
         """
-        by_fold: dict[int | None, dict[str, Any]] = {}
-        tested: dict[int | None, Assessment | None] = {}
+        questions, tasks = self._plan.validations, self._tasks()
+        waiting = defaultdict[int | None, dict[str, FoldResult]](dict)
+        records: dict[Task, Record] = {}
+        tests: dict[str, dict[int, Assessment]] = {name: {} for name in questions}
         with isolated():
             self._validation.embed()
-        workers = self._workers(cores)
+        unit = "fit" if self.data.asked else "fold"
         with (
-            Progress("Training", len(self.folds) if len(self.folds) > 1 else None, "fold") as bar,
-            closing(self._results(attach, workers)) as results,
+            Progress("Training", len(tasks) if len(tasks) > 1 else None, unit) as bar,
+            closing(self._results(attach, self._workers(cores))) as results,
         ):
-            for result in results:
+            for (fold, name), result in results:
                 bar.update(int(result is not None), 0.5)
                 if result is None:
                     continue
-                keep(fold := result.record["fold"], result.trained)
-                by_fold[fold], tested[fold] = result.record, result.test
-                if fold == self.folds[0]:
-                    probed = result.trained.model
-                if result.test:
-                    self._log_scores(result.record)
-        with isolated():
-            probes = self._validation.probe(probed)
-        records = [by_fold[fold] for fold in self.folds]
-        tests = {fold: test for fold in self.folds if fold is not None and (test := tested[fold])}
-        one_class = self.data.space.has_label and any(test.scores["auc"] is None for test in tests.values())
-        if one_class and self._validation.splitter.in_order:
-            log.info("A test fold has one class only. If the file is sorted by label, use split=shuffled.")
+                waiting[fold][name], records[fold, name] = result, result.record
+                if fold is not None and result.test and len(result.test.predictions):
+                    tests[name][fold] = result.test
+                    self._log_scores(name, result.record)
+                if len(waiting[fold]) == len(questions):
+                    done = waiting.pop(fold)
+                    correct_together([one.record for one in done.values()])
+                    keep(
+                        fold,
+                        checkpoint := Checkpoint({key: done[key].trained for key in questions}, self._plan.unlearnt),
+                    )
+                    if fold == self.folds[0]:
+                        probed = checkpoint
         truncated = self._validation.features.truncated
+        with isolated():
+            probes = {name: one.probe(probed.questions[name].model) for name, one in questions.items()}
+        if self._one_class(tests):
+            log.info("A test fold has one class only. If the file is sorted by label, use split=shuffled.")
         log.info("Texts that were too long for the encoder and lost their start: %s", f"{truncated:,}")
-        mean, std = over_folds(records)
         metrics = self.about | {"data": "\n  ".join([self.data.summary(), *self._notes]), "truncated_texts": truncated}
-        metrics |= {"probes": probes} if probes else {}
-        items = pd.DataFrame({"item_id": self.data.items["item_id"], "text": self.data.texts})
-        tables = (_tables(self.data, tests) if tests else {}) | {"items": items}
-        return Outcome(metrics | {"mean": mean, "std": std, "folds": records}, tables)
+        each = {
+            name: ({"probes": found} if found else {}) | summed_up([records[fold, name] for fold in self.folds])
+            for name, found in probes.items()
+        }
+        metrics |= self._of_several(each) if self.data.asked else each[self.data.asks]
+        return Outcome(metrics, tables_of(self.data, {name: dict(sorted(own.items())) for name, own in tests.items()}))
+
+    def _tasks(self) -> list[Task]:
+        return [(fold, name) for fold in self.folds for name in self._plan.validations]
+
+    def _one_class(self, tests: dict[str, dict[int, Assessment]]) -> bool:
+        """Of one question. Among several, a rare one often has such a fold in any order of the items."""
+        lacking = any(test.scores["auc"] is None for test in tests.get(self.data.asks, {}).values())
+        return not self.data.asked and self.data.space.has_label and lacking and self._validation.splitter.in_order
+
+    def _of_several(self, scores: dict[str, Record]) -> Record:
+        questions, unlearnt = {}, self._plan.unlearnt
+        for name, validation in self._plan.validations.items():
+            data, note = validation.data, unlearnt.get(name) or why_untested(validation, self.folds)
+            about = {"answers": data.space.stored(), "ratings": len(data.labelled), "learnt": name not in unlearnt}
+            about["key"] = validation.shared and validation.shared.key
+            questions[name] = about | {"rate": float(data.labelled["label"].mean()), "note": note} | scores[name]
+        learnt = [one for one in questions.values() if one["learnt"]]
+        return over_questions(learnt) | {"questions": questions, "left_out": self._plan.left_out}
 
     def _workers(self, cores: int | None) -> int:
         """DDP, fine-tuning and a model that takes every thread each fill the machine with one fold. The other models
@@ -139,64 +158,38 @@ class Experiment:
         plain = not recipe.trainer.distributed and not recipe.tuning
         cores = min(cores or all_cores, all_cores)
         most = cores // (recipe.options.threads or cores) if plain else 1
-        sizes = len(self.data.items), len(self.data.ratings)
+        sizes = len(self.data.items), max(len(one.data.ratings) for one in self._plan.validations.values())
         device = self._validation.features.device
         wanted = folds_that_fit(*sizes, cores / all_cores, device) if self._jobs == "auto" else self._jobs
-        workers = max(1, min(wanted, most, len(self.folds)))
-        if self._jobs != "auto" and workers < min(wanted, len(self.folds)):
+        workers = max(1, min(wanted, most, len(self._tasks())))
+        if self._jobs != "auto" and workers < min(wanted, len(self._tasks())):
             log.info("jobs=%d is more than this job's cores and settings allow, so it runs %d.", wanted, workers)
         return workers
 
-    def _results(self, attach: Attach | None, workers: int) -> Generator[FoldResult | None, None, None]:
-        """Each fold's, and None when one is half done."""
+    def _results(self, attach: Attach | None, workers: int) -> Generator[tuple[Task, FoldResult | None], None, None]:
+        """Each task's, and None when one is half done."""
         if workers > 1:
             log.info("Running %d folds at a time.", workers)
-            yield from side_by_side(self._validation, self.folds, attach, workers)
+            yield from side_by_side(self._plan.validations, self._tasks(), attach, workers)
             return
-        for fold in self.folds:
+        for fold, name in self._tasks():
             with isolated():
-                selected = self._validation.select(fold, attach)
-            yield None
+                selected = self._plan.validations[name].select(fold, attach)
+            yield (fold, name), None
             with isolated():
-                result = self._validation.finish(fold, selected, attach)
-            yield result
+                result = self._plan.validations[name].finish(fold, selected, attach)
+            yield (fold, name), result
 
-    def _log_scores(self, record: dict[str, Any]) -> None:
-        leading, first = leading_score(self.data.space)
+    def _log_scores(self, name: str, record: Record) -> None:
+        leading, first = leading_score(self.data.question(name).space)
         scores = (record[key] for key in (leading, "item_correlation", "log_loss"))
         shown = ("undefined" if score is None else f"{score:.3f}" for score in scores)
-        log.info("Fold %d: %s %s, item correlation %s, log loss %s", record["fold"], first, *shown)
+        place = f"{record['fold']}, {name}" if self.data.asked else record["fold"]
+        log.info("Fold %s: %s %s, item correlation %s, log loss %s", place, first, *shown)
 
 
 def _check_learnable(data: Annotations) -> None:
     if not any(data.texts):
         raise InputError(f"{data.name} has no texts, and a model needs texts. Name their column with text=.")
-    data.check_answers_vary()
     if EVERYONE in data.descriptors:
         raise InputError(f"A descriptor is named {EVERYONE!r}, which stands for everyone in the results. Rename it.")
-
-
-def _tables(data: Annotations, tests: dict[int, Assessment]) -> dict[str, pd.DataFrame]:
-    """The folds' rows, with ids in place of row numbers."""
-
-    def stacked(parts: dict[int, pd.DataFrame]) -> pd.DataFrame:
-        table = pd.concat((part.assign(fold=fold) for fold, part in parts.items()), ignore_index=True)
-        table.insert(0, "item_id", data.items["item_id"].array[table.pop("item").to_numpy()])
-        return table
-
-    predictions = stacked({fold: test.predictions for fold, test in tests.items()})
-    rater_ids = data.raters["rater_id"].reindex(predictions["rater"]).array  # -1 stands for all training raters
-    predictions["rater_id"] = pd.Series(rater_ids).where(pd.Series(not data.anonymous, predictions.index))
-    columns, space = ["item_id", "rater_id", "fold"], data.space
-    if space.has_label:
-        columns += ["label", "probability"]
-        predictions["label"] = predictions["label"].astype("Int8" if predictions["label"].hasnans else "int8")
-    if shares := space.columns():
-        columns += ["answer", *shares]
-        predictions["answer"] = predictions["answer"].map(dict(enumerate(space.names))).astype("str")
-    distributions = stacked({fold: test.distributions for fold, test in tests.items()})
-    first = ["item_id", "fold", "descriptor", "group"]
-    return {
-        "predictions": predictions[columns],
-        "distributions": distributions[[*first, *distributions.columns.difference(first, sort=False)]],
-    }

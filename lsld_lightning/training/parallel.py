@@ -7,6 +7,7 @@ A fold's two halves are separate tasks. Five whole folds would leave one of two 
 """
 
 import logging
+import math
 import multiprocessing
 import os
 import pickle
@@ -14,7 +15,7 @@ import signal
 import sys
 import threading
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import closing, contextmanager
@@ -43,20 +44,22 @@ _NEVER_BEGAN = (
     '`if __name__ == "__main__":` guard, and a model class of your own must be in a module. Or run again with jobs=1.'
 )
 
-_Job = tuple[CrossValidation, Attach | None]
+Task = tuple[int | None, str]
+"""A fold of a question."""
+_Job = tuple[Mapping[str, CrossValidation], Attach | None]
 _PACKAGE_LOG = logging.getLogger("lsld_lightning")
 _job: dict[str, Any] = {}  # in a worker
 
 
 def side_by_side(
-    validation: CrossValidation, folds: Sequence[int | None], attach: Attach | None, workers: int
-) -> Iterator[FoldResult | None]:
-    """Each fold's result as it comes, and None for each first half. However this ends, no worker outlives it."""
+    questions: Mapping[str, CrossValidation], tasks: Sequence[Task], attach: Attach | None, workers: int
+) -> Iterator[tuple[Task, FoldResult | None]]:
+    """Each task's result as it comes, and None for each first half. However this ends, no worker outlives it."""
     # Neither OpenMP's threads nor CUDA survive a fork, and torch touches a GPU that is there even to train on the CPU.
-    forkable = validation.recipe.options.threads == 1 and not torch.cuda.is_available()
+    forkable = _threads(questions) == 1 and not torch.cuda.is_available()
     context: Any = multiprocessing.get_context(START_METHOD if forkable else "spawn")
-    events, loggers, waiting = context.SimpleQueue(), dict[str, Logger](), iter(folds)
-    job = validation, attach and replace(attach, logger=_Relay)
+    events, loggers, waiting = context.SimpleQueue(), dict[str, Logger](), iter(tasks)
+    job = questions, attach and replace(attach, logger=_Relay)
 
     def relay() -> None:
         while not events.empty():
@@ -71,18 +74,18 @@ def side_by_side(
         with warnings.catch_warnings():  # about other threads, W&B's and our progress's, which a worker never needs
             warnings.filterwarnings("ignore", ".*fork", DeprecationWarning)
             # Few folds are begun at a time, since each one's chosen model waits in memory for its second half.
-            pending = {pool.submit(_select, fold): (fold, False) for fold in islice(waiting, 2 * workers + 1)}
+            pending = {pool.submit(_select, *one): (one, False) for one in islice(waiting, 2 * workers + 1)}
         while pending:
             finished, _ = wait(pending, 0.1, FIRST_COMPLETED)
             relay()
             for future in finished:
-                (fold, is_whole), result = pending.pop(future), future.result()
+                (task, is_whole), result = pending.pop(future), future.result()
                 if is_whole:
-                    pending |= {pool.submit(_select, fold): (fold, False) for fold in islice(waiting, 1)}
-                    yield pickle.loads(result)
+                    pending |= {pool.submit(_select, *one): (one, False) for one in islice(waiting, 1)}
+                    yield task, pickle.loads(result)
                 else:
-                    pending[pool.submit(_finish, fold, result)] = fold, True
-                    yield None
+                    pending[pool.submit(_finish, *task, result)] = task, True
+                    yield task, None
 
 
 @contextmanager
@@ -114,14 +117,18 @@ def _start_worker(given: "_Job | Queue[bytes]", events: "SimpleQueue[Any]", leve
     threading.Thread(target=_end_with_parent, daemon=True).start()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group, and is the parent's to act on
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    validation, attach = given if isinstance(given, tuple) else pickle.loads(given.get())
-    threads = validation.recipe.options.threads or 1
+    questions, attach = given if isinstance(given, tuple) else pickle.loads(given.get())
+    threads = _threads(questions) or 1
     torch.set_num_threads(threads)
     threadpool_limits(threads)
     _PACKAGE_LOG.handlers, _PACKAGE_LOG.propagate = [_Notices(events)], False
     _PACKAGE_LOG.setLevel(level)
-    _job.update(validation=validation, attach=attach, events=events)
+    _job.update(questions=questions, attach=attach, events=events)
     began.value = True
+
+
+def _threads(questions: Mapping[str, CrossValidation]) -> int | None:
+    return max((one.recipe.options.threads for one in questions.values()), key=lambda count: count or math.inf)
 
 
 def _end_with_parent() -> None:
@@ -132,15 +139,15 @@ def _end_with_parent() -> None:
     os._exit(1)
 
 
-def _select(fold: int | None) -> bytes:
+def _select(fold: int | None, question: str) -> bytes:
     """Pickled here, since multiprocessing would send tensors through shared memory, of which containers have little."""
     with isolated():
-        return pickle.dumps(_job["validation"].select(fold, _job["attach"]))
+        return pickle.dumps(_job["questions"][question].select(fold, _job["attach"]))
 
 
-def _finish(fold: int | None, selected: bytes) -> bytes:
+def _finish(fold: int | None, question: str, selected: bytes) -> bytes:
     with isolated():
-        return pickle.dumps(_job["validation"].finish(fold, pickle.loads(selected), _job["attach"]))
+        return pickle.dumps(_job["questions"][question].finish(fold, pickle.loads(selected), _job["attach"]))
 
 
 class _Notices(QueueHandler):

@@ -9,6 +9,7 @@ from scipy.stats import norm
 
 from lsld_lightning import Annotations, InputError, Predictor, cross_validate, fit
 from lsld_lightning.data.answer_space import answer_space
+from lsld_lightning.models.core.checkpoint import Checkpoint
 from lsld_lightning.models.core.newcomers import Newcomers
 from lsld_lightning.stats.links import PROBIT
 from tests.support import command, quick, scale_table
@@ -62,9 +63,8 @@ def test_an_unfamiliar_text_is_marked_and_gets_a_wider_interval(predictor):
     ]
     rows = predictor.predict(texts, seats=200)
     assert rows["unfamiliar"].tolist() == [0, 1, 0]
-    usual = Predictor(type(predictor._trained)(predictor._trained.model, predictor._trained.card)).predict(
-        texts, seats=200
-    )
+    trained = predictor._checkpoint.lead
+    usual = Predictor(Checkpoint({"label": type(trained)(trained.model, trained.card)})).predict(texts, seats=200)
     assert usual["unfamiliar"].isna().all()
     assert rows["rate"].tolist() == usual["rate"].tolist()
     assert (rows.eval("high - low") > usual.eval("high - low") + 0.02).tolist() == [False, True, False]

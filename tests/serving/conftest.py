@@ -5,13 +5,14 @@ from contextlib import contextmanager
 import pytest
 import uvicorn
 
+from lsld_lightning import Annotations, fit
 from lsld_lightning.cli import compose_config
 from lsld_lightning.options import parse
 from lsld_lightning.serve import ServeSettings
 from lsld_lightning.serving.app import build_app
 from lsld_lightning.serving.guards import LOOPBACK_NAMES, Access
 from lsld_lightning.serving.service import Service
-from tests.support import scale_table, train, wait_for
+from tests.support import questions_table, scale_table, train, wait_for
 
 MARKUP = "<img src=x onerror=alert(1)>"
 
@@ -43,6 +44,14 @@ def scale_run(tmp_path_factory):
     data = "dataset=table", f"dataset.ratings_file={folder}/ratings.csv", "dataset.descriptors=[region]"
     data += "dataset.text=[context,text]", "dataset.pair=false", "dataset.scale=[1,2,3,4,5]", "dataset.threshold=4"
     return train(folder / "run", *data, "fold=none", "model.prior=null", model="hierarchical").path
+
+
+@pytest.fixture(scope="session")
+def questions_run(tmp_path_factory):
+    table = questions_table().rename(columns={"mocking": MARKUP})
+    questions = {"threat": {}, "insult": {}, MARKUP: {}, "severity": {"scale": [1, 2, 3, 4, 5]}}
+    predictor = fit(Annotations.from_frame(table, questions=questions, descriptors=["region"]), "lsld", steps=60)
+    return predictor.save(tmp_path_factory.mktemp("questions"))
 
 
 @pytest.fixture(scope="session")

@@ -3,6 +3,7 @@
 import shutil
 from contextlib import contextmanager
 
+import httpx
 import pandas as pd
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -106,3 +107,25 @@ def test_a_token_values_and_a_file(values_run, tmp_path):
         table = pd.read_csv(download.value.path())
         assert table["item_id"].tolist() == ["'=a", "b"]
         expect(page.locator("#prediction .line").first).to_contain_text(f"about {round(100 * table['rate'][1])}%")
+
+
+def test_one_request_and_one_page_answer_every_question(questions_run, tmp_path):
+    expected = Predictor.load(questions_run).predict(["you are a fool"], seats=24).set_index("question")
+    with served(questions_run) as (address, _), opened(address) as page:
+        rows = httpx.post(f"{address}/predict", json={"texts": ["you are a fool"], "seats": 24}).json()["predictions"]
+        assert [row["question"] for row in rows] == list(expected.index)
+        assert [row["rate"] for row in rows] == [*map(pytest.approx, expected["rate"][:3]), None]
+        page.get_by_label("Text", exact=True).first.fill("you are a fool")
+        page.get_by_role("button", name="Predict").click()
+        lines = page.locator("#prediction .questions .line")
+        expect(lines.nth(0)).to_contain_text("Too few positives")
+        expect(lines.nth(1)).to_contain_text(interval(expected.loc["insult"]))
+        expect(lines.nth(2)).to_contain_text(MARKUP)
+        expect(lines.nth(3)).to_contain_text(f"Likeliest answer: {expected['answer']['severity']}")
+        page.get_by_role("button", name="Add jurors").click()
+        expect(page.locator("#verdict")).to_contain_text("insult")
+        (tmp_path / "texts.csv").write_text("text\nIt is fine.\n")
+        page.get_by_label("File").set_input_files(tmp_path / "texts.csv")
+        page.get_by_role("button", name="Score it").click()
+        expect(page.locator("#file-result")).to_contain_text("severity")
+        assert "toxic" not in page.locator("main").text_content()

@@ -17,7 +17,7 @@ def test_the_model_sees_only_out_of_sample_scores(tmp_path):
     data = Annotations.from_frame(items.merge(pd.DataFrame({"rater_id": list("abcde")}), "cross"))
     settings = quick("hierarchical") | {"prior": None, "encoder": TUNING | {"epochs": 10}}
     result = cross_validate(data, "hierarchical", fold=0, **settings)
-    tuned, learnt = result.predictors[0]._trained.model.context.encoder.tuned, items[12:]
+    tuned, learnt = result.predictors[0]._checkpoint.lead.model.context.encoder.tuned, items[12:]
     own = tuned.adapters[0].scores(tuned.adapters[0].states(learnt["text"].tolist()))[:, 0]
     assert ((own > 0) == learnt["label"])[tuned.part == 1].mean() > 0.85
     assert ((tuned.scores(learnt["text"].tolist())[:, 0] > 0) == learnt["label"]).mean() < 0.7
@@ -32,7 +32,7 @@ def test_it_feeds_any_model_on_a_scale_in_mixed_precision():
         data, "single_task", fold=0, encoder=TUNING | {"epochs": 1}, trainer={"precision": "bf16-mixed"}, **settings
     )
     assert tuned.metrics["mean"]["item_correlation"] > 0.7
-    assert tuned.predictors[0]._trained.model.context.width == 384 + 4
+    assert tuned.predictors[0]._checkpoint.lead.model.context.width == 384 + 4
 
 
 def test_an_interrupted_fine_tuning_resumes_to_the_same_result(tmp_path, monkeypatch, notices):

@@ -1,99 +1,75 @@
-"""A trained model with all that using it needs, and its file."""
+"""What a run keeps of a fold: a trained model for each question, in one file."""
 
+import hashlib
 import pickle
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from copy import copy
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
-from pydantic import Field
 
-from lsld_lightning.errors import InputError, check_format
-from lsld_lightning.features.encoders import CrossFitted, ItemEncoder
-from lsld_lightning.features.familiarity import Familiarity
-from lsld_lightning.features.item_features import ItemFeatures
-from lsld_lightning.features.pretrained import pick_device
-from lsld_lightning.files.parsing import text_hashes
+from lsld_lightning.errors import InputError, check_format, listing, suggestion
 from lsld_lightning.files.storage import write_with
-from lsld_lightning.models.core.base import Context, RaterModel
-from lsld_lightning.models.core.newcomers import Newcomers
-from lsld_lightning.models.core.registry import ModelClass, class_path, stored_class
-from lsld_lightning.options import Options
+from lsld_lightning.models.core.raters import Schema
+from lsld_lightning.models.core.registry import ModelClass, stored_class
+from lsld_lightning.models.core.trained import Trained
 
-FORMAT = 3
+FORMAT = 4
 """Format 1 has binary labels only, which the defaults of the later fields describe. In format 2, ``hierarchical`` has
-no calibration.
+no calibration. Format 4 holds a format 3 for each of several questions, and one question is still written as that.
 """
-
-
-class Card(Options):
-    """How a model was trained, and what was settled after its weights.
-
-    Attributes:
-        thresholds: For majority labels, by descriptor and group; everyone's is under "all" and "all".
-        concentration: Of the share distribution fitted on validation items, for a model that predicts a point.
-        answer_concentrations: The same for the share of each answer of a scale, or of each class.
-        pair: Whether it reads how alike an item's two texts are.
-        judges: The machine judges whose scores it reads.
-        labels: The ``dataset.*`` settings that gave the training labels their meaning, for reading further ones.
-    """
-
-    dataset: str
-    synthetic: bool
-    segments: tuple[str, ...]
-    values_n: int
-    values_writer: str | None
-    thresholds: dict[str, dict[str, float]]
-    default_threshold: float
-    concentration: float
-    answer_concentrations: tuple[float, ...] = ()
-    pair: bool = False
-    judges: tuple[str, ...] = ()
-    labels: dict[str, Any] = Field(default_factory=dict)
+_WORTH_SHARING = 1000  # numbers in a tensor
 
 
 @dataclass(frozen=True)
-class Trained:
-    """``text_hashes`` are those of the training texts. The first release's checkpoints lack them, and
-    ``familiarity``, as do models that read no embeddings. ``newcomers`` are those that it was adapted to.
+class Checkpoint:
+    """
+    Attributes:
+        questions: The model of each, by its name. They read the same texts, values and scores.
+        unlearnt: The questions that had too few positives and are predicted at their base rate, each with the reason.
     """
 
-    model: RaterModel[Any]
-    card: Card
-    text_hashes: NDArray[np.int64] | None = None
-    familiarity: Familiarity | None = None
-    newcomers: Newcomers | None = None
+    questions: Mapping[str, Trained]
+    unlearnt: Mapping[str, str] = field(default_factory=dict)
 
-    def has_seen(self, features: ItemFeatures) -> NDArray[np.bool_] | None:
-        """Which of these texts the model was trained on; None where that is not known."""
-        if self.text_hashes is None:
-            return self.model.recalls(features)
-        return np.isin(text_hashes(features.texts), self.text_hashes)
+    @property
+    def several(self) -> bool:
+        return len(self.questions) > 1
+
+    @property
+    def lead(self) -> Trained:
+        """A model that stands for all in what they share."""
+        return self.questions[min(self.questions, key=self.unlearnt.__contains__)]
+
+    @property
+    def raters(self) -> Schema:
+        """Those who answered any of the questions."""
+        return Schema.pooled([one.model.context.raters for one in self.questions.values()])
+
+    def only(self, names: Iterable[str]) -> "Checkpoint":
+        for name in (names := list(names)):
+            if name not in self.questions:
+                known = f"{suggestion(name, self.questions)} It answers {listing(self.questions, 30)}."
+                raise InputError(f"This model has no question {name!r}.{known}")
+        unlearnt = {name: why for name, why in self.unlearnt.items() if name in names}
+        return Checkpoint({name: self.questions[name] for name in names}, unlearnt)
 
     def save(self, path: Path) -> None:
-        device, tuned = self.model.device, self.model.context.encoder.tuned
-        content = {
-            "format": FORMAT,
-            "class": class_path(type(self.model)),
-            "options": self.model.options.model_dump(mode="json"),
-            "context": self.model.context.model_dump(mode="json"),
-            "card": self.card.model_dump(mode="json"),
-            "state_dict": self.model.cpu().state_dict(),
-            "text_hashes": None if self.text_hashes is None else torch.tensor(self.text_hashes),
-            "tuned_encoder": tuned and tuned.state(),
-            "familiarity": self.familiarity and self.familiarity.state(),
-            "newcomers": self.newcomers and self.newcomers.model_dump(mode="json"),
-        }
-        self.model.to(device)
-        write_with(torch.save, path, content)
+        states = {name: one.state() for name, one in self.questions.items()}
+        (name, first), *_ = states.items()
+        own = (
+            {"format": FORMAT, "questions": _shared(states, {})}
+            if self.several
+            else {"format": 3, **first, "asks": name}
+        )
+        write_with(torch.save, path, own | {"unlearnt": dict(self.unlearnt)})
 
     @classmethod
-    def load(cls, path: str | Path, device: str = "cpu", models: Iterable[str | ModelClass] = ()) -> "Trained":
+    def load(cls, path: str | Path, device: str = "cpu", models: Iterable[str | ModelClass] = ()) -> "Checkpoint":
         """Read a checkpoint, or the one in a run folder or a fold's folder. ``models`` are the user's own classes."""
-        path = Path(path).expanduser()
+        path, models = Path(path).expanduser(), list(models)
         file = path / "model.ckpt" if path.is_dir() else path
         if not file.is_file():
             raise InputError(
@@ -107,17 +83,23 @@ class Trained:
                 f"{file} is cut off, or is not a checkpoint of lsld-lightning. Copy it again, or train again."
             ) from error
         check_format(file, version, FORMAT)
-        kind = stored_class(content["class"], file, models)
-        added = {"prior": None} if version == 1 and "prior" in kind.options_type.model_fields else {}
-        options, context = kind.options_type.model_validate(added | content["options"]), content["context"]
-        if tuned := content.get("tuned_encoder"):
-            context["encoder"] = ItemEncoder(name=context["encoder"], tuned=CrossFitted.from_state(tuned))
-        with torch.random.fork_rng([]):  # the random first weights are replaced at once
-            model = kind(options, Context.model_validate(context))
-            model.load_state_dict(content["state_dict"])
-        hashes = None if content.get("text_hashes") is None else content["text_hashes"].numpy()
-        familiarity = Familiarity(**content["familiarity"]) if content.get("familiarity") else None
-        newcomers = Newcomers.model_validate(content["newcomers"]) if content.get("newcomers") else None
-        return cls(
-            model.eval().to(pick_device(device)), Card.model_validate(content["card"]), hashes, familiarity, newcomers
-        )
+        questions = {
+            name: Trained.from_state(state, stored_class(state["class"], file, models), device)
+            for name, state in content.get("questions", {content.get("asks", "label"): content}).items()
+        }
+        return cls(questions, content.get("unlearnt", {}))
+
+
+def _shared(state: Any, seen: dict[object, torch.Tensor]) -> Any:
+    """With one tensor for all equal ones, which is then stored once. The questions' models each hold the pretrained
+    adapter and the landmarks' embeddings, and those are nearly all of a checkpoint's size.
+    """
+    if isinstance(state, dict):
+        state = copy(state)  # which keeps a state dict's metadata
+        state.update({key: _shared(value, seen) for key, value in state.items()})
+    elif isinstance(state, list):
+        return [_shared(value, seen) for value in state]
+    elif isinstance(state, torch.Tensor) and state.numel() >= _WORTH_SHARING:
+        content = hashlib.sha256(state.detach().contiguous().view(torch.uint8).numpy().tobytes()).digest()
+        return seen.setdefault((state.dtype, state.shape, content), state)
+    return state

@@ -1,5 +1,6 @@
 """Raters as tensors, and the vocabulary that a trained model keeps to encode new ones."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
@@ -126,6 +127,24 @@ class Schema(Options):
             anonymous=data.anonymous,
             typical_raters=round(ratings.groupby("item").size().median()),
             ratings=tuple(counts.tolist()),
+        )
+
+    @classmethod
+    def pooled(cls, schemas: Sequence[Self]) -> Self:
+        """Everyone in any of them, for reading a jury. No model is fitted to it."""
+        largest = max(schemas, key=lambda one: len(one.rater_ids))
+        if all(one.rater_ids == largest.rater_ids for one in schemas):
+            return largest
+        tables = (one.raters().assign(**{"": one.weights}) for one in (largest, *schemas))
+        raters = pd.concat(tables).drop_duplicates("rater_id")
+        pooled = {
+            "descriptors": tuple(
+                one if one.continuous else Descriptor.fit(raters[one.name], False) for one in largest.descriptors
+            ),
+            "profiles": {name: raters[name].tolist() for name in largest.profiles},
+        }
+        return largest.model_copy(
+            update=pooled | {"rater_ids": tuple(raters["rater_id"]), "weights": tuple(raters[""]), "ratings": None}
         )
 
     def raters(self) -> pd.DataFrame:

@@ -135,7 +135,7 @@ class Hierarchical(RaterModel[HierarchicalOptions]):
         if again and again.tiered:  # it saw only what the first tier passed on, which is no fair sample
             like_new = like_new[~again.evident[like_new["rater"]]]
             for table in (trait.group_effects for trait in self.traits if trait.group_effects is not None):
-                table[["effect", "low", "high", "p_value"]] = np.nan
+                table[["effect", "low", "high", "p_uncorrected"]] = np.nan
         self._calibrate(
             collapsed(self, as_new, encoded, _some(like_new)), collapsed(self, inputs, encoded, _some(train))
         )

@@ -15,7 +15,7 @@ from matplotlib.ticker import PercentFormatter
 from lsld_lightning.errors import Undefined
 from lsld_lightning.evaluation.names import TITLES
 from lsld_lightning.reporting.page import Page
-from lsld_lightning.reporting.style import look, new_figure, short_names
+from lsld_lightning.reporting.style import look, new_figure, short_names, shorten
 from lsld_lightning.reporting.tables import UNDEFINED, with_interval
 from lsld_lightning.stats.calibration import FEWEST_ITEMS, Slope, probability_slope, reliability
 from lsld_lightning.store.results import Result
@@ -30,12 +30,17 @@ class _Ratings(NamedTuple):
     label: np.ndarray
     item: np.ndarray
     fold: np.ndarray
+    questions: int
+
+    def slope(self) -> Slope:
+        return probability_slope(*self[:4])._replace(tests=self.questions)
 
     @classmethod
     def of(cls, result: Result) -> "_Ratings":
         rows = result.predictions()
         numbers = (rows[name].to_numpy(float) for name in ("probability", "label"))
-        return cls(next(numbers), next(numbers), pd.factorize(rows["item_id"])[0], rows["fold"].to_numpy())
+        places = pd.factorize(rows["item_id"])[0], rows["fold"].to_numpy()
+        return cls(next(numbers), next(numbers), *places, result.about.get("questions_asked", 1))
 
 
 def reading(slope: Slope) -> str:
@@ -61,7 +66,7 @@ def findings(name: str, results: Sequence[Result]) -> Iterator[str]:
     faults: dict[str, list[str]] = {}
     for result in (one for one in results if one.space.has_label):
         with suppress(Undefined):
-            slope = probability_slope(*_Ratings.of(result))
+            slope = _Ratings.of(result).slope()
             if slope.interval[1] < _CALIBRATED[0] or slope.interval[0] > _CALIBRATED[1]:
                 faults.setdefault(reading(slope).lower(), []).append(f"{result.label} (slope {slope.value:.2f})")
     for fault, models in faults.items():
@@ -77,19 +82,24 @@ def section(page: Page, name: str, results: Sequence[Result]) -> None:
         "below that the probabilities are too extreme, and above it too timid. Its 95% interval counts items, not "
         "ratings."
     )
+    if results[0].question:
+        caption += " It is widened so that it holds for all of the questions together."
     if any(len(one.folds) > 1 for one in results):
         caption += " It is fitted to all folds at once, which is steadier than the mean of the folds' slopes above."
     page.table(pd.DataFrame([_row(*one) for one in ratings.items()]), caption, export=f"{name} probabilities")
     points = pd.concat(reliability(*one[:3]).assign(model=label) for label, one in ratings.items())
-    caption = "Test ratings in tenths, by their predicted chance of being toxic, against how many were. A calibrated "
-    caption += "model lies on the diagonal." + " Bars are 95% intervals." * (len(ratings) <= _MOST_WITH_INTERVALS)
-    page.figure(_diagram(points), f"{name} reliability", caption)
+    positive = results[0].space.positive
+    caption = f"Test ratings in tenths, by their predicted chance of being {positive}, against how many were. A "
+    caption += "calibrated model lies on the diagonal." + " Bars are 95% intervals." * (
+        len(ratings) <= _MOST_WITH_INTERVALS
+    )
+    page.figure(_diagram(points, positive), f"{name} reliability", caption)
     page.table(points[["model", *points.columns[:-1]]], folded="The diagram as numbers", export=f"{name} reliability")
 
 
 def _row(label: str, ratings: _Ratings) -> dict[str, object]:
     try:
-        slope = probability_slope(*ratings)
+        slope = ratings.slope()
         low, high = slope.interval
         cell = f"{slope.value:.2f}" if np.isnan(low) else with_interval([slope.value], [low], [high])[0]
         words = reading(slope)
@@ -99,7 +109,7 @@ def _row(label: str, ratings: _Ratings) -> dict[str, object]:
     return {"Model": label, **rates, TITLES["probability_slope"]: cell, "Reading": words}
 
 
-def _diagram(points: pd.DataFrame) -> Figure:
+def _diagram(points: pd.DataFrame, positive: str) -> Figure:
     """The axes end where the points do, so that rare labels don't crowd into a corner."""
     models, figure = list(points.groupby("model", sort=False)), new_figure(8.0, 4.3)
     axes, with_bars = figure.subplots(), len(models) <= _MOST_WITH_INTERVALS
@@ -110,7 +120,7 @@ def _diagram(points: pd.DataFrame) -> Figure:
             axes.vlines(own["predicted"], own["low"], own["high"], color=look(index)["color"], alpha=0.5)
     highest = points[["predicted", "high" if with_bars else "observed"]].max(axis=None)
     end = 1 if highest > 0.7 else max(0.01, 1.1 * highest)
-    axes.set(xlabel="Predicted chance", ylabel="Share that were toxic", xlim=(0, end), ylim=(0, end))
+    axes.set(xlabel="Predicted chance", ylabel=f"Share that were {shorten(positive)}", xlim=(0, end), ylim=(0, end))
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(PercentFormatter(1, decimals=int(end < 0.25)))
     figure.legend(axes.lines[1:], short_names([label for label, _ in models], 40), loc="outside right upper")

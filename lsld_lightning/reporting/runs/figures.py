@@ -93,7 +93,7 @@ def grid_maps(grid: pd.DataFrame, settings: tuple[str, str], best: tuple[float, 
     return figure
 
 
-def item_boxes(best: pd.DataFrame, worst: pd.DataFrame) -> Figure:
+def item_boxes(best: pd.DataFrame, worst: pd.DataFrame, positive: str) -> Figure:
     figure = new_figure(11.5, 3.8)
     levels = {"whislo": 0.05, "q1": 0.25, "med": 0.5, "q3": 0.75, "whishi": 0.95}
     for axes, (title, items) in zip(
@@ -109,7 +109,7 @@ def item_boxes(best: pd.DataFrame, worst: pd.DataFrame) -> Figure:
         )
         axes.set_xticks(indices, short_names(items["item_id"], 16), rotation=90)
         axes.set(title=f"{title} {len(items)} items", ylim=(0, 1))
-    figure.axes[0].set_ylabel("Share who find it toxic")
+    figure.axes[0].set_ylabel(f"Share who find it {shorten(positive)}")
     figure.legend(*axes.get_legend_handles_labels(), loc="outside upper right")
     return figure
 

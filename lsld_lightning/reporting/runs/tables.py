@@ -6,6 +6,7 @@ from itertools import combinations
 import pandas as pd
 
 from lsld_lightning.data.groups import EVERYONE
+from lsld_lightning.data.questions import QUESTION
 from lsld_lightning.evaluation.comparison import paired_difference, resampled_majorities
 from lsld_lightning.evaluation.names import HEADLINE, TITLES, over_folds
 from lsld_lightning.reporting.runs.paper import PAPER_METRICS, paper_figures
@@ -31,7 +32,8 @@ def summary(results: Sequence[Result]) -> pd.DataFrame:
             | {f"paper_{key}": paper.get(key) for key in PAPER_METRICS}
         )
     table = pd.DataFrame(rows).astype({"values_n": "Int64"})
-    return table[sorted(table, key=lambda name: "probability_slope" in name)]  # the other columns keep their places
+    table = table[sorted(table, key=lambda name: "probability_slope" in name)]  # the other columns keep their places
+    return table.assign(**{QUESTION: names}) if any(names := [result.question for result in results]) else table
 
 
 def scores(results: Sequence[Result], keys: Sequence[str]) -> pd.DataFrame:
@@ -58,7 +60,8 @@ def differences(results: Sequence[Result]) -> pd.DataFrame:
         if result.test_sets == against.test_sets and (shared := sorted(set(result.folds) & set(against.folds))):
             found = paired_difference(*([side.resampled[fold] for fold in shared] for side in (result, against)))
             names = {"dataset": result.dataset, "protocol": result.protocol, "model": result.label}
-            pairs.append(pd.DataFrame(names | {"against": against.label, "folds": len(shared), **found}))
+            asked = {QUESTION: result.question} if result.question else {}
+            pairs.append(pd.DataFrame(names | {"against": against.label, "folds": len(shared), **found} | asked))
     return pd.concat(pairs) if pairs else pd.DataFrame()
 
 

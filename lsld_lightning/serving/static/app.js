@@ -76,7 +76,7 @@ function wording(letter) {
   return { node, read, focus: () => parts[0].focus() };
 }
 
-function question() {
+function audience() {
   const [by, crossed] = [byId("by").value, byId("crossed").value];
   return {
     by: (by && crossed && crossed !== by ? `${by}+${crossed}` : by) || null,
@@ -91,7 +91,7 @@ async function predict() {
     const texts = state.wordings.slice(0, byId("compare").checked ? 2 : 1).map((one) => one.read());
     const seats = state.model.raters; // so that each group's interval is for as many people as stand beside it
     state.asked = texts;
-    return prediction(state.model, await request("page/judge?nearest=true", { ...question(), seats, texts }));
+    return prediction(state.model, await request("page/judge?nearest=true", { ...audience(), seats, texts }));
   });
   if (done === null) return;
   byId("status").textContent = done ? "The prediction is ready." : "";
@@ -104,7 +104,7 @@ function askJury() {
     const population = state.jurors.map((one) => one.read()).filter((member) => member.weight > 0);
     if (!population.length) return [];
     if (!state.asked) return [element("p", { className: "hint" }, "Predict for a text, and the verdict appears here.")];
-    return verdict(state.model, await request("page/judge", { ...question(), by: null, texts: state.asked, population }));
+    return verdict(state.model, await request("page/judge", { ...audience(), by: null, texts: state.asked, population }));
   });
 }
 
@@ -156,7 +156,7 @@ async function scoreFile() {
   byId("file-status").textContent = "Scoring…";
   const done = await showFile(async () => {
     if (file.size > mostFileBytes()) throw new Error("This file is too large for the page. Use the predict command.");
-    const answer = await request("page/file", { ...question(), name: file.name, content: await encoded(file) });
+    const answer = await request("page/file", { ...audience(), name: file.name, content: await encoded(file) });
     texts = answer.texts;
     return fileResult(state.model, answer);
   });

@@ -58,8 +58,8 @@ const tagOf = (rows, index) => (rows.length > 1 ? "AB"[index] : "");
 const shares = (rows, low, middle, high) =>
   rows.map((row, index) => estimate(row[low], row[middle], row[high], index, tagOf(rows, index)));
 
-function answerLines(model, rows) {
-  const lines = model.answers.map((name) => line(name, "", shares(rows, `low_${name}`, `p_${name}`, `high_${name}`)));
+function answerLines(question, rows) {
+  const lines = question.answers.map((name) => line(name, "", shares(rows, `low_${name}`, `p_${name}`, `high_${name}`)));
   return element("div", { className: "distribution" }, ...lines, axis());
 }
 
@@ -100,58 +100,98 @@ function notes(lines) {
   return element("details", {}, element("summary", {}, "How to read the intervals"), list);
 }
 
-export function prediction(model, answer) {
+// Each question with its own part of an answer. Rows name their question only where there are several.
+const byQuestion = (model, answer) =>
+  model.questions.map((one) => [one, { ...answer, rows: answer.rows.filter((row) => (row.question ?? one.name) === one.name) }]);
+
+function groupParts(question, answer) {
   const groups = [...byGroup(answer.rows)];
   const title = (group) => (group === "all" ? "Everyone" : group);
-  const parts = warnings(answer);
-  if (model.has_label) {
+  const parts = question.note ? [element("p", { className: "notice" }, question.note)] : [];
+  if (question.has_label) {
     parts.push(
-      element("h3", {}, "The share who would call it toxic, with its 90% interval"),
+      element("h3", {}, `The share who would call it ${question.positive}, with its 90% interval`),
       ...groups.map(([group, rows]) => line(title(group), raterCount(answer, group), shares(rows, "low", "rate", "high"))),
       axis(),
     );
   }
-  if (model.answers.length) {
+  if (question.answers.length) {
     parts.push(element("h3", {}, "The share who would give each answer, with its 90% interval"));
     for (const [group, rows] of groups) {
       const summary = element("summary", {}, element("bdi", {}, title(group)), " ", element("span", { className: "hint" }, raterCount(answer, group)));
-      parts.push(element("details", { open: group === "all" }, summary, answerLines(model, rows)));
+      parts.push(element("details", { open: group === "all" }, summary, answerLines(question, rows)));
     }
   }
-  if (groups.length > 1 || groups[0][1].length > 1) {
+  return parts;
+}
+
+// A line for each question: the share who would say yes or, where there is no yes, the likeliest answer.
+function questionLines(asked) {
+  const lines = asked.map(([question, answer]) => {
+    const rows = byGroup(answer.rows).get("all");
+    if (question.note) return line(question.name, "", [element("span", { className: "hint" }, "Too few positives to learn")]);
+    if (question.has_label) return line(question.name, question.answers.length ? question.positive : "", shares(rows, "low", "rate", "high"));
+    const likeliest = rows.map((row, index) => element("div", {}, `${tagOf(rows, index)} Likeliest answer: `, element("strong", {}, row.answer)));
+    return line(question.name, "", likeliest);
+  });
+  return element("div", { className: "questions" }, ...lines, axis());
+}
+
+export function prediction(model, answer) {
+  const asked = byQuestion(model, answer);
+  const [question, own] = asked.find(([one]) => !one.note) ?? asked[0];
+  const parts = warnings(own);
+  if (asked.length === 1) {
+    parts.push(...groupParts(question, own));
+  } else {
+    parts.push(element("h3", {}, "The share of everyone who would say yes, with its 90% interval"), questionLines(asked));
+    parts.push(element("h3", {}, "Each question in full"));
+    parts.push(...asked.map(([one, part]) => element("details", {}, element("summary", {}, element("bdi", {}, one.name)), ...groupParts(one, part))));
+  }
+  if (own.rows.length > 1) {
     parts.push(element("p", { className: "hint" }, "Where intervals overlap widely, don't read much into the difference."));
   }
   if (answer.nearest) parts.push(nearestTexts(answer.nearest));
   return [...parts, notes(answer.notes)];
 }
 
-function verdictOf(row) {
-  if (row.low > 0.5) return "would call it toxic";
-  if (row.high < 0.5) return "would let it pass";
-  return `could go either way, and leans toward ${row.rate > 0.5 ? "calling it toxic" : "letting it pass"}`;
+function verdictOf({ positive }, row) {
+  const [no, leaningNo] = positive === "toxic" ? ["would let it pass", "letting it pass"] : [`would not call it ${positive}`, "no"];
+  if (row.low > 0.5) return `would call it ${positive}`;
+  if (row.high < 0.5) return no;
+  return `could go either way, and leans toward ${row.rate > 0.5 ? `calling it ${positive}` : leaningNo}`;
 }
 
 export function verdict(model, answer) {
+  const size = counted(answer.raters.all, "juror");
+  if (model.questions.length > 1) {
+    return [element("h3", {}, `The share of these ${size} who would say yes`), questionLines(byQuestion(model, answer))];
+  }
+  const [question] = model.questions;
   const rows = answer.rows;
   const sentences = rows.map((row, index) => {
     const lead = rows.length > 1 ? `On wording ${"AB"[index]}, the` : "The";
-    const said = model.has_label ? `majority ${verdictOf(row)}.` : `jury's likeliest answer is ${row.answer}.`;
+    const said = question.has_label ? `majority ${verdictOf(question, row)}.` : `jury's likeliest answer is ${row.answer}.`;
     return element("p", { className: "verdict" }, `${lead} ${said}`);
   });
-  const size = counted(answer.raters.all, "juror");
   return [
     ...sentences,
-    ...(model.has_label ? [line("This jury", size, shares(rows, "low", "rate", "high")), axis()] : []),
-    ...(model.answers.length ? [answerLines(model, rows)] : []),
+    ...(question.has_label ? [line("This jury", size, shares(rows, "low", "rate", "high")), axis()] : []),
+    ...(question.answers.length ? [answerLines(question, rows)] : []),
   ];
 }
 
 export function fileResult(model, answer) {
+  const { questions } = model;
+  const yes = questions.length === 1 && questions[0].positive === "toxic" ? "Toxic" : "Yes";
+  const ofRate = (show) => (row) => (row.rate === null ? "" : show(row));
+  const rates = [[yes, ofRate((row) => range(row.low, row.high))], ["About", ofRate((row) => percent(row.rate))]];
   const columns = [
     ["Item", (row) => row.item_id],
+    ...(questions.length > 1 ? [["Question", (row) => row.question]] : []),
     ["Group", (row) => row.group],
-    ...(model.has_label ? [["Toxic", (row) => range(row.low, row.high)], ["About", (row) => percent(row.rate)]] : []),
-    ...(model.answers.length ? [["Answer", (row) => row.answer]] : []),
+    ...(questions.some((one) => one.has_label) ? rates : []),
+    ...(questions.some((one) => one.answers.length) ? [["Answer", (row) => row.answer]] : []),
   ];
   const head = element("tr", {}, ...columns.map(([name]) => element("th", {}, name)));
   const body = answer.rows.map((row) => element("tr", {}, ...columns.map(([, cell]) => element("td", {}, cell(row)))));
