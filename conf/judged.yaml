@@ -1,5 +1,5 @@
 # What `audit` and `sample` share.
-verdicts: null    # files with item_id, judge, verdict and perhaps score, or a column per judge; or folders of shards
+verdicts: null    # files with item_id, judge, verdict and perhaps score and question, or a column per judge; or folders of shards
 humans: []        # judges in those files that are groups of people
 texts: null       # a file with each item's text, and perhaps its subset, source and date
 item: item_id     # the id column of the texts, and of the verdicts

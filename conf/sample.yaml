@@ -5,6 +5,7 @@ defaults:
 
 size: 300       # a multiple of 30
 keyword: null   # only texts with a word that starts so
+question: null  # the one to stratify by, where the verdicts answer several
 output_dir: outputs/sample
 
 hydra:

@@ -2,16 +2,19 @@
 
 from pathlib import Path
 
-from lsld_lightning.agreement.analysis import Audit, AuditOptions
-from lsld_lightning.agreement.evidence import Evidence, evidence_of
+from lsld_lightning.agreement.analysis import AuditOptions
+from lsld_lightning.agreement.several import Audits, audit_of
 from lsld_lightning.cli import command_folder, run_command
+from lsld_lightning.data.annotations import Annotations
 from lsld_lightning.data.datasets import read_dataset
 from lsld_lightning.data.judges.sources import DETAILS, VerdictOptions, read_judged, read_posts
+from lsld_lightning.data.judges.verdicts import Verdicts
 from lsld_lightning.errors import InputError
 from lsld_lightning.options import Config, parse
 from lsld_lightning.progress import Progress
-from lsld_lightning.reporting.audit.findings import findings
+from lsld_lightning.reporting.audit.overview import findings, shown
 from lsld_lightning.reporting.audit.page import write_audit
+from lsld_lightning.reporting.tables import print_table
 
 
 class AuditSettings(VerdictOptions, AuditOptions):
@@ -21,25 +24,30 @@ class AuditSettings(VerdictOptions, AuditOptions):
 def main(config: Config) -> None:
     settings = parse(AuditSettings, config)
     name = settings.dataset.get("name")
-    audit = Audit(_evidence(settings), settings.period, settings.permutations, settings.seed, settings.max_miss)
+    source, judged = _read(settings)
     with Progress("Auditing"):
+        audit = audit_of(source, judged, settings)
         page = write_audit(audit, command_folder(config, name or "verdicts"), name or Path(settings.verdicts[0]).name)
+    if isinstance(audit, Audits):
+        print_table(shown(audit), "The questions")
     print(*audit.verdicts.notes, *(f"- {finding}" for finding in findings(audit)), f"Report: {page}", sep="\n")
 
 
-def _evidence(settings: AuditSettings) -> Evidence:
+def _read(settings: AuditSettings) -> tuple[Annotations | Verdicts, Verdicts | None]:
+    """What is audited, and any verdicts that are set against it."""
     dataset = {key: value for key, value in settings.dataset.items() if value is not None or key not in DETAILS}
     if not dataset.get("name"):
         if not settings.verdicts or settings.by:
             raise InputError("Give dataset=NAME, verdicts=FILE or both. by= needs a data set, as it groups raters.")
-        return Evidence(read_judged(settings))
+        return read_judged(settings), None
+    source: Annotations | Verdicts
     if "judges" not in dataset:
-        evidence = evidence_of(read_dataset(dataset, settings.data_dir, settings.seed, needs_texts=False), settings.by)
+        source = read_dataset(dataset, settings.data_dir, settings.seed, needs_texts=False)
     elif settings.by:
         raise InputError(f"{dataset['name']} has no raters to group. Leave by= out.")
     else:
-        evidence = Evidence(read_posts(dataset, settings.data_dir))
-    return evidence.joined(read_judged(settings, alone=False)) if settings.verdicts else evidence
+        source = read_posts(dataset, settings.data_dir)
+    return source, read_judged(settings, alone=False) if settings.verdicts else None
 
 
 if __name__ == "__main__":

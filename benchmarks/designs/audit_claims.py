@@ -68,7 +68,7 @@ def audit_of(study: Study, permutations: int = Audit.permutations) -> Audit:
         replace(data, raters=raters, descriptors=("g", "h")), ["g", "g+h"] if rng.random() < 1 / 3 else ["g"]
     )
     return Audit(
-        evidence.joined(_classifier(study, rng)) if data.space.has_label else evidence, permutations=permutations
+        evidence.joined(classifier(study, rng)) if data.space.has_label else evidence, permutations=permutations
     )
 
 
@@ -76,7 +76,7 @@ def _excludes_zero(table: pd.DataFrame, statistic: str) -> bool:
     return bool(((table[f"{statistic}_low"] > 0) | (table[f"{statistic}_high"] < 0)).any())
 
 
-def _classifier(study: Study, rng: np.random.Generator) -> Verdicts:
+def classifier(study: Study, rng: np.random.Generator) -> Verdicts:
     """It sees each item's true rate through noise, and nothing of who rated it. So it treats the groups alike."""
     level = logit(study.truth[:, 1].clip(0.01, 0.99)) + rng.normal(0, 1, len(study.truth))
     flagged = level >= np.quantile(level, 1 - study.truth[:, 1].mean())

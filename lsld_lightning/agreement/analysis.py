@@ -1,27 +1,28 @@
-"""Every table of an audit, each computed when first asked for."""
+"""Every table of one question's audit, each computed when first asked for."""
 
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import cached_property, partial
+from typing import NamedTuple
 
 import pandas as pd
 from pydantic import Field
 
-from lsld_lightning.agreement import error_rates, gaps, grasp, judges, operating_points, raters, reliability, texts
-from lsld_lightning.agreement.evidence import Evidence
-from lsld_lightning.agreement.group_tests import corrected, stand_out, was_tested
-from lsld_lightning.agreement.overlap import OVERLAP_COLUMNS, overlap_table
+from lsld_lightning.agreement import error_rates, gaps, grasp, judges, operating_points, raters, reliability
+from lsld_lightning.agreement.correction import Comparison, Groups
+from lsld_lightning.agreement.design import Design
+from lsld_lightning.agreement.group_tests import IN_FULL, Shuffling, corrected, stand_out, was_tested
+from lsld_lightning.agreement.verdict_tables import VerdictTables, one_table
 from lsld_lightning.data.annotations import Annotations
-from lsld_lightning.data.answer_space import answer_space
-from lsld_lightning.data.judges.verdicts import MACHINES, Judge, Period
+from lsld_lightning.data.judges.verdicts import Judge, Period
 from lsld_lightning.data.tables import REMOVAL
 from lsld_lightning.errors import InputError
 from lsld_lightning.options import Names, Options
-from lsld_lightning.stats.follow_up import FollowUp, follow_up
 
-_OfAJudge = Callable[[Annotations, Mapping[str, pd.Series], Judge], pd.DataFrame]
-_ANOTHER_MIX = 0.1  # between the tiers, in a group's share of the ratings
+_OfAJudge = Callable[[Annotations, Groups, Judge], pd.DataFrame]
+_Compare = Callable[[Annotations, Groups, int, int, Shuffling], pd.DataFrame]
 
+TWO_JUDGES = "An audit needs two judges or more. Add a file to verdicts=, or ratings with dataset=."
 MAIN_TABLES = ("gaps", "reliability", "agreement", "groups")
 """Those that every audit writes, even with no rows."""
 
@@ -38,36 +39,38 @@ class AuditOptions(Options):
 _USUAL = AuditOptions.usual()
 
 
-@dataclass
-class Audit:
-    """A table is empty where the evidence has nothing for it."""
+class Tests(NamedTuple):
+    gaps: pd.DataFrame
+    cohesion: pd.DataFrame
+    error_gaps: pd.DataFrame
 
-    evidence: Evidence
+
+@dataclass
+class Audit(VerdictTables):
+    """Adds the tables that rest on single ratings, and the tests.
+
+    Attributes:
+        untested: Why this question, among several, gets no tests and no findings.
+    """
+
     period: Period = _USUAL.period
     permutations: int = _USUAL.permutations
     seed: int = _USUAL.seed
     max_miss: float = _USUAL.max_miss
+    untested: str = ""
 
     def __post_init__(self) -> None:
-        self.verdicts, self.data = self.evidence.verdicts.with_panel(), self.evidence.data
-        self.space = self.data.space if self.data else answer_space()
-        self.machines, self.subsets = self.verdicts.of_kind("machine"), judges.subsets(self.verdicts)
-        self.groups: dict[str, list[Judge]] = {}
-        """The groups under each descriptor. The first is the one that trends and examples are shown for."""
-        guessed = {judge.descriptor for judge in self.verdicts.of_kind("guess")}
-        for judge in sorted(self.verdicts.of_kind("group"), key=lambda judge: judge.descriptor not in guessed):
-            self.groups.setdefault(judge.descriptor or "groups", []).append(judge)
-        self.main_groups = next(iter(self.groups.values()), [])
-        sets = {MACHINES: self.machines} | dict(list(self.groups.items())[:1])
-        self.sets = {name: members for name, members in sets.items() if members and self.space.has_label}
-        self.main_descriptor = next((name for name in self.groups if name in self.evidence.groups), None)
-        if self.data is None and len(self.verdicts.judges) < 2:
-            raise InputError("An audit needs two judges or more. Add a file to verdicts=, or ratings with dataset=.")
+        super().__post_init__()
+        if self.data is None and len(self.verdicts.judges) < 2 and not self.untested:
+            raise InputError(TWO_JUDGES)
 
     @cached_property
-    def peers(self) -> list[Judge]:
-        """The judges that stand in for raters where there are no ratings."""
-        return max(self.machines, self.main_groups, key=len) or self.verdicts.judges
+    def design(self) -> Design:
+        return Design.of(self.data, self.evidence.groups)
+
+    @property
+    def uneven(self) -> list[str]:
+        return self.design.uneven
 
     @cached_property
     def reliability(self) -> pd.DataFrame:
@@ -79,41 +82,15 @@ class Audit:
     def rater_pairs(self) -> pd.DataFrame:
         return pd.DataFrame() if self.data is None else reliability.rater_pairs(self.data)
 
-    @cached_property
-    def overlap(self) -> pd.DataFrame:
-        return overlap_table(self.data, self.evidence.groups) if self.data else pd.DataFrame(columns=OVERLAP_COLUMNS)
-
-    @cached_property
-    def follow_up(self) -> FollowUp | None:
-        return follow_up(*self.data.answered.to_numpy().T) if self.data else None
-
-    @cached_property
-    def tiered(self) -> list[str]:
-        """The descriptors whose groups differ in giving first looks or second ones. No test can compare those."""
-        if self.data is None or self.follow_up is None or not self.follow_up.tiered:
-            return []
-        rater = self.data.answered["rater"].to_numpy()
-        second = self.follow_up.second_tier[rater]
-        mixes = {
-            name: pd.crosstab(one.to_numpy()[rater], second, normalize="columns")
-            for name, one in self.evidence.groups.items()
-        }
-        return [name for name, mix in mixes.items() if (mix[True] - mix[False]).abs().max() > _ANOTHER_MIX]
-
-    @cached_property
-    def uneven(self) -> list[str]:
-        """The descriptors whose groups rated different items, so that only tests on shared items compare them."""
-        return list(self.overlap.loc[self.overlap["own_items"].astype(bool), "descriptor"].unique())
-
     @property
     def gaps(self) -> pd.DataFrame:
         """With ``finding``, which marks the groups that the page may name."""
-        return self._tested[0]
+        return self.tests.gaps
 
     @property
     def cohesion(self) -> pd.DataFrame:
         """With ``finding`` too."""
-        return self._tested[1]
+        return self.tests.cohesion
 
     @cached_property
     def classifiers(self) -> list[Judge]:
@@ -127,7 +104,7 @@ class Audit:
     @property
     def error_gaps(self) -> pd.DataFrame:
         """With ``finding`` too, and ``tested``, which marks the rows that could have been one."""
-        return self._tested[2]
+        return self.tests.error_gaps
 
     @cached_property
     def error_curves(self) -> pd.DataFrame:
@@ -136,7 +113,7 @@ class Audit:
 
     @cached_property
     def operating_points(self) -> pd.DataFrame:
-        def point(data: Annotations, groups: Mapping[str, pd.Series], judge: Judge) -> pd.DataFrame:
+        def point(data: Annotations, groups: Groups, judge: Judge) -> pd.DataFrame:
             curves = self.error_curves[self.error_curves["judge"] == judge.name]
             return operating_points.operating_point(data, groups, judge, curves, self.max_miss)
 
@@ -147,57 +124,6 @@ class Audit:
         """For everyone, and the main descriptor's groups."""
         main = {name: named for name, named in self.evidence.groups.items() if name == self.main_descriptor}
         return self._by_judge(lambda data, _, judge: error_rates.worst_items(data, main, judge), self.classifiers)
-
-    @cached_property
-    def pairs(self) -> pd.DataFrame:
-        return judges.pair_table(self.verdicts.judges, self.subsets)
-
-    @cached_property
-    def confusions(self) -> pd.DataFrame:
-        """``pairs`` on the binary question alone."""
-        if all(judge.answer is None for judge in self.verdicts.judges):
-            return self.pairs
-        return judges.pair_table([replace(judge, answer=None) for judge in self.verdicts.judges], self.subsets)
-
-    @cached_property
-    def flag_rates(self) -> pd.DataFrame:
-        return judges.flag_rates(self.verdicts.judges, self.subsets)
-
-    @cached_property
-    def joint(self) -> pd.DataFrame:
-        """Fleiss' kappa ``among`` the machines and among the main groups, ``by`` subset, source and period."""
-        cuts = {"subset": self.subsets, "source": self.verdicts.parts("source"), "period": self._periods}
-        return _stacked(
-            judges.joint_agreement(members, parts).assign(among=name, by=by)
-            for name, members in self.sets.items()
-            for by, parts in cuts.items()
-            if len(members) > 1 and parts
-        )
-
-    @cached_property
-    def trends(self) -> pd.DataFrame:
-        """Flag rates by period. A group's is its share of toxic ratings, where the ratings are known."""
-        if not self.space.has_label:
-            return pd.DataFrame()
-        periods, machines = self._periods if len(self._periods) > 1 else {}, self.verdicts.of_kind("machine", "panel")
-        if self.data is None or self.main_descriptor is None:
-            return judges.flag_rates([*machines, *self.main_groups], periods)
-        named = self.evidence.groups[self.main_descriptor]
-        return _stacked([judges.flag_rates(machines, periods), gaps.rates_by_part(self.data, named, periods)])
-
-    @cached_property
-    def offense_scores(self) -> pd.DataFrame:
-        return judges.offense_scores(self.machines) if len(self.machines) > 1 else pd.DataFrame()
-
-    @cached_property
-    def thresholds(self) -> pd.DataFrame:
-        return judges.threshold_table(
-            self.sets, next(iter(self.verdicts.of_kind("everyone") or self.main_groups), None)
-        )
-
-    @cached_property
-    def guesses(self) -> pd.DataFrame:
-        return judges.guess_table(self.verdicts, self.pairs)
 
     @cached_property
     def matches(self) -> pd.DataFrame:
@@ -220,21 +146,13 @@ class Audit:
     def survey(self) -> pd.DataFrame:
         return self._by_descriptor(raters.survey_answers, needs_ids=True)
 
-    @cached_property
-    def words(self) -> pd.DataFrame:
-        return texts.marking_words(self.verdicts)
-
-    @cached_property
-    def disagreements(self) -> pd.DataFrame:
-        """Where there are ratings, ``worst_items`` says more."""
-        machine = self.verdicts.of_kind("panel") or self.machines
-        humans = self.main_groups or self.verdicts.of_kind("everyone")
-        if self.data or not (machine and humans):
-            return pd.DataFrame()
-        return texts.sharpest_disagreements(self.verdicts, machine[0], humans)
-
     def files(self) -> dict[str, pd.DataFrame]:
         """The tables to save, by name. None holds an item's text."""
+        shared = {"tables/survey": self.survey, "tables/words": self.words}
+        return self.own_files() | {name: table for name, table in shared.items() if len(table)}
+
+    def own_files(self) -> dict[str, pd.DataFrame]:
+        """Those that depend on the question."""
         of_verdicts = {
             "confusion": self.confusions.drop(columns=judges.AGREEMENT_COLUMNS[4:]),
             "flag_rates": self.flag_rates.rename(columns={"part": "subset"}),
@@ -247,12 +165,10 @@ class Audit:
             "error_gaps": self.error_gaps,
             "operating_points": self.operating_points,
             "group_intervals": self.cohesion,
-            "overlap": self.overlap,
+            "overlap": self.design.overlap,
             "rater_pairs": self.rater_pairs,
             "match_scores": self.matches,
             "removals": self.removals,
-            "survey": self.survey,
-            "words": self.words,
         }
         always = {
             "gaps": self.gaps[gaps.gap_columns(self.space)],
@@ -265,36 +181,45 @@ class Audit:
         return always | {name: table for name, table in optional.items() if len(table)}
 
     @cached_property
-    def _tested(self) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
-        """The gaps, the cohesion and the gaps in error rates, with one correction over all of the page's tests."""
+    def tests(self) -> Tests:
+        """With one correction over them all. On a page of several questions, theirs takes its place."""
+        return self.marked(corrected(*(one(self.evidence.groups, IN_FULL) for one in self.comparisons())))
+
+    def comparisons(self) -> list[Comparison]:
+        """Of the gaps, of the cohesion, and of each classifier's two error rates."""
+        if (data := self.data) is None:
+            return []
+
+        def compared(table: _Compare, groups: Groups, shuffling: Shuffling) -> pd.DataFrame:
+            """Without the tests and intervals of the differences between tiers, or of a question that is untested."""
+            found = table(data, groups, 0 if self.untested else self.permutations, self.seed, shuffling)
+            void = found["descriptor"].isin(self.design.tiered) | bool(self.untested)
+            return found.assign(
+                **found.filter(regex="^(p_uncorrected|p_least|(gap|gai|lead)_(low|high))$").mask(void, axis=0)
+            )
+
+        judged = [judge for judge in self.classifiers if len(error_rates.judged_ratings(data, judge.verdict))]
+        errors = [partial(error_rates.error_gaps, judge, rate) for judge in judged for rate in error_rates.RATES]
+        tables: list[_Compare] = [gaps.gap_table, grasp.group_table, *errors]
+        return [partial(compared, table) for table in tables]
+
+    def marked(self, tables: Sequence[pd.DataFrame]) -> Tests:
+        """From the corrected tables of ``comparisons``."""
         marks = dict.fromkeys(["finding", "tested"], bool)
         failed = pd.DataFrame(columns=[*error_rates.GAP_COLUMNS, *marks, "shared_items", "shared_raters"]).astype(marks)
-        if self.data is None:
-            return pd.DataFrame(columns=gaps.GAP_COLUMNS), pd.DataFrame(columns=grasp.GROUP_COLUMNS), failed
-        given = self.data, self.evidence.groups, self.permutations, self.seed
-        errors = [table for judge in self.classifiers for table in error_rates.error_gaps(judge, *given)]
-        gap, cohesion, *errors = corrected(
-            *map(self._comparable, (gaps.gap_table(*given), grasp.group_table(*given), *errors))
-        )
-        if len(found := _stacked(errors)):
+        if not tables:
+            return Tests(pd.DataFrame(columns=gaps.GAP_COLUMNS), pd.DataFrame(columns=grasp.GROUP_COLUMNS), failed)
+        gap, cohesion, *errors = (table.drop(columns="p_least") for table in tables)
+        if len(found := one_table(errors)):
             keys = ["judge", "descriptor", "group"]
             small = found[keys].merge(self.errors.drop_duplicates(keys, keep="last"), "left")["small"]
             marked = found.assign(finding=stand_out(found) & ~small, tested=was_tested(found) & ~small)
             failed = marked[failed.columns]
         cohesion.insert(cohesion.columns.get_loc("p_uncorrected") + 1, "finding", stand_out(cohesion))
-        return gap.assign(finding=stand_out(gap)), cohesion, failed
-
-    def _comparable(self, table: pd.DataFrame) -> pd.DataFrame:
-        """Without the tests and intervals of the differences between tiers."""
-        untested = table.filter(regex="^(p_uncorrected|(gap|gai|lead)_(low|high))$")
-        return table.assign(**untested.mask(table["descriptor"].isin(self.tiered), axis=0))
-
-    @cached_property
-    def _periods(self) -> judges.Parts:
-        return self.verdicts.parts("date", self.period)
+        return Tests(gap.assign(finding=stand_out(gap)), cohesion, failed)
 
     def _by_judge(self, table: _OfAJudge, some: list[Judge], columns: list[str] | None = None) -> pd.DataFrame:
-        found = _stacked(table(self.data, self.evidence.groups, judge) for judge in some if self.data)
+        found = one_table(table(self.data, self.evidence.groups, judge) for judge in some if self.data)
         return found if len(found) else pd.DataFrame(columns=columns)
 
     def _by_descriptor(
@@ -302,13 +227,8 @@ class Audit:
     ) -> pd.DataFrame:
         if self.data is None or (needs_ids and self.data.anonymous):
             return pd.DataFrame()
-        return _stacked(
+        return one_table(
             table(self.data, self.evidence.groups[name]).assign(descriptor=name)
             for name in self.groups
             if name in self.evidence.groups
         )
-
-
-def _stacked(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
-    filled = [table for table in tables if len(table)]
-    return pd.concat(filled, ignore_index=True) if filled else pd.DataFrame()

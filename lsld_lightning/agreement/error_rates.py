@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import pandas as pd
 
-from lsld_lightning.agreement.group_tests import LEVEL, compare_groups
+from lsld_lightning.agreement.group_tests import IN_FULL, LEVEL, Shuffling, compare_groups
 from lsld_lightning.agreement.two_way import Statistics, rated_by_both, share
 from lsld_lightning.arrays import Floats
 from lsld_lightning.data.annotations import Annotations
@@ -71,16 +71,22 @@ def error_table(data: Annotations, groups: Mapping[str, pd.Series], judge: Judge
 
 
 def error_gaps(
-    judge: Judge, data: Annotations, groups: Mapping[str, pd.Series], permutations: int, seed: int
-) -> Iterator[pd.DataFrame]:
-    """For each ``rate``, ``compare_groups`` on the ``gap``: the judge's error rate against a group, less
-    its rate against all other raters of the same items.
+    judge: Judge,
+    rate: str,
+    data: Annotations,
+    groups: Mapping[str, pd.Series],
+    permutations: int,
+    seed: int,
+    shuffling: Shuffling = IN_FULL,
+) -> pd.DataFrame:
+    """For one of ``RATES``, ``compare_groups`` on the ``gap``: the judge's error rate against a group, less its rate
+    against all other raters of the same items.
     """
     ratings = judged_ratings(data, judge.verdict)
     answers = ratings.assign(answer=(2 * ratings["label"] + ratings["flag"]).astype(int))
-    for rate, label in RATES.items() if len(answers) else ():
-        table = compare_groups(_gap(label), answers, groups, data.anonymous, permutations, seed, shuffle_below=LEVEL)
-        yield table.assign(judge=judge.name, rate=rate)
+    spared = shuffling._replace(below=LEVEL)
+    table = compare_groups(_gap(RATES[rate]), answers, groups, data.anonymous, permutations, seed, spared)
+    return table.assign(judge=judge.name, rate=rate)
 
 
 def _gap(label: int) -> Statistics:

@@ -12,11 +12,14 @@ import pandas as pd
 
 from lsld_lightning import limits
 from lsld_lightning.data.annotations import Annotations
+from lsld_lightning.data.answer_space import AnswerSpace, answer_space
 from lsld_lightning.data.groups import JOINED, fewer_groups, in_order, intersection, parts_of
 from lsld_lightning.data.judges.verdicts import ALL_RATERS, Judge, Kind, Verdicts, items_of
 from lsld_lightning.data.tables import GUESS
 from lsld_lightning.errors import InputError, listing, suggestion
 from lsld_lightning.files.parsing import category_key
+
+HOW_TO_CUT = "Say which answers count as yes, with dataset.threshold= on a scale, or dataset.positive=[...]."
 
 
 @dataclass(frozen=True)
@@ -26,13 +29,17 @@ class Evidence:
     verdicts: Verdicts
     data: Annotations | None = None
     groups: dict[str, pd.Series] = field(default_factory=dict)
+    asks: str = ""  # the question, where there are no ratings to name it
+
+    @property
+    def space(self) -> AnswerSpace:
+        if self.data:
+            return self.data.space
+        return answer_space(positive=f"'{self.asks}'") if self.asks else answer_space()
 
     def joined(self, other: Verdicts) -> "Evidence":
         if self.data and not self.data.space.has_label:
-            raise InputError(
-                "A verdict says toxic or not, so the ratings need that question too. Say which answers are toxic, with "
-                "dataset.threshold= on a scale, or dataset.positive=[...]."
-            )
+            raise InputError(f"A verdict is a yes or a no, so the ratings need such a label too. {HOW_TO_CUT}")
         return replace(self, verdicts=self.verdicts.joined(other))
 
 

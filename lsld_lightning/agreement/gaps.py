@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from lsld_lightning.agreement.group_tests import compare_groups, corrected, estimates, with_tests
+from lsld_lightning.agreement.group_tests import IN_FULL, Shuffling, compare_groups, corrected, estimates, with_tests
 from lsld_lightning.agreement.judges import Parts
 from lsld_lightning.agreement.shuffles import Dealt, numbered
 from lsld_lightning.agreement.two_way import Statistics, share
@@ -23,7 +23,11 @@ GAP_COLUMNS = ["descriptor", "group", "raters", "ratings", "rate", "gap", "gap_l
 
 
 def gap_table(
-    data: Annotations, groups: Mapping[str, pd.Series], permutations: int = 1000, seed: int = 0
+    data: Annotations,
+    groups: Mapping[str, pd.Series],
+    permutations: int = 1000,
+    seed: int = 0,
+    shuffling: Shuffling = IN_FULL,
 ) -> pd.DataFrame:
     """``GAP_COLUMNS`` and those of ``compare_groups``. Abstentions are left out.
 
@@ -33,14 +37,14 @@ def gap_table(
     space, answers = data.space, data.answered[data.answered["answer"] < data.space.size]
     codes, measures, tables = answers["answer"], space.contrasts, []
     if "" in measures:
-        found = [compare_groups(_gap(measures[""]), answers, groups, data.anonymous, permutations, seed)]
+        found = [compare_groups(_gap(measures[""]), answers, groups, data.anonymous, permutations, seed, shuffling)]
     else:  # for the share of one class, all others are one answer, and the classes share their shuffles
         gave = np.array(list(measures.values()), np.int8)[:, codes]
         found = [
             estimates(_gap(np.arange(2.0)), answers.assign(answer=own.astype(int)), groups, data.anonymous)
             for own in gave
         ]
-        found = with_tests(found, _gaps_in_shares(answers, gave), answers, groups, permutations, seed)
+        found = with_tests(found, _gaps_in_shares(answers, gave), answers, groups, permutations, seed, shuffling)
     for (name, values), table in zip(measures.items(), found, strict=True):
         levels = {"rate": space.label_of(codes), "mean_answer": pd.Series(values[codes], codes.index)}
         for column, level in ({"rate": levels["mean_answer"]} if name else levels).items():

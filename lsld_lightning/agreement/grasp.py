@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from lsld_lightning.agreement.alpha import Alpha, Apart, comparable_answers
-from lsld_lightning.agreement.group_tests import compare_groups, corrected, estimates
+from lsld_lightning.agreement.group_tests import IN_FULL, Shuffling, compare_groups, corrected, estimates
 from lsld_lightning.agreement.two_way import Statistics
 from lsld_lightning.arrays import Floats
 from lsld_lightning.data.annotations import Annotations
@@ -25,13 +25,18 @@ _DETAILS += [f"{name}_{end}" for name in ("alpha", "xrr", "gai") for end in ("lo
 
 
 def group_table(
-    data: Annotations, groups: Mapping[str, pd.Series], permutations: int = 1000, seed: int = 0
+    data: Annotations,
+    groups: Mapping[str, pd.Series],
+    permutations: int = 1000,
+    seed: int = 0,
+    shuffling: Shuffling = IN_FULL,
 ) -> pd.DataFrame:
     """``GROUP_COLUMNS``, and then those of ``compare_groups``. The p-value is for the GAI's being 1."""
     answers, alpha = comparable_answers(data)
-    apart = alpha.apart(np.bincount(answers["answer"], minlength=alpha.answers) / len(answers))
+    apart = alpha.apart(np.bincount(answers["answer"], minlength=alpha.answers) / max(1, len(answers)))
     levels = estimates(_levels(alpha, apart), answers, groups, data.anonymous).filter(regex="^(alpha|xrr)")
-    (table,) = corrected(compare_groups(_shared(alpha, apart), answers, groups, data.anonymous, permutations, seed))
+    tested = compare_groups(_shared(alpha, apart), answers, groups, data.anonymous, permutations, seed, shuffling)
+    (table,) = corrected(tested)
     table, first = table.join(levels).assign(**_ratio(table)), [*GROUP_COLUMNS, *_DETAILS]
     return table[[*first, *table.columns.difference(first, sort=False)]]
 

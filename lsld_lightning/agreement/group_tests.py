@@ -1,6 +1,7 @@
 """A statistic of each group against all other raters, with its interval and its permutation test."""
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,18 @@ FEWEST_ITEMS = 10
 _SHUFFLES_A_GROUP = 120
 
 
+class Shuffling(NamedTuple):
+    """Shuffles are spared where no interval's p-value is ``below`` this. They go on past ``permutations`` up to
+    ``most`` times, which by default are enough for a lone finding to survive one question's correction.
+    """
+
+    below: float = np.inf
+    most: int | None = None
+
+
+IN_FULL = Shuffling()
+
+
 def compare_groups(
     statistics: Statistics,
     answers: pd.DataFrame,
@@ -24,11 +37,11 @@ def compare_groups(
     anonymous: bool,
     permutations: int,
     seed: int,
-    shuffle_below: float = np.inf,
+    shuffling: Shuffling = IN_FULL,
 ) -> pd.DataFrame:
     """``estimates``, ``with_tests`` of the last statistic."""
     table, dealt = estimates(statistics, answers, groups, anonymous), shuffles.last_of(statistics, answers)
-    return with_tests([table], dealt, answers, groups, permutations, seed, shuffle_below)[0]
+    return with_tests([table], dealt, answers, groups, permutations, seed, shuffling)[0]
 
 
 def estimates(
@@ -76,29 +89,35 @@ def with_tests(
     groups: Mapping[str, pd.Series],
     permutations: int,
     seed: int,
-    shuffle_below: float = np.inf,
+    shuffling: Shuffling = IN_FULL,
 ) -> list[pd.DataFrame]:
     """``tables`` of ``estimates``, one for each test of ``dealt``, with ``p_uncorrected`` in place of ``p_interval``.
+    ``p_least`` is how far further shuffles could lower it.
 
     A permutation test holds the items fixed, so it also fires for groups that differ on single items and not on
     average. It also takes the raters to be exchangeable, which those with different queues are not. The p-value is
     therefore the larger of that test's and the interval's, and there is none without an interval. So shuffling can't
-    make a finding, and is spared where no interval's p-value is under ``shuffle_below``.
+    make a finding, and may be spared.
     """
     p_values = np.array([table["p_interval"] if permutations else np.full(len(table), np.nan) for table in tables])
-    people, items, most = np.unique(answers["rater"]), answers["item"].nunique(), _SHUFFLES_A_GROUP * len(tables[0])
+    people, items, least = np.unique(answers["rater"]), answers["item"].nunique(), p_values.copy()
+    most = _SHUFFLES_A_GROUP * len(tables[0]) if shuffling.most is None else shuffling.most
     for descriptor, named in groups.items():
         rows = (tables[0]["descriptor"] == descriptor).to_numpy()
-        if (p_values[:, rows] < shuffle_below).any():
-            shuffled = shuffles.p_values(dealt, _coded(named, people)[1], items, permutations, most, seed)
+        if (p_values[:, rows] < shuffling.below).any():
+            shuffled, settled = shuffles.p_values(dealt, _coded(named, people)[1], items, permutations, most, seed)
             p_values[:, rows] = np.maximum(p_values[:, rows], shuffled)
+            least[:, rows] = np.where(settled | np.isnan(shuffled), p_values[:, rows], least[:, rows])
     return [
-        table.drop(columns="p_interval").assign(p_uncorrected=own) for table, own in zip(tables, p_values, strict=True)
+        table.drop(columns="p_interval").assign(p_uncorrected=own, p_least=lowest)
+        for table, own, lowest in zip(tables, p_values, least, strict=True)
     ]
 
 
 def corrected(*tables: pd.DataFrame) -> Sequence[pd.DataFrame]:
     """The tables with a ``p_value``: their ``p_uncorrected`` under one Benjamini-Hochberg correction."""
+    if not tables:
+        return []
     p_values = benjamini_hochberg(np.concatenate([table["p_uncorrected"].to_numpy(float) for table in tables]))
     parts = np.split(p_values, np.cumsum([len(table) for table in tables]))
     return [table.assign(p_value=part) for table, part in zip(tables, parts, strict=False)]

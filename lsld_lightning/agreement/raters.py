@@ -9,6 +9,7 @@ from lsld_lightning.agreement.two_way import share
 from lsld_lightning.data.annotations import Annotations
 from lsld_lightning.data.answer_space import CODE
 from lsld_lightning.data.groups import in_order
+from lsld_lightning.data.questions import QUESTION
 from lsld_lightning.data.tables import GUESS, REMOVAL, SKIPPED
 
 MATCHES = ["own_group", "other_groups", "everyone"]
@@ -75,17 +76,20 @@ def removal_rates(data: Annotations, groups: pd.Series, parts: Parts) -> pd.Data
 def survey_answers(data: Annotations, groups: pd.Series) -> pd.DataFrame:
     """Each group's answers to the further rater and rating columns. Each rater counts once, also in the interval.
 
-    A question's rarest answers are pooled as "(other)".
+    A survey question's rarest answers are pooled as "(other)". Where a data set has several questions, each has a row
+    of the ratings, so a rater's rows about one item together count once.
     """
     asked = {name: data.raters[name] for name in data.raters if name not in ("rater_id", *data.descriptors)}
-    for name in data.ratings:
-        if name not in ("item", "rater", "label", CODE, REMOVAL, SKIPPED) and not name.startswith(GUESS):
-            asked[name] = data.ratings[name].set_axis(data.ratings["rater"])
+    several = len(data.questions) > 1
+    ratings = data.ratings.set_index(["rater", "item"]).drop(columns=[QUESTION] * several)
+    for name in ratings:
+        if name not in ("label", CODE, REMOVAL, SKIPPED) and not name.startswith(GUESS):
+            asked[name] = ratings[name].dropna() if several else ratings[name].droplevel("item")
     rows = []
     for question, answers in asked.items():
         given = answers[answers != ""]
         given = given.where(given.isin(given.value_counts().index[:_MOST_ANSWERS]), "(other)")
-        by_rater = pd.get_dummies(given).groupby(level=0).mean()
+        by_rater = pd.get_dummies(given).groupby(level=[*range(given.index.nlevels)]).mean().groupby(level=0).mean()
         for group, members in by_rater.groupby(groups):
             if group != "":
                 rows += [

@@ -37,8 +37,11 @@ def last_of(statistics: Statistics, answers: pd.DataFrame) -> Dealt:
     return dealt
 
 
-def p_values(dealt: Dealt, codes: np.ndarray, items: int, fewest: int, most: int, seed: int) -> Floats:
-    """[tests, groups], two-sided, from dealing the raters' group ``codes`` (-1 for none) out at random.
+def p_values(
+    dealt: Dealt, codes: np.ndarray, items: int, fewest: int, most: int, seed: int
+) -> tuple[Floats, np.ndarray]:
+    """[tests, groups], two-sided, from dealing the raters' group ``codes`` (-1 for none) out at random; and marks on
+    those that are settled, which further shuffles would not lower.
 
     A p-value can't fall below 2 / shuffles, which a correction for many groups would lift past any level. So a test's
     shuffling goes on, up to ``most`` times, while some group has hardly been matched (Besag and Clifford 1991).
@@ -63,4 +66,5 @@ def p_values(dealt: Dealt, codes: np.ndarray, items: int, fewest: int, most: int
         shuffles += batch
         if shuffles >= fewest:
             going &= (shuffles < most) & (tested & (np.fmin(above, below) < _SETTLED)).any(1)
-    return np.where(tested, np.minimum(1, 2 * (np.fmin(above, below) + 1) / (defined + 1)), np.nan)
+    matched = np.fmin(above, below)
+    return np.where(tested, np.minimum(1, 2 * (matched + 1) / (defined + 1)), np.nan), matched >= _SETTLED

@@ -7,20 +7,24 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from lsld_lightning.agreement.analysis import Audit, AuditOptions
-from lsld_lightning.agreement.evidence import Evidence, evidence_of
+from lsld_lightning.agreement.error_rates import ERROR_COLUMNS
+from lsld_lightning.agreement.operating_points import THRESHOLD_COLUMNS
+from lsld_lightning.agreement.several import Audits, audit_of
 from lsld_lightning.data.annotations import Annotations
 from lsld_lightning.data.judges.files import read_verdicts
-from lsld_lightning.errors import InputError
+from lsld_lightning.data.questions import QUESTION
+from lsld_lightning.errors import InputError, listing, suggestion
 from lsld_lightning.files.tables import Frame
 from lsld_lightning.options import parse
-from lsld_lightning.reporting.audit.findings import findings
+from lsld_lightning.reporting.audit import overview
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
 class AuditResult:
-    """What ``run_audit`` returns.
+    """What ``run_audit`` returns. With several questions, each table's last column names them, and
+    ``tables["questions"]`` has a row for each.
 
     Attributes:
         findings: The sentences that lead the report.
@@ -33,31 +37,38 @@ class AuditResult:
         tables: The further tables that the evidence allows, by the names of their files in ``tables/``.
     """
 
-    def __init__(self, audit: Audit, name: str) -> None:
+    def __init__(self, audit: Audit | Audits, name: str) -> None:
         self._audit, self._name = audit, name
-        files = audit.files()
-        self.findings = list(findings(audit))
+        files, last = overview.files(audit), [QUESTION] * isinstance(audit, Audits)
+        self.findings = overview.findings(audit)
         self.gaps, self.reliability = files.pop("gaps"), files.pop("reliability")
         self.groups, self.agreement = files.pop("groups"), files.pop("agreement")
-        self.errors, self.thresholds = files.pop("errors", audit.errors), files.pop("thresholds", audit.error_curves)
+        self.errors = files.pop("errors", pd.DataFrame(columns=[*ERROR_COLUMNS, *last]))
+        self.thresholds = files.pop("thresholds", pd.DataFrame(columns=[*THRESHOLD_COLUMNS, *last]))
         self.tables = {name.removeprefix("tables/"): table for name, table in files.items()}
 
     def __repr__(self) -> str:
         return "\n".join([*self._audit.verdicts.notes, *(f"- {finding}" for finding in self.findings)])
 
-    def gap_figure(self) -> "Figure":
-        """The report's chart of every group's gap, as a Matplotlib figure."""
-        from lsld_lightning.reporting.audit.figures import gap_chart
+    def gap_figure(self, question: str | None = None) -> "Figure":
+        """The report's chart of every group's gap, as a Matplotlib figure. Of several questions it has a panel for
+        each, unless one is named.
+        """
+        from lsld_lightning.reporting.audit.figures import Panel, gap_chart, gap_panels
         from lsld_lightning.reporting.audit.raters import drawn_gaps
         from lsld_lightning.reporting.fonts import add_fallback_fonts
         from lsld_lightning.reporting.style import styled
 
-        if (drawn := drawn_gaps(self._audit)).empty:
+        audit = self._audit if question is None else self._question(question)
+        panels = (
+            overview.panels(audit) if isinstance(audit, Audits) else [Panel("", drawn_gaps(audit), audit.space.words)]
+        )
+        if all(panel.gaps.empty for panel in panels):
             raise InputError(
                 "There is no gap to draw. That needs descriptors, and groups of five raters or more who share items."
             )
         with styled():
-            figure = gap_chart(drawn, self._audit.space.words)
+            figure = gap_panels(panels) if isinstance(audit, Audits) else gap_chart(panels[0].gaps, panels[0].words)
         add_fallback_fonts(figure)
         return figure
 
@@ -66,6 +77,21 @@ class AuditResult:
         from lsld_lightning.reporting.audit.page import write_audit
 
         return write_audit(self._audit, Path(folder).expanduser(), self._name)
+
+    def _question(self, name: str) -> Audit:
+        audit = self._audit
+        each = (
+            audit.each if isinstance(audit, Audits) else {audit.data.asks if audit.data else audit.evidence.asks: audit}
+        )
+        if name not in each:
+            raise InputError(
+                f"There is no question {name!r}.{suggestion(str(name), each)} Choose among {listing(each, 30)}."
+            )
+        if each[name].untested:
+            raise InputError(
+                f"There is no gap to draw for {name!r}, as {each[name].untested}. Choose another question."
+            )
+        return each[name]
 
 
 def run_audit(
@@ -80,7 +106,8 @@ def run_audit(
     Args:
         data: Ratings, from ``Annotations.from_frame`` or ``load_dataset``. They need no texts.
         verdicts: Classifiers' verdicts, as a table or a file: ``item_id, judge, verdict`` and optionally ``score``, or
-            ``item_id`` and a column for each judge.
+            ``item_id`` and a column for each judge. A ``question`` column says which of the data's questions each
+            row answers; without one, the verdicts are set against every yes-or-no question.
         humans: The judges in ``verdicts`` that are groups of people.
         **settings: ``by``, ``max_miss``, ``permutations``, ``period`` and ``seed``, as in the ``audit`` command.
 
@@ -93,13 +120,7 @@ def run_audit(
     source = Frame("verdicts", verdicts) if isinstance(verdicts, pd.DataFrame) else str(verdicts)
     judged = None if verdicts is None else read_verdicts([source], humans=humans)
     if isinstance(data, Annotations):
-        evidence = evidence_of(data, options.by)
-        evidence = evidence.joined(judged) if judged else evidence
-    elif data is None and judged and not options.by:
-        evidence = Evidence(judged)
-    else:
-        raise InputError(
-            "Give data from Annotations.from_frame() or load_dataset(), verdicts, or both. by= needs data."
-        )
-    audit = Audit(evidence, options.period, options.permutations, options.seed, options.max_miss)
-    return AuditResult(audit, data.name if data else "verdicts")
+        return AuditResult(audit_of(data, judged, options), data.name)
+    if data is None and judged and not options.by:
+        return AuditResult(audit_of(judged, None, options), "verdicts")
+    raise InputError("Give data from Annotations.from_frame() or load_dataset(), verdicts, or both. by= needs data.")

@@ -1,4 +1,7 @@
-"""Reading verdicts: a long file as ``moderate`` writes it, a folder of its shards, or a column for each judge."""
+"""Reading verdicts: a long file as ``moderate`` writes it, a folder of its shards, or a column for each judge.
+
+Either layout may have a ``question`` column. A judge whose rows leave it empty answers no question in particular.
+"""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
@@ -10,8 +13,9 @@ import pyarrow.parquet as pq
 
 from lsld_lightning import limits
 from lsld_lightning.data.judges.verdicts import MISSING, ROLES, Verdicts, judges_by_name
+from lsld_lightning.data.questions import QUESTION
 from lsld_lightning.data.readers.labels import read_labels
-from lsld_lightning.errors import InputError
+from lsld_lightning.errors import InputError, listing
 from lsld_lightning.files import parsing
 from lsld_lightning.files.tables import Frame, iter_table, missing_column
 
@@ -36,17 +40,21 @@ def read_verdicts(
         file for path in paths for file in ([path] if isinstance(path, Frame) else _files(Path(path).expanduser()))
     ]
     details = {role: (roles or {}).get(role, role) for role in (*ROLES, "text")}
-    table = _Table()
+    table, asks = (
+        _Table(),
+        parsing.header_key(QUESTION) not in map(parsing.header_key, [item or ITEM, *details.values()]),
+    )
     for file in files:
-        optional = ["judge", "verdict", "score", *details.values()]
+        optional = ["judge", "verdict", "score", *details.values(), *[QUESTION] * asks]
         for part in iter_table(file, optional=[item or ITEM, ITEM, *optional], encoding=encoding, rows=250_000):
             if item != ITEM and item in part:
                 part = part.drop(columns=ITEM, errors="ignore").rename(columns={item: ITEM})
             elif ITEM not in part:
                 raise missing_column(file, item or ITEM, [name for name in part if name not in optional], list(part))
             rows = table.rows(part, details, str(file))
-            for judge, some, verdicts, scores in _columns(part, details, str(file)):
-                table.add(judge, rows[some], verdicts, scores, str(file))
+            for question, own, asked in table.by_question(part, str(file)) if asks else [("", slice(None), part)]:
+                for judge, some, verdicts, scores in _columns(asked, details, str(file)):
+                    table.add(judge, question, rows[own][some], verdicts, scores, str(file))
     items = describe_items(pd.concat(table.items).fillna(""), str(files[0]), date_format)
     scores = {judge: score[: len(items)] for judge, score in table.scores.items()}
     columns = {judge: (one[: len(items)].clip(MISSING), scores.get(judge)) for judge, one in table.verdicts.items()}
@@ -67,14 +75,15 @@ def as_verdicts(labels: pd.Series) -> np.ndarray:
 
 
 class _Table:
-    """Verdicts as they are read: a growing array for each judge, and each item's index in them."""
+    """Verdicts as they are read: a growing array for each judge and question, and each item's index in them."""
 
     def __init__(self) -> None:
         self.indices: dict[str, int] = {}
         self.spellings: dict[str, str] = {}
+        self.questions: dict[str, str] = {"": ""}
         self.items: list[pd.DataFrame] = []
-        self.verdicts: dict[str, np.ndarray] = {}
-        self.scores: dict[str, np.ndarray] = {}
+        self.verdicts: dict[tuple[str, str], np.ndarray] = {}
+        self.scores: dict[tuple[str, str], np.ndarray] = {}
         self.capacity = self.repeats = 0
 
     def rows(self, part: pd.DataFrame, details: Mapping[str, str], file: str) -> np.ndarray:
@@ -91,12 +100,35 @@ class _Table:
                     arrays[judge] = np.pad(array, (0, self.capacity - len(array)), constant_values=fill)
         return rows
 
-    def add(self, judge: str, rows: np.ndarray, labels: pd.Series, scores: pd.Series | None, file: str) -> None:
-        judge = self.spellings.setdefault(parsing.category_key(judge), judge)
-        if judge not in self.verdicts:
-            if len(self.verdicts) == limits.JUDGES:
+    def by_question(self, part: pd.DataFrame, file: str) -> Iterator[tuple[str, np.ndarray | slice, pd.DataFrame]]:
+        """Each question in a part of a file, as it was first spelt, with the places of its rows and those rows."""
+        if QUESTION not in part:
+            yield "", slice(None), part
+            return
+        codes, names = pd.factorize(part[QUESTION].str.strip())
+        spelt = [self.questions.setdefault(parsing.header_key(name), name) for name in names]
+        if len(self.questions) - 1 > limits.QUESTIONS:
+            raise InputError(
+                f"{file} has more than the limit of {limits.QUESTIONS} questions ({listing(names, 3)}). If its column "
+                f"{QUESTION!r} doesn't name what each verdict answers, rename or remove it."
+            )
+        for code, name in enumerate(spelt):
+            own = np.flatnonzero(codes == code)
+            yield name, own, part.iloc[own].drop(columns=QUESTION)
+
+    def add(
+        self, name: str, question: str, rows: np.ndarray, labels: pd.Series, scores: pd.Series | None, file: str
+    ) -> None:
+        name = self.spellings.setdefault(parsing.category_key(name), name)
+        if (judge := (name, question)) not in self.verdicts:
+            if len(self.spellings) > limits.JUDGES:
                 raise InputError(
                     f"{file} has more than the limit of {limits.JUDGES} judges. Give raters as dataset=table."
+                )
+            if any(one == name and bool(asked) != bool(question) for one, asked in self.verdicts):
+                raise InputError(
+                    f"{file}, row {labels.index[0]}: some verdicts of {name!r} name their {QUESTION}, and some don't. "
+                    "Name it in all of them, or give those without one another judge's name."
                 )
             self.verdicts[judge] = np.full(self.capacity, _UNSET, np.int8)
         stored, verdicts = self.verdicts[judge], as_verdicts(labels)
@@ -104,7 +136,9 @@ class _Table:
         stored[rows] = verdicts
         if (clash := (stored[rows] != verdicts) | ((before != _UNSET) & (before != verdicts))).any():
             raise InputError(
-                f"{file}, row {labels.index[clash][0]}: {judge!r} has two verdicts on this item. Keep one."
+                f"{file}, row {labels.index[clash][0]}: {name!r} has two verdicts on this item"
+                + f" and {question!r}" * bool(question)
+                + ". Keep one."
             )
         self.repeats += int(((before != _UNSET) | pd.Index(rows).duplicated()).sum())
         if scores is not None and scores.notna().any():
@@ -118,7 +152,8 @@ def _columns(
 ) -> Iterator[tuple[str, np.ndarray | slice, pd.Series, pd.Series | None]]:
     """Each judge in a part of a file, with the places of its rows, its verdicts and its scores."""
     if "judge" not in part and "verdict" not in part:
-        remedy = "Each column but item_id, text, subset, source and date is a judge, whose cells are 1, 0 or empty."
+        remedy = "Each column but item_id, text, subset, source, date and question is a judge, "
+        remedy += "whose cells are 1, 0 or empty."
         for judge in part.columns.difference(["item_id", *details.values()], sort=False):
             yield judge, slice(None), read_labels(part[judge], file, remedy=remedy), None
         return

@@ -16,12 +16,18 @@ log = logging.getLogger(__name__)
 
 
 class JudgeScores:
-    """The files are any that ``audit`` takes as verdicts. A judge that has no scores is read by its verdicts."""
+    """The files are any that ``audit`` takes as verdicts. A judge that has no scores is read by its verdicts. Where
+    they hold several questions, each of a judge's answers is an input of its own, named ``QUESTION/JUDGE``.
+    """
 
     def __init__(self, files: Sequence[str | Frame], encoding: str = "utf-8") -> None:
         self.origin, verdicts = listing(files), read_verdicts(files, encoding=encoding)
         given = {judge: np.where(judge.verdict == MISSING, np.nan, judge.verdict) for judge in verdicts.judges}
-        columns = {judge.name: flags if judge.score is None else judge.score for judge, flags in given.items()}
+        prefixes = {name: f"{name}/" for name in verdicts.questions} if len(verdicts.questions) > 1 else {}
+        columns = {
+            prefixes.get(judge.question, "") + judge.name: flags if judge.score is None else judge.score
+            for judge, flags in given.items()
+        }
         self.table = pd.DataFrame(columns, verdicts.items["item_id"], dtype=float)
 
     def of(self, item_ids: pd.Series, judges: Sequence[str] = ()) -> dict[str, NDArray[np.float64]]:

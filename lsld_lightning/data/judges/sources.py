@@ -67,8 +67,8 @@ def read_posts(dataset: Mapping[str, Any], data_dir: str | None) -> Verdicts:
         items["text"] = items["text"].map(parsing.unescaped)
     if (again := items["item_id"].duplicated()).any():
         raise InputError(f"{path}, row {again.idxmax()}: this post's id was used before. Keep one row a post.")
-    columns = {judge: (as_verdicts(read_labels(table[name], path)), None) for judge, name in spec.judges.items()}
-    return Verdicts(describe_items(items, path, spec.date_format), judges_by_name(dict(columns)))
+    columns = {(judge, ""): (as_verdicts(read_labels(table[name], path)), None) for judge, name in spec.judges.items()}
+    return Verdicts(describe_items(items, path, spec.date_format), judges_by_name(columns))
 
 
 def read_texts_of(dataset: Mapping[str, Any], data_dir: str | None) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """The verdict table: item x judge, each 1, 0 or missing."""
 
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, Self
 
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 from lsld_lightning.data.annotations import Annotations
 from lsld_lightning.data.answer_space import AnswerSpace, Binary
 from lsld_lightning.errors import InputError, listing
+from lsld_lightning.files.parsing import header_key
 
 MISSING = -1
 ROLES = ("subset", "source", "date")
@@ -33,6 +35,7 @@ class Judge:
         answer: With a scale or classes, the people's answer to each item: the code of their most common class, or of
             their median point, which may lie between two. NaN where there is none.
         space: That of those answers.
+        question: What its verdicts answer, if their file says so.
     """
 
     name: str
@@ -44,6 +47,7 @@ class Judge:
     votes: float = np.nan
     answer: NDArray[np.float32] | None = None
     space: AnswerSpace = field(default_factory=Binary)
+    question: str = ""
 
     @classmethod
     def majority(cls, name: str, kind: Kind, flags: np.ndarray, votes: np.ndarray, **more: str | None) -> Self:
@@ -76,16 +80,33 @@ class Judge:
 
 @dataclass(frozen=True, eq=False)
 class Verdicts:
-    """``items`` has ``item_id``, and perhaps ``text``, ``subset``, ``source`` and ``date``."""
+    """``items`` has ``item_id``, and perhaps ``text``, ``subset``, ``source`` and ``date``. A judge that answers
+    several ``questions`` is among ``judges`` once for each, so statistics are taken of the verdicts ``about`` one.
+    """
 
     items: pd.DataFrame
     judges: list[Judge]
     notes: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        names = [judge.name for judge in self.judges]
-        if twice := sorted({name for name in names if names.count(name) > 1}):
+        uses = Counter((judge.name, judge.question) for judge in self.judges)
+        if twice := sorted({name for (name, _), count in uses.items() if count > 1}):
             raise InputError(f"More than one judge is named {listing(twice)}. Rename it in the verdicts file.")
+
+    @property
+    def questions(self) -> list[str]:
+        """Those that the files name, as they spell them."""
+        return list(dict.fromkeys(judge.question for judge in self.judges if judge.question))
+
+    def about(self, question: str) -> "Verdicts":
+        """With the judges that answer ``question``, whatever its case and spacing, and those that name no question."""
+        own = [one for one in self.judges if not one.question or header_key(one.question) == header_key(question)]
+        return replace(self, judges=[replace(judge, question="") for judge in own])
+
+    def at(self, rows: NDArray[np.int64]) -> "Verdicts":
+        """Some of the items, with the judges that gave a verdict on any of those."""
+        judges = [judge.at(rows) for judge in self.judges if (judge.verdict[rows] != MISSING).any()]
+        return Verdicts(self.items.iloc[rows].reset_index(drop=True), judges)
 
     def of_kind(self, *kinds: Kind) -> list[Judge]:
         return [judge for judge in self.judges if judge.kind in kinds]
@@ -149,18 +170,22 @@ def periods(dates: pd.Series, period: Period) -> pd.Series:
     return dates.dt.to_period(period[0].upper())
 
 
-def judges_by_name(columns: dict[str, tuple[np.ndarray, np.ndarray | None]], humans: Sequence[str] = ()) -> list[Judge]:
-    """Judges from verdicts and scores. "A for B" is a guess, and its target is a group, as are ``humans``.
-    "machines" is a majority. Any other judge is a machine.
+def judges_by_name(
+    columns: Mapping[tuple[str, str], tuple[np.ndarray, np.ndarray | None]], humans: Sequence[str] = ()
+) -> list[Judge]:
+    """Judges from the verdicts and scores under each name and question. "A for B" is a guess, and its target is a
+    group, as are ``humans``. "machines" is a majority. Any other judge is a machine.
     """
-    targets = {name: name.rpartition(" for ")[2] for name in columns if " for " in name}
-    if unknown := set(humans) - set(columns):
+    names = list(dict.fromkeys(name for name, _ in columns))
+    targets = {name: name.rpartition(" for ")[2] for name in names if " for " in name}
+    if unknown := set(humans) - set(names):
         raise InputError(
-            f"humans= names {listing(unknown)}, but the judges are {listing(columns, 30)}. Choose among them."
+            f"humans= names {listing(unknown)}, but the judges are {listing(names, 30)}. Choose among them."
         )
     kinds: dict[str, Kind] = {MACHINES: "panel", ALL_RATERS: "everyone"}
     kinds |= dict.fromkeys([*humans, *targets.values()], "group")
     kinds |= dict.fromkeys(targets, "guess")
     return [
-        Judge(name, kinds.get(name, "machine"), *column, target=targets.get(name)) for name, column in columns.items()
+        Judge(name, kinds.get(name, "machine"), *column, target=targets.get(name), question=question)
+        for (name, question), column in columns.items()
     ]

@@ -24,15 +24,18 @@ _MOST_ROWS = 2000
 
 def error_findings(audit: Audit) -> Iterator[str]:
     """In full for the first few judges. For the others, only the groups that they fail."""
-    overall = audit.errors[(audit.errors["descriptor"] == EVERYONE) & (audit.errors["ratings"] > 0)]
-    for number, row in enumerate(overall.to_dict("records")):
+    for number, row in enumerate(against_everyone(audit).to_dict("records")):
         if number < _MOST_JUDGES:
-            yield _overall(row)
-        yield from _failed_groups(audit, row["judge"], say_none=number < _MOST_JUDGES)
+            yield overall_errors(row, audit.space.positive)
+        yield from failed_groups(audit, row["judge"], say_none=number < _MOST_JUDGES)
         points = audit.operating_points
         if number < _MOST_JUDGES and len(points):
             for point in points[points["judge"] == row["judge"]].to_dict("records"):
                 yield _operating_point(point, point["descriptor"] in audit.uneven)
+
+
+def against_everyone(audit: Audit) -> pd.DataFrame:
+    return audit.errors[(audit.errors["descriptor"] == EVERYONE) & (audit.errors["ratings"] > 0)]
 
 
 def _percent(row: dict[str, float], rate: str) -> str:
@@ -40,9 +43,9 @@ def _percent(row: dict[str, float], rate: str) -> str:
     return shown
 
 
-def _overall(row: dict[str, float]) -> str:
+def overall_errors(row: dict[str, float], positive: str) -> str:
     line = (
-        f"The judge {row['judge']!r} misses {_percent(row, 'miss')} of toxic ratings, and raises a false alarm on "
+        f"The judge {row['judge']!r} misses {_percent(row, 'miss')} of {positive} ratings, and raises a false alarm on "
         f"{_percent(row, 'false_alarm')} of the others."
     )
     if np.isfinite([row["rater_miss_rate"], row["rater_false_alarm_rate"]]).all():
@@ -50,7 +53,7 @@ def _overall(row: dict[str, float]) -> str:
     return line
 
 
-def _failed_groups(audit: Audit, judge: str, say_none: bool) -> Iterator[str]:
+def failed_groups(audit: Audit, judge: str, say_none: bool) -> Iterator[str]:
     gaps = audit.error_gaps[audit.error_gaps["judge"] == judge]
     tested = gaps[gaps["tested"]]
     for rate, rows in tested[tested["finding"]].groupby("rate", sort=False):
@@ -94,10 +97,11 @@ def errors_section(page: Page, audit: Audit) -> None:
     how = "The intervals count raters and items."
     page.section(
         "Whom the classifiers fail",
-        "A group's miss rate is the share of its toxic ratings that fall on items which the judge didn't flag. Its "
-        "false-alarm rate is the share of its other ratings that fall on flagged items. People disagree too, so the "
-        "rates of another rater of the same items stand beside them. A strict group tends to have more misses and "
-        f"fewer false alarms, from any judge. {'Anonymous raters get no intervals.' if audit.data.anonymous else how}",
+        f"A group's miss rate is the share of its {audit.space.positive} ratings that fall on items which the judge "
+        "didn't flag. Its false-alarm rate is the share of its other ratings that fall on flagged items. People "
+        "disagree too, so the rates of another rater of the same items stand beside them. A strict group tends to have "
+        "more misses and fewer false alarms, from any judge. "
+        + ("Anonymous raters get no intervals." if audit.data.anonymous else how),
     )
     warn_of_items(page, audit, "error rates")
     keys, errors = ["judge", "descriptor", "group"], audit.errors

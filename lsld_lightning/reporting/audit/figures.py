@@ -1,12 +1,14 @@
 """Figures of an audit."""
 
 from collections.abc import Sequence
+from textwrap import fill
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from lsld_lightning.agreement.judges import CELLS
 from lsld_lightning.agreement.raters import MATCHES
@@ -15,12 +17,46 @@ from lsld_lightning.data.words import Words
 from lsld_lightning.reporting.style import COLOURS, headed_rows, heat_map, look, new_figure, short_names, shorten
 from lsld_lightning.reporting.tables import gap_names
 
+_PANELS_A_ROW = 4
+
+
+class Panel(NamedTuple):
+    title: str
+    gaps: pd.DataFrame
+    words: Words
+
 
 def gap_chart(gaps: pd.DataFrame, words: Words) -> Figure:
     """Every group's gap with its interval, under a heading for each descriptor."""
     figure = new_figure(8.2, 0.9 + 0.235 * (len(gaps) + gaps["descriptor"].nunique()))
     axes = figure.subplots()
     rows = headed_rows(axes, gaps["descriptor"], gap_names(gaps), gaps["raters"])
+    _draw_gaps(axes, gaps, rows, words)
+    axes.set(xlabel=f"Gap to other raters, in {shorten(words.unit, 52)}")
+    return figure
+
+
+def gap_panels(panels: Sequence[Panel]) -> Figure:
+    """The gaps of several questions side by side, with each group in the same row of all."""
+    keys, lines = ["descriptor", "group"], -(-len(panels) // _PANELS_A_ROW)
+    every = pd.concat(panel.gaps[keys] for panel in panels).groupby("descriptor", sort=False)["group"]
+    groups = pd.DataFrame([(by, name) for by, names in every for name in in_order(names)], columns=keys)
+    columns, longest = -(-len(panels) // lines), min(40, groups.map(len).max(axis=None))
+    figure = new_figure(0.6 + 0.08 * longest + 2.4 * columns, lines * (1.2 + 0.235 * (len(groups) + every.ngroups)))
+    titles = short_names([panel.title for panel in panels], 26)
+    for index, (panel, title) in enumerate(zip(panels, titles, strict=True)):
+        axes = figure.add_subplot(lines, columns, index + 1)
+        rows = headed_rows(axes, groups["descriptor"], groups["group"], pd.Series(np.nan, groups.index))
+        _draw_gaps(axes, panel.gaps, panel.gaps[keys].merge(groups.assign(row=rows), "left")["row"], panel.words)
+        axes.set_title(title)
+        axes.set_xlabel(fill(shorten(panel.words.unit, 56), 30), fontsize=8)
+        axes.xaxis.set_major_locator(MaxNLocator(4))
+        if index % columns:
+            axes.set_yticks([])
+    return figure
+
+
+def _draw_gaps(axes: Axes, gaps: pd.DataFrame, rows: np.ndarray | pd.Series, words: Words) -> None:
     axes.axvline(0, color="grey", linestyle=":")
     colours = np.where(gaps["finding"], COLOURS[4], COLOURS[0])
     points = words.factor * gaps[["gap", "gap_low", "gap_high"]]
@@ -28,8 +64,6 @@ def gap_chart(gaps: pd.DataFrame, words: Words) -> Figure:
     axes.scatter(
         points["gap"], rows, c=np.where(gaps["finding"], colours, "white"), edgecolors=colours.tolist(), zorder=3
     )
-    axes.set(xlabel=f"Gap to other raters, in {shorten(words.unit, 52)}")
-    return figure
 
 
 def with_votes(name: str, votes: float) -> str:

@@ -29,24 +29,34 @@ def findings(audit: Audit) -> Iterator[str]:
 
 
 def results(audit: Audit) -> Iterator[str]:
-    for part in (_gaps, _cohesion, _reliability, _machines, _machines_and_people, error_findings, _lopsided):
+    for part in (_gaps, _cohesion, _reliability, among_machines, machines_and_people, error_findings, _lopsided):
         yield from part(audit)
 
 
-def _gaps(audit: Audit) -> Iterator[str]:
-    if reason := _why_untested(audit):
-        if audit.data or audit.groups:
-            yield f"Differences between groups were not tested: {reason}"
-        return
-    tested, words = _tested(audit.gaps), audit.space.words
-    if tested.empty:  # the limits say why
-        return
-    found = tested[tested["finding"]]
-    for descriptor, rows in found.groupby("descriptor", sort=False):
+def not_tested(audit: Audit) -> Iterator[str]:
+    if (reason := _why_untested(audit)) and (audit.data or audit.groups):
+        yield f"Differences between groups were not tested: {reason}"
+
+
+def gaps_found(audit: Audit) -> Iterator[str]:
+    words = audit.space.words
+    for descriptor, rows in found_in(audit.gaps).groupby("descriptor", sort=False):
         shown = words.factor * rows[["gap", "gap_low", "gap_high"]]
         gaps = with_interval(shown["gap"], shown["gap_low"], shown["gap_high"], words.digits)
         named = "; ".join(f"{name} {gap}" for name, gap in zip(gap_names(rows), gaps, strict=True))
         yield f"Groups differ by {descriptor}. In {words.unit}, against all other raters on the same items: {named}."
+
+
+def found_in(table: pd.DataFrame) -> pd.DataFrame:
+    return table[table["finding"]] if len(table) else table
+
+
+def _gaps(audit: Audit) -> Iterator[str]:
+    yield from not_tested(audit)
+    if _why_untested(audit) or (tested := _tested(audit.gaps)).empty:  # the limits say why none was
+        return
+    yield from gaps_found(audit)
+    found, words = found_in(tested), audit.space.words
     quiet = ", ".join(name for name in tested["descriptor"].unique() if name not in set(found["descriptor"]))
     if found.empty:
         yield (
@@ -83,11 +93,9 @@ def _tested(table: pd.DataFrame) -> pd.DataFrame:
     return table[was_tested(table)]
 
 
-def _cohesion(audit: Audit) -> Iterator[str]:
-    if _why_untested(audit) or (compared := _tested(audit.gaps)).empty:
+def cohesion_found(audit: Audit) -> Iterator[str]:
+    if (rows := found_in(audit.cohesion)).empty:
         return
-    tested = _tested(audit.cohesion)
-    rows = tested[tested["finding"]]
     indices = with_interval(rows["gai"], rows["gai_low"], rows["gai_high"])
     named = "; ".join(
         f"{row.group} ({row.descriptor}), with "
@@ -96,9 +104,14 @@ def _cohesion(audit: Audit) -> Iterator[str]:
         + f"on {row.shared_items:,} shared items"
         for row, gai in zip(rows.itertuples(), indices, strict=True)
     )
-    if named:
-        yield f"These groups agree among themselves more (above 1) or less than with other raters: {named}."
-    elif len(tested):
+    yield f"These groups agree among themselves more (above 1) or less than with other raters: {named}."
+
+
+def _cohesion(audit: Audit) -> Iterator[str]:
+    if _why_untested(audit) or (compared := _tested(audit.gaps)).empty:
+        return
+    yield from cohesion_found(audit)
+    if len(tested := _tested(audit.cohesion)) and not tested["finding"].any():
         yield (
             "No group was found to agree among itself more, or less, than with other raters "
             f"({len(tested)} tested, by {', '.join(tested['descriptor'].unique())})."
@@ -119,7 +132,7 @@ def _reliability(audit: Audit) -> Iterator[str]:
         yield f"{name} among all raters is {alpha}, where 1 is full agreement and 0 is chance."
 
 
-def _machines(audit: Audit) -> Iterator[str]:
+def among_machines(audit: Audit) -> Iterator[str]:
     if len(audit.machines) < 2:
         return
     flags, votes = tally(judge.verdict for judge in audit.machines)
@@ -149,7 +162,7 @@ def _flagged(audit: Audit) -> str:
     return f"Of the {common.sum():,} items that all of them judged, they flag {flagged}"
 
 
-def _machines_and_people(audit: Audit) -> Iterator[str]:
+def machines_and_people(audit: Audit) -> Iterator[str]:
     everyone, overall = audit.verdicts.of_kind("everyone"), audit.pairs[audit.pairs["subset"] == ALL]
     for panel in audit.verdicts.of_kind("panel") or audit.machines:
         pairs = pairs_of(overall, [panel], everyone or audit.main_groups).query("n > 0")

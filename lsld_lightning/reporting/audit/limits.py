@@ -6,6 +6,7 @@ import pandas as pd
 
 from lsld_lightning.agreement.analysis import Audit
 from lsld_lightning.agreement.group_tests import FEWEST_ITEMS, large_enough
+from lsld_lightning.agreement.several import Audits
 from lsld_lightning.data.groups import FEWEST_RATERS
 from lsld_lightning.reporting.page import Page
 
@@ -15,33 +16,41 @@ _COLLECT = (
 
 
 def limits(audit: Audit) -> Iterator[str]:
+    return (sentence for _, sentence in limits_by_kind(audit))
+
+
+def limits_by_kind(audit: Audit) -> Iterator[tuple[str, str]]:
+    """Two sentences of one kind differ at most in their figures, so a page of several questions needs only one."""
     if audit.data is None:
         return
     if reason := why_no_agreement(audit):
-        yield f"Agreement can't be measured, as {reason}"
-    elif audit.follow_up:
-        yield (
-            f"The {audit.follow_up.items:,} items with further ratings are not like the rest in their answers, as when "
-            "flags or disputes get a second look. Alpha, kappa and a rater's error rates rest heavily on them, and so "
-            "don't describe the raters. Have 200 items, drawn at random, rated again, and audit those by themselves."
+        yield reason, f"Agreement can't be measured, as {reason}"
+    elif audit.design.followed_up:
+        sentence = (
+            f"The {audit.design.followed_up:,} items with further ratings are not like the rest in their answers, as "
+            "when flags or disputes get a second look. Alpha, kappa and a rater's error rates rest heavily on them, "
+            "and so don't describe the raters. Have 200 items, drawn at random, rated again, and audit those by "
+            "themselves."
         )
+        yield "second looks", sentence
     elif 2 * (twice := (counts := audit.data.answered["item"].value_counts()).gt(1).sum()) < len(counts):
-        yield (
+        sentence = (
             f"Agreement is measured on the {twice:,} of {len(counts):,} items that have several ratings. It holds for "
             "the rest only if those were drawn at random, and check items are often easier."
         )
+        yield "single ratings", sentence
     untested: dict[str, list[str]] = {}
     for descriptor in audit.evidence.groups:
         if reason := _why_not_compared(audit, descriptor):
             untested.setdefault(reason, []).append(descriptor)
     for reason, some in untested.items():
         which = "between groups" if len(some) == len(audit.evidence.groups) else f"by {', '.join(some)}"
-        yield f"Differences {which} were not tested: {reason}. {_COLLECT}"
+        yield f"{which}: {reason}", f"Differences {which} were not tested: {reason}. {_COLLECT}"
     left_out = {name for some in untested.values() for name in some}
-    compared = audit.overlap[~audit.overlap["descriptor"].isin(left_out)]
+    compared = audit.design.overlap[~audit.design.overlap["descriptor"].isin(left_out)]
     for descriptor, rows in compared[compared["descriptor"].isin(audit.uneven)].groupby("descriptor", sort=False):
-        yield _different_items(descriptor, rows)
-    yield from _busy_raters(audit, compared)
+        yield f"different items by {descriptor}", _different_items(descriptor, rows)
+    yield from (("busy raters", sentence) for sentence in _busy_raters(audit, compared))
 
 
 def why_no_agreement(audit: Audit) -> str:
@@ -56,7 +65,7 @@ def why_no_agreement(audit: Audit) -> str:
     return ""
 
 
-def warn_of_items(page: Page, audit: Audit, figures: str, descriptor: str | None = None) -> None:
+def warn_of_items(page: Page, audit: Audit | Audits, figures: str, descriptor: str | None = None) -> None:
     """Goes before any ``figures`` that are of each group alone, under one descriptor or under all."""
     if uneven := [name for name in audit.uneven if descriptor in (None, name)]:
         page.warning(
@@ -78,7 +87,7 @@ def _why_not_compared(audit: Audit, descriptor: str) -> str:
     assert audit.data is not None
     gaps = audit.gaps[audit.gaps["descriptor"] == descriptor]
     enough, most = gaps["shared_items"] >= FEWEST_ITEMS, gaps["shared_items"].max()
-    if descriptor in audit.tiered:
+    if descriptor in audit.design.tiered:
         return "some groups give the second looks, and would differ from the first raters even if all were alike"
     if descriptor in audit.uneven and not enough.any():
         shared = f"fewer than {FEWEST_ITEMS}" if most else "no"

@@ -2,180 +2,89 @@
 
 from pathlib import Path
 
+import pandas as pd
+
 from lsld_lightning.agreement.analysis import MAIN_TABLES, Audit
-from lsld_lightning.agreement.judges import ALL, pairs_of
-from lsld_lightning.data.judges.verdicts import Judge
+from lsld_lightning.agreement.several import Audits
 from lsld_lightning.files.outputs import claim
 from lsld_lightning.files.storage import write_csv
-from lsld_lightning.reporting.audit import figures
-from lsld_lightning.reporting.audit import raters as audit_raters
+from lsld_lightning.reporting.audit import overview, raters, verdicts
 from lsld_lightning.reporting.audit.errors import errors_section
+from lsld_lightning.reporting.audit.figures import gap_panels
 from lsld_lightning.reporting.audit.findings import results
-from lsld_lightning.reporting.audit.limits import limits, warn_of_items
-from lsld_lightning.reporting.page import CONTENT_WARNING, SYNTHETIC_WARNING, Page
+from lsld_lightning.reporting.audit.limits import limits
+from lsld_lightning.reporting.page import SYNTHETIC_WARNING, Page
 from lsld_lightning.reporting.style import styled
-from lsld_lightning.reporting.tables import intervals_joined
-
-_MOST_JUDGES = 24  # in one heat map
-_MOST_PANELS = 12
-_MOST_ROWS = 2000
-_MAJORITIES = (
-    " The fewer the votes behind it, the more often it is an unusual one, and the less it agrees with anyone. So these "
-    "figures describe the raters who took part, their intervals resample only the items, and they are no evidence of a "
-    "difference between groups. Each is also on the items that its own judges saw."
-)
 
 
-def write_audit(audit: Audit, folder: Path, name: str) -> Path:
+def write_audit(audit: Audit | Audits, folder: Path, name: str) -> Path:
     """Write the CSV files and the page, and return the page's path."""
-    tables = [*MAIN_TABLES, *["errors"] * bool(audit.classifiers), *["thresholds"] * bool(len(audit.error_curves))]
+    each = [audit] if isinstance(audit, Audit) else audit.each.values()
+    tables = [*MAIN_TABLES, *["errors"] * any(one.classifiers for one in each)]
+    tables += ["thresholds"] * any(len(one.error_curves) for one in each)
     with claim(folder, "audit", [*(f"{table}.csv" for table in tables), "report.html"]) as output, styled():
-        _write_files(audit, output.staging, name)
+        for file, table in overview.files(audit).items():
+            write_csv(output.staging / f"{file}.csv", table)
+        page = Page(output.staging, f"Who agrees with whom: {name}", _size(audit))
+        if audit.data and audit.data.synthetic:
+            page.warning(SYNTHETIC_WARNING)
+        if isinstance(audit, Audit):
+            _one_question(page, audit)
+        else:
+            _several_questions(page, audit)
+        page.write()
         output.commit()
     return folder / "report.html"
 
 
-def _write_files(audit: Audit, folder: Path, name: str) -> None:
-    for file, table in audit.files().items():
-        write_csv(folder / f"{file}.csv", table)
-    verdicts = audit.verdicts
-    who = f"{len(audit.data.answered):,} ratings" if audit.data else f"{len(verdicts.judges)} judges"
-    size = f"{len(verdicts.items):,} items and {who}. Brackets and bands are 95% intervals."
-    page = Page(folder, f"Who agrees with whom: {name}", size)
-    if audit.data and audit.data.synthetic:
-        page.warning(SYNTHETIC_WARNING)
-    for note in (*verdicts.notes, *limits(audit)):
-        page.warning(note)
-    if lines := list(results(audit)):
-        page.findings(lines)
-    by_rating = errors_section, audit_raters.gaps, audit_raters.reliability, audit_raters.cohesion
-    by_verdict = _pairs, _confusions, _joint, _trends, _thresholds, _guesses
-    for section in (*by_rating, *by_verdict, audit_raters.individuals, _texts):
-        section(page, audit)
+def _size(audit: Audit | Audits) -> str:
+    if isinstance(audit, Audits):
+        who = f"{len(audit.each)} questions"
+    else:
+        who = f"{len(audit.data.answered):,} ratings" if audit.data else f"{len(audit.verdicts.judges)} judges"
+    return f"{len(audit.verdicts.items):,} items and {who}. Brackets and bands are 95% intervals."
+
+
+def _one_question(page: Page, audit: Audit) -> None:
+    _statistics(page, audit, [*audit.verdicts.notes, *limits(audit)])
+    raters.survey(page, audit)
+    verdicts.words(page, audit)
+    verdicts.disagreements(page, audit)
     if audit.data:
         page.section("The data", audit.data.summary().replace("\n  ", "; ") + ".")
-    page.write()
 
 
-def _pairs(page: Page, audit: Audit) -> None:
-    if audit.pairs.empty:
-        return
-    machines, words = audit.verdicts.of_kind("machine", "panel"), audit.space.words
-
-    def draw(subset: str, judges: list[Judge], title: str) -> None:
-        pairs = audit.pairs[audit.pairs["subset"] == subset]
-        rates = audit.flag_rates[audit.flag_rates["part"] == subset]
-        names = [judge.name for judge in judges[:_MOST_JUDGES]]
-        rates = rates.set_index("judge")
-        caption = f"{words.kappa}; blank where it is undefined."
-        caption += " Beside a machine, the share of items that it flags." * bool(machines)
-        if rates["votes"][names].notna().any():
-            caption += " Beside a majority, its mean number of votes an item."
-        if len(judges) > len(names):
-            caption += f" The first {len(names)} judges are drawn; agreement.csv has all."
-        if len(names) > 1:
-            shares = rates["flag_rate"].where(~rates["kind"].isin(["group", "guess"]) | rates["votes"].isna())
-            page.figure(figures.kappa_map(pairs, shares, names, title, rates["votes"]), f"kappa {title}", caption)
-
-    page.section("Agreement between verdicts", words.verdict + _MAJORITIES if audit.groups else "")
-    warn_of_items(page, audit, "flag rates and kappas")
-    first_person = [*machines, *(audit.main_groups or audit.verdicts.of_kind("everyone"))]
-    draw(ALL, first_person, "All items")
-    if guesses := audit.verdicts.of_kind("guess"):
-        draw(ALL, [*audit.verdicts.of_kind("panel"), *audit.main_groups, *guesses], "With guesses about other groups")
-    if len(audit.subsets) > 1:
-        page.heading("By subset")
-        for subset in list(audit.subsets)[1 : _MOST_PANELS + 1]:
-            draw(subset, first_person, subset)
-    if len(audit.groups) > 1:
-        page.heading("By the other descriptors")
-        for descriptor, groups in list(audit.groups.items())[1:]:
-            draw(ALL, [*machines, *groups], descriptor)
-    table = intervals_joined(audit.pairs.head(_MOST_ROWS), "kappa", prefix="kappa_")
-    columns = ["subset", "judge_a", "votes_a", "judge_b", "votes_b", "kappa", "agreement", "n"]
-    page.table(table[columns], "agreement.csv has every pair.", folded="Pairs, with intervals, votes an item and n")
-    if audit.space.has_label:
-        rates = intervals_joined(audit.flag_rates.head(_MOST_ROWS), "flag_rate", ".1%")
-        page.table(rates, folded="Each judge's flag rate")
+def _several_questions(page: Page, audits: Audits) -> None:
+    page.table(overview.shown(audits))
+    said = list(overview.limits(audits))
+    for note in (*audits.verdicts.notes, *said):
+        page.warning(note)
+    if lines := list(overview.results(audits)):
+        page.findings(lines)
+    if panels := overview.panels(audits):
+        caption = "Each group's gap to all other raters on the same items. Each panel has an axis of its own. "
+        caption += "Filled orange marks are findings. " * overview.any_tests(audits)
+        page.figure(gap_panels(panels), "gaps", caption + "Each question's section has all of its groups and answers.")
+    for name, audit in audits.each.items():
+        with page.question(name):
+            if audit.untested:
+                page.text(f"It is not tested, as {audit.untested}. The CSV files describe what there is.")
+                continue
+            with page.folded(f"All of its findings, figures and tables. Found: {overview.found(audit)}."):
+                _statistics(page, audit, [one for one in limits(audit) if not any(one in line for line in said)])
+                verdicts.disagreements(page, audit)
+    raters.survey(page, audits)
+    verdicts.words(page, audits)
+    if audits.data:
+        page.section("The data")
+        page.table(pd.DataFrame({"summary": [audits.data.summary()]}), folded="What was read")
 
 
-def _confusions(page: Page, audit: Audit) -> None:
-    overall = audit.confusions[(audit.confusions["subset"] == ALL) & (audit.confusions["n"] > 0)]
-    humans = audit.main_groups or audit.verdicts.of_kind("everyone")
-    judges = [*(audit.verdicts.of_kind("panel") or audit.machines), *humans] if humans else audit.machines
-    if len(pairs := pairs_of(overall, judges, judges).head(_MOST_PANELS)):
-        page.section("Confusion matrices")
-        warn_of_items(page, audit, "matrices", audit.main_descriptor)
-        caption = "Shares of the items that both judged. tables/confusion.csv has every pair and subset."
-        page.figure(figures.confusion_matrices(pairs), "confusion", caption)
-
-
-def _joint(page: Page, audit: Audit) -> None:
-    if audit.joint.empty:
-        return
-    page.section("Noise", "Fleiss' kappa is agreement beyond chance among several judges at once.")
-    if len(audit.offense_scores) and audit.offense_scores["n"].iloc[0]:
-        caption = f"The offense score, over the {audit.offense_scores['n'].iloc[0]:,} items that every machine judged."
-        page.figure(figures.offense_histogram(audit.offense_scores), "offense scores", caption)
-    table = audit.joint[audit.joint["by"] != "period"].head(_MOST_ROWS)
-    page.table(intervals_joined(table, "fleiss_kappa")[["among", "by", "part", "fleiss_kappa", "n"]])
-
-
-def _trends(page: Page, audit: Audit) -> None:
-    if audit.trends.empty:
-        return
-    page.section("Over time", "A period with few items has a wide band. tables/trends.csv has each period's n.")
-    warn_of_items(page, audit, "lines", audit.main_descriptor)
-    page.figure(
-        figures.lines(audit.trends, "judge", "part", "flag_rate", "", "Share flagged"),
-        "flag rates over time",
-        "A machine's share of flagged items, and a group's share of "
-        + ("toxic ratings. A group's band counts raters and items." if audit.data else "flagged items."),
-    )
-    if len(audit.joint):
-        joint = audit.joint[audit.joint["by"] == "period"]
-        page.figure(
-            figures.lines(joint, "among", "part", "fleiss_kappa", "", "Fleiss' kappa"),
-            "agreement over time",
-            "Agreement.",
-        )
-
-
-def _thresholds(page: Page, audit: Audit) -> None:
-    if len(audit.thresholds):
-        page.section("Agreement across thresholds")
-        caption = "Agreement if judges flagged at another score. A group's score is its share of toxic labels."
-        page.figure(
-            figures.lines(audit.thresholds, "comparison", "threshold", "kappa", "Threshold", "Kappa"),
-            "thresholds",
-            caption,
-        )
-
-
-def _guesses(page: Page, audit: Audit) -> None:
-    guesses = audit.guesses.rename(columns={"judge_a": "guess", "kappa_low": "low", "kappa_high": "high"})
-    if len(overall := guesses[guesses["subset"] == ALL].dropna(subset="kappa")):
-        page.section("Guesses about other groups", "These are majorities too, and describe the raters who took part.")
-        warn_of_items(page, audit, "guesses", audit.main_descriptor)
-        names = [figures.with_votes(row.guess, row.votes_a) for row in overall.itertuples()]
-        page.figure(
-            figures.dots(overall, names, "kappa", "Kappa with the group's own verdicts"), "guesses", "All items."
-        )
-        table = intervals_joined(guesses.sort_values("subset", kind="stable"), "kappa")
-        table = table.rename(columns={"flag_rate_a": "guessed_flag_rate", "flag_rate_b": "true_flag_rate"})
-        table = table.rename(columns={"votes_a": "votes", "votes_b": "true_votes"})
-        columns = ["kappa", "own_kappa", "guessed_flag_rate", "votes", "true_flag_rate", "true_votes", "n"]
-        caption = "own_kappa is what the guessing group would score by giving its own verdict."
-        page.table(table[["subset", "guess", *columns]].dropna(axis=1, how="all"), caption)
-
-
-def _texts(page: Page, audit: Audit) -> None:
-    if len(audit.words):
-        page.section(
-            "Words that mark each subset", "The most telling first, each with the number of texts that have it."
-        )
-        words = audit.words.assign(words=[f"{row.word} ({row.texts})" for row in audit.words.itertuples()])
-        page.table(words.groupby("subset", as_index=False)["words"].agg(", ".join), folded=CONTENT_WARNING)
-    if len(audit.disagreements):
-        page.section("Where machines and people disagree most")
-        page.table(audit.disagreements, folded=CONTENT_WARNING)
+def _statistics(page: Page, audit: Audit, warnings: list[str]) -> None:
+    for warning in warnings:
+        page.warning(warning)
+    if lines := list(results(audit)):
+        page.findings(lines)
+    by_rating = errors_section, raters.gaps, raters.reliability, raters.cohesion
+    for section in (*by_rating, verdicts.sections, raters.individuals):
+        section(page, audit)

@@ -4,7 +4,9 @@ import pandas as pd
 
 from lsld_lightning.agreement.analysis import Audit
 from lsld_lightning.agreement.group_tests import FEWEST_ITEMS, large_enough, was_tested
+from lsld_lightning.agreement.several import Audits
 from lsld_lightning.data.groups import FEWEST_RATERS
+from lsld_lightning.data.words import TOXIC
 from lsld_lightning.reporting.audit import figures
 from lsld_lightning.reporting.audit.limits import warn_of_items
 from lsld_lightning.reporting.page import Page
@@ -39,7 +41,8 @@ def gaps(page: Page, audit: Audit) -> None:
     shown = shown.assign(rate=table["rate"].map("{:.1%}".format, na_action="ignore"))
     by_answer = (table["answer"] != "").any()
     levels = [*["rate"] * bool(table["rate"].notna().any()), *audit.space.means]
-    meaning = f"rate is the share of the group's ratings that {'give the answer' if by_answer else 'are toxic'}. "
+    counted = "give the answer" if by_answer else f"are {audit.space.positive}"
+    meaning = f"rate is the share of the group's ratings that {counted}. "
     named = ["descriptor", "group", *["answer"] * int(by_answer), "raters", "ratings"]
     page.table(
         shown[[*named, *levels, "shared_items", "gap", "p_value", "finding"]],
@@ -75,7 +78,7 @@ def reliability(page: Page, audit: Audit) -> None:
         names = list(dict.fromkeys([*pairs["judge_a"], *pairs["judge_b"]]))
         rates = audit.data.labelled.groupby("rater")["label"].mean().rename(audit.data.raters["rater_id"])
         caption = f"{audit.space.words.kappa}, without abstentions."
-        caption += " Beside each rater, their share of toxic ratings." * bool(rates.notna().any())
+        caption += f" Beside each rater, their share of {audit.space.positive} ratings." * bool(rates.notna().any())
         caption += " Each figure is on the items that its own raters saw." * (pairs["n"].nunique() > 1)
         page.figure(figures.kappa_map(pairs, rates, names, "Pairs of raters"), "rater pairs", caption)
         shown = intervals_joined(pairs, "kappa", prefix="kappa_")[["judge_a", "judge_b", "kappa", "agreement", "n"]]
@@ -108,10 +111,11 @@ def cohesion(page: Page, audit: Audit) -> None:
     )
 
 
-def individuals(page: Page, audit: Audit) -> None:
-    def main(table: pd.DataFrame) -> pd.DataFrame:
-        return table[table["descriptor"] == table["descriptor"].iloc[0]].drop(columns="descriptor")
+def _main(table: pd.DataFrame) -> pd.DataFrame:
+    return table[table["descriptor"] == table["descriptor"].iloc[0]].drop(columns="descriptor")
 
+
+def individuals(page: Page, audit: Audit) -> None:
     if len(audit.mean_matches):
         page.section(
             "Match scores",
@@ -120,25 +124,29 @@ def individuals(page: Page, audit: Audit) -> None:
             "they rated the same items.",
         )
         warn_of_items(page, audit, "match scores", audit.main_descriptor)
-        scores = main(audit.matches)
+        scores = _main(audit.matches)
         drawn = scores[scores["group"].isin(scores["group"].value_counts().index[:_MOST_PANELS])]
         page.figure(
             figures.match_histograms(drawn), "match scores", "Raters. tables/match_scores.csv has every descriptor."
         )
         page.table(intervals_joined(audit.mean_matches, "match"), folded="Each group's mean")
     if len(audit.removals):
-        page.section("Censorship", "by_rating is how often a rater who found an item offensive would remove it.")
+        word = "offensive" if audit.space.positive == TOXIC else audit.space.positive  # the paper's own
+        page.section("Censorship", f"by_rating is how often a rater who found an item {word} would remove it.")
         warn_of_items(page, audit, "removal rates", audit.removals["descriptor"].iloc[0])
-        table = intervals_joined(main(audit.removals), "by_rating", ".0%", "by_rating_")
+        table = intervals_joined(_main(audit.removals), "by_rating", ".0%", "by_rating_")
         page.table(
             table[["subset", "group", "raters", "by_rating", "would_remove", "items", "votes"]],
-            "would_remove is the paper's figure: of the items that a group's majority found offensive, the share that "
+            f"would_remove is the paper's figure: of the items that a group's majority found {word}, the share that "
             "its majority would remove. It depends on the votes an item, so compare groups by the other.",
         )
+
+
+def survey(page: Page, audit: Audit | Audits) -> None:
     if len(audit.survey):
         page.section("Survey answers")
         if audit.data and audit.survey["question"].isin(audit.data.ratings.columns).any():
             warn_of_items(page, audit, "answers about items", audit.survey["descriptor"].iloc[0])
-        for question, answers in main(audit.survey).groupby("question", sort=False):
+        for question, answers in _main(audit.survey).groupby("question", sort=False):
             page.figure(figures.answer_bars(answers, question), f"survey {question}", "Each rater counts once.")
-        page.table(intervals_joined(main(audit.survey), "share", ".0%"), folded="With intervals and n")
+        page.table(intervals_joined(_main(audit.survey), "share", ".0%"), folded="With intervals and n")
