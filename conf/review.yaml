@@ -5,7 +5,8 @@ defaults:
   - human_values: default
   - llm: deepseek       # whose cached values are read; no model is called
 
-budget: null            # how many further ratings next.csv asks for; default: one for every four items
+budget: null            # how many further ratings next.csv asks for; default: one for every four items.
+                        # With several questions, at most one an item
 goal: majority          # what they are to settle: majority | share
 by: []                  # descriptors or intersections whose groups are compared; next.csv names the first's. Default: all
 seats: 50               # an item's interval is for the share among this many raters like the pool's

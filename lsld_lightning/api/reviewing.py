@@ -20,6 +20,8 @@ class ReviewResult:
         raters: Each rater's strictness, discrimination and flag, as in raters.csv.
         next: A row for each rating to collect, as in next.csv.
         differences: The groups that see an item differently, as in tables/differences.csv.
+
+    With several questions, each table ends with a ``question`` column, and ``next`` asks for an item once.
     """
 
     def __init__(self, found: Review) -> None:

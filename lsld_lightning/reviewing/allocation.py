@@ -6,8 +6,12 @@ they leave an expected chance of 2 T(h, 1 / sqrt(m g)) that it is wrong, where T
 
 One rating often can't turn a majority that several could. So a rating's priority is the best mean fall in error over
 any run of ratings that starts with it (Frazier and Powell 2010), which is the slope of the error's convex hull.
+
+With several questions, one further rating answers all of an item's. So an item is asked for once, and its priority is
+the sum over the questions that it is asked.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -18,23 +22,54 @@ from scipy.special import ndtri, owens_t
 from lsld_lightning.arrays import Floats
 from lsld_lightning.data.groups import FEWEST_RATERS
 from lsld_lightning.reviewing.consensus import Consensus
-from lsld_lightning.reviewing.levels import Levels
 from lsld_lightning.reviewing.result import Goal
 
 _LOOK_AHEAD = 20  # ratings
 
 
 class Plan(NamedTuple):
-    """``item`` and ``priority`` of each rating, the most useful first; and the summed ``error`` before any of them."""
+    """``item`` and ``priority`` of each rating, the most useful first; the summed ``error`` before any of them; and the
+    ``fall`` in it that each is expected to bring.
+    """
 
     item: NDArray[np.int64]
     priority: Floats
     error: float
+    fall: Floats
 
 
 def plan(consensus: Consensus, goal: Goal, budget: int) -> Plan:
     items = len(consensus.table)
     errors = _errors(consensus, goal, np.arange(max(_LOOK_AHEAD, 4 * -(-budget // items)) + 1))
+    priority = _priorities(errors, goal).T.ravel()
+    # Among equals, every item's earlier ratings go first.
+    chosen = np.argsort(-priority, kind="stable")[:budget]
+    return Plan(chosen % items, priority[chosen].clip(0), float(errors[:, 0].sum()), priority[chosen].clip(0))
+
+
+def plan_once(
+    questions: Sequence[Consensus | None], asked: NDArray[np.bool_], goal: Goal, budget: int
+) -> tuple[Plan, NDArray[np.int64]]:
+    """At most one rating of each item, and for each the question that gains most. ``asked`` is [items, questions], and
+    a question without a consensus gains nothing.
+
+    A priority looks ahead to later rounds. The ``fall`` doesn't, since no item's run of ratings is bought in this one.
+    """
+    priority, error, left = np.zeros((3, *asked.shape))
+    for index, consensus in enumerate(questions):
+        if consensus:
+            errors = _errors(consensus, goal, np.arange(_LOOK_AHEAD + 1)) * asked[:, [index]]
+            priority[:, index], (error[:, index], left[:, index]) = (
+                _priorities(errors, goal)[:, 0].clip(0),
+                errors.T[:2],
+            )
+    chosen = np.argsort(-priority.sum(1), kind="stable")[: budget * any(questions)]
+    planned = Plan(chosen, priority.sum(1)[chosen], float(error.sum()), (error - left).sum(1)[chosen].clip(0))
+    return planned, np.where(asked, priority, -1)[chosen].argmax(1)
+
+
+def _priorities(errors: Floats, goal: Goal) -> Floats:
+    """[items, further ratings]"""
     priority = -np.diff(errors)
     if goal == "majority":
         for first in range(_LOOK_AHEAD):
@@ -42,9 +77,7 @@ def plan(consensus: Consensus, goal: Goal, budget: int) -> Plan:
             means = runs / np.arange(1, runs.shape[1] + 1)
             best = np.arange(runs.shape[1]) <= means.argmax(1)[:, None]
             priority[:, first : _LOOK_AHEAD + 1][best] = np.broadcast_to(means.max(1)[:, None], best.shape)[best]
-    # Among equals, every item's earlier ratings go first.
-    chosen = np.argsort(-priority.T.ravel(), kind="stable")[:budget]
-    return Plan(chosen % items, priority.T.ravel()[chosen].clip(0), float(errors[:, 0].sum()))
+    return priority
 
 
 def _errors(consensus: Consensus, goal: Goal, further: NDArray[np.int64]) -> Floats:
@@ -56,18 +89,20 @@ def _errors(consensus: Consensus, goal: Goal, further: NDArray[np.int64]) -> Flo
     return np.column_stack([consensus.doubts.sum(1), sum(2 * owens_t(one[:, None], width) for one in h.T)])
 
 
-def groups_to_ask(trait: Levels, groups: pd.Series, item: NDArray[np.int64]) -> NDArray[np.object_] | None:
+def groups_to_ask(
+    ratings: pd.DataFrame, pool: Floats, groups: pd.Series, item: NDArray[np.int64]
+) -> NDArray[np.object_] | None:
     """For each planned rating, the group that its item lacks most, given the group's share of the pool (the rule of
     Sainte-Lague). Groups that disagree on an item then average out, where chance would leave some of them unheard.
 
-    None if no group has enough raters to be asked.
+    ``pool`` is how many people each rater stands for. None if no group has enough raters to be asked.
     """
-    sizes = pd.Series(trait.pool).groupby(groups.to_numpy()).sum().drop("", errors="ignore")
+    sizes = pd.Series(pool).groupby(groups.to_numpy()).sum().drop("", errors="ignore")
     if (sizes := sizes[sizes >= FEWEST_RATERS]).empty:
         return None
     items, place = np.unique(item, return_inverse=True)
-    row = pd.Index(items).get_indexer(trait.ratings["item"])
-    column = sizes.index.get_indexer(groups)[trait.ratings["rater"]]
+    row = pd.Index(items).get_indexer(ratings["item"])
+    column = sizes.index.get_indexer(groups)[ratings["rater"]]
     heard, asked = np.zeros((len(items), len(sizes))), np.zeros(len(item), int)
     np.add.at(heard, (row[(row >= 0) & (column >= 0)], column[(row >= 0) & (column >= 0)]), 1)
     turn = pd.Series(place).groupby(place).cumcount()

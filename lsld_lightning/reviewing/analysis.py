@@ -1,40 +1,44 @@
 """A review from start to end: the raters are judged first, and the items then rest on those who are kept."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from lsld_lightning.agreement.evidence import groupings
-from lsld_lightning.arrays import Floats
 from lsld_lightning.data.annotations import Annotations
 from lsld_lightning.data.groups import EVERYONE
-from lsld_lightning.errors import InputError
+from lsld_lightning.data.questions import QUESTION, Rarity
+from lsld_lightning.errors import InputError, listing
 from lsld_lightning.features.value_sources import load_values
 from lsld_lightning.reviewing import differences
-from lsld_lightning.reviewing.allocation import Plan, groups_to_ask, plan
-from lsld_lightning.reviewing.belief import belief_of
-from lsld_lightning.reviewing.consensus import Consensus, Tally, class_consensus, ordered_consensus
-from lsld_lightning.reviewing.levels import counts_of
+from lsld_lightning.reviewing.allocation import Plan, groups_to_ask, plan, plan_once
+from lsld_lightning.reviewing.items import Items, estimated, voted
 from lsld_lightning.reviewing.options import ReviewOptions
-from lsld_lightning.reviewing.rater_table import RATER_COLUMNS, rater_table
-from lsld_lightning.reviewing.result import FEWEST_RATINGS, Goal, Review, StudyDesign
-from lsld_lightning.reviewing.study_design import design_of, vouched_for
+from lsld_lightning.reviewing.rater_table import RATER_COLUMNS
+from lsld_lightning.reviewing.result import Goal, QuestionReview, Review
 from lsld_lightning.reviewing.traits import FromTexts, Traits
+from lsld_lightning.reviewing.verdicts import side_by_side, verdicts_of
 
 _FEWEST_TEXTS = 30  # below this, a regression on the texts has nothing to learn from
 
 
 def review(data: Annotations, options: ReviewOptions) -> Review:
-    data.check_answers_vary()
-    if data.labelled[data.space.main_column].nunique() < 2:
+    questions = [data.question(name) for name in data.questions]
+    if not any(Rarity.of(one).ratings for one in questions):
+        if len(questions) > 1:
+            raise InputError(
+                f"No question of {data.name} has answers that vary. Check dataset.questions and their mappings."
+            )
+        data.check_answers_vary()
         raise InputError(
             "All answers lie on one side of the binary question. Check dataset.threshold, or leave it out."
         )
     groupings(data, options.by)  # so that a wrong name is refused before any text is read
     if not options.text_prior.use or not any(data.texts):
         return review_with(data, None, options, ["No text was read, so each item rests on its own ratings."])
-    if len(set(data.first_with_text[data.labelled["item"].unique()])) < _FEWEST_TEXTS:
+    if not any(map(_has_texts, questions)):
         return review_with(data, None, options, [f"The texts were not read, as there are fewer than {_FEWEST_TEXTS}."])
     from lsld_lightning.reviewing.text_prior import TextPrior  # with torch, which takes seconds
 
@@ -45,81 +49,116 @@ def review(data: Annotations, options: ReviewOptions) -> Review:
 def review_with(
     data: Annotations, prior: FromTexts | None, options: ReviewOptions, notes: Sequence[str] = ()
 ) -> Review:
-    everyone = Traits(data, prior, options.max_iterations, np.ones(len(data.raters), bool), {})
-    raters, judged = rater_table(everyone)
-    flagged = data.raters.index.isin(raters.index[raters["flag"].ne("") | raters["doubted"]])
-    traits = everyone if options.count_flagged else judged.without(flagged)
-    main, groups = traits.main, groupings(data, options.by)
-    design = design_of(traits)
-    values = _unit_values(data) if traits.scale is main.get("", False) else np.arange(2.0)
-    consensus = _consensus(everyone, traits, design, options.seats, values)
-    tests = differences.group_differences(main, {} if design.tiered else groups, values)
-    found = tests[tests["p_value"] < differences.LEVEL].sort_values(["p_value", "ratings"], kind="stable")
+    parts, several = {name: data.question(name) for name in data.questions}, len(data.questions) > 1
+    if unread := [name for name, one in parts.items() if prior and several and not _has_texts(one)]:
+        notes = [*notes, f"The texts were not read for {listing(unread)}, as fewer than {_FEWEST_TEXTS} were rated."]
+    counted, groups = np.ones(len(data.raters), bool), groupings(data, options.by)
+    everyone = {
+        name: Traits(one, None if name in unread else prior, options.max_iterations, counted, {})
+        for name, one in parts.items()
+    }
+    raters, tables, judged = verdicts_of(everyone)
+    aside = data.raters.index.isin(raters.index[raters["flag"].ne("") | raters["doubted"]])
+    if options.count_flagged:
+        kept = everyone
+    elif several:
+        counted = counted if aside.all() else ~aside
+        kept = {name: one.only(counted) for name, one in judged.items()}
+    else:
+        kept = {name: one.without(aside) for name, one in judged.items()}
+        counted = kept[data.questions[0]].counted
+    items = {
+        name: voted(everyone[name], one)
+        if several and one.rarity.too_few
+        else estimated(everyone[name], one, groups, options.seats)
+        for name, one in kept.items()
+    }
+    found, asked = differences.surviving({name: one.tests for name, one in items.items()}), _asked(parts)
+    counts = counted[raters.index]
+    questions = {
+        name: QuestionReview(
+            data=parts[name],
+            consensus=one.with_differences(parts[name], found[name]),
+            raters=_rater_columns(tables[name].assign(counted=counts), parts[name], several),
+            differences=_difference_columns(found[name], kept[name]),
+            overturned=one.table["overturned"] & asked[name],
+            asked=asked[name],
+            compared=len(one.tests),
+            design=one.design,
+            rarity=kept[name].rarity,
+            read_texts=kept[name].prior is not None,
+        )
+        for name, one in items.items()
+    }
     budget = -(-len(data.items) // 4) if options.budget is None else options.budget
-    planned = plan(consensus, options.goal, budget)
-    descriptor, first = next(iter(groups), None), next(iter(main.values()))
-    asked = None if descriptor is None else groups_to_ask(first, groups[descriptor], planned.item)
-    group = EVERYONE if asked is None else asked
-    item_ids, enough = data.items["item_id"].array, (raters["ratings"] >= FEWEST_RATINGS) & (raters["flag"] == "")
-    named = found.assign(item=item_ids[found["item"].to_numpy()])
-    named, counted = named[differences.COLUMNS + ["answer"] * (len(main) > 1)], traits.counted[raters.index]
+    planned, gainer = _planned(items, asked, options.goal, budget)
+    descriptor = next(iter(groups), None)
+    group = None if descriptor is None else _groups_to_ask(list(kept.values()), groups[descriptor], planned.item)
+    wanted = {"item_id": data.items["item_id"].array[planned.item], "group": EVERYONE if group is None else group}
+    unflagged = raters["enough"] & (raters["flag"] == "") & counts
+    estimates = sum(int(one.asked.sum()) for one in questions.values() if one.design)
     return Review(
         data=data,
-        consensus=_consensus_table(traits, design, consensus.table, found, options.seats),
-        raters=raters[[*RATER_COLUMNS, *data.space.means]].assign(counted=counted),
-        next=pd.DataFrame({"item_id": item_ids[planned.item], "group": group, "priority": planned.priority}),
-        differences=named.rename(columns={"item": "item_id"}).reset_index(drop=True),
-        overturned=consensus.table["overturned"],
+        questions=questions,
+        verdicts=_rater_columns(raters.assign(counted=counts), None if several else data, False),
+        judged=raters["enough"],
+        next=pd.DataFrame(wanted | {"priority": planned.priority} | gainer),
+        budget=budget,
         goal=options.goal,
         seats=options.seats,
-        descriptor=None if asked is None else descriptor,
-        outlook=_outlook(planned, options.goal, len(data.items)),
-        compared=len(tests),
+        descriptor=None if group is None else descriptor,
+        outlook=_outlook(planned, options.goal, max(1, estimates)),
         dissenters=raters.loc[raters["dissents"], "rater_id"].tolist(),
         notes=list(notes),
-        design=design,
-        read_texts=prior is not None,
-        unvarying=int((enough & raters["unvarying"] & counted).sum()),
-        unchecked=int((enough & counted & ~raters[["unvarying", "shown", "dissents"]].any(axis=1)).sum()),
+        unvarying=int((unflagged & raters["unvarying"]).sum()),
+        unchecked=int((unflagged & ~raters[["unvarying", "shown", "dissents"]].any(axis=1)).sum()),
     )
 
 
-def _unit_values(data: Annotations) -> Floats:
-    values = data.space.values
-    return (values - values[0]) / (values[-1] - values[0])
+def _has_texts(question: Annotations) -> bool:
+    return len(set(question.first_with_text[question.labelled["item"].unique()])) >= _FEWEST_TEXTS
 
 
-def _consensus(everyone: Traits, traits: Traits, design: StudyDesign, seats: int, values: Floats) -> Consensus:
-    space, levels, checked = traits.data.space, list(traits.main.values()), bool(design.check_items)
-    shape = len(traits.data.items), space.main.size
-    given, counted = (counts_of(one.asked, *shape) for one in (everyone, traits))
-    may_be_clear = vouched_for(traits.asked, len(traits.data.items), design)
-    tally = Tally(given, counted, design.shows_agreement or bool(traits.prior), may_be_clear)
-    if traits.classes is None:
-        return ordered_consensus(belief_of(levels[0], values, checked), tally, seats, values)
-    return class_consensus([belief_of(one, None, checked) for one in levels], traits.classes, tally, seats)
+def _asked(parts: Mapping[str, Annotations]) -> pd.DataFrame:
+    """[items, questions]. An item that nobody has seen yet is taken to be asked them all."""
+    index = next(iter(parts.values())).items.index
+    asked = pd.DataFrame({name: index.isin(one.answered["item"]) for name, one in parts.items()})
+    return asked.mask(~asked.any(axis=1), True, axis=0)
 
 
-def _consensus_table(
-    traits: Traits, design: StudyDesign, table: pd.DataFrame, found: pd.DataFrame, seats: int
-) -> pd.DataFrame:
-    data, space, table = traits.data, traits.data.space, table.drop(columns="overturned")
-    table.insert(0, "item_id", data.items["item_id"])
-    if space.main.answers:
-        table["majority"] = np.array(space.names)[table["majority"]]
-    strongest = found.drop_duplicates("item").set_index("item")
-    names = strongest["descriptor"].astype("str") + ": " + strongest["group"].astype("str")
-    table["differing_group"] = names.reindex(table.index, fill_value="")
-    if traits.scale:
-        ends, (first, last) = table[["rate", "low", "high"]].to_numpy().T, space.values[[0, -1]]
-        if traits.scale is not traits.main[""]:
-            share = belief_of(traits.scale, _unit_values(data), bool(design.check_items)).share
-            ends = np.array([share.mean, *share.interval(seats)])
-        ends = first + (last - first) * ends
-        table = table.assign(mean_answer=ends[0], mean_low=ends[1:].min(0), mean_high=ends[1:].max(0))
-    return table.assign(counted=table.pop("counted"))
+def _rater_columns(table: pd.DataFrame, question: Annotations | None, one_of_several: bool) -> pd.DataFrame:
+    means = question.space.means if question else {}
+    return table[[*RATER_COLUMNS, *means, "counted", *["question_flag"] * one_of_several]]
 
 
-def _outlook(planned: Plan, goal: Goal, items: int) -> pd.DataFrame:
-    left = (planned.error - np.append(0, planned.priority.cumsum())).clip(0)
-    return pd.DataFrame({"ratings": range(len(left)), "error": left if goal == "majority" else np.sqrt(left / items)})
+def _difference_columns(found: pd.DataFrame, traits: Traits) -> pd.DataFrame:
+    named = found.assign(item=traits.data.items["item_id"].array[found["item"].to_numpy()])
+    named = named[differences.COLUMNS + ["answer"] * (traits.classes is not None)]
+    return named.rename(columns={"item": "item_id"}).reset_index(drop=True)
+
+
+def _planned(
+    items: Mapping[str, Items], asked: pd.DataFrame, goal: Goal, budget: int
+) -> tuple[Plan, dict[str, NDArray[np.str_]]]:
+    """With next.csv's further column, if it has one."""
+    each = [one.consensus for one in items.values()]
+    if len(each) == 1 and each[0]:
+        return plan(each[0], goal, budget), {}
+    planned, gainer = plan_once(each, asked.to_numpy(), goal, budget)
+    return planned, {QUESTION: np.array(list(items))[gainer]}
+
+
+def _groups_to_ask(kept: Sequence[Traits], groups: pd.Series, item: NDArray[np.int64]) -> NDArray[np.object_] | None:
+    """Whoever answered any of an item's questions has been heard. An anonymous rater is a person for each rating."""
+    heard = side_by_side([one.asked for one in kept]).index.to_frame(index=False)
+    pool = np.bincount(heard["rater"], minlength=len(groups)).clip(max=1)
+    if kept[0].data.anonymous:
+        given = side_by_side([one.answers for one in kept]).index.get_level_values("rater")
+        pool = pool * np.bincount(given, minlength=len(groups))
+    return groups_to_ask(heard, pool.astype(float), groups, item)
+
+
+def _outlook(planned: Plan, goal: Goal, estimates: int) -> pd.DataFrame:
+    left = (planned.error - np.append(0, planned.fall.cumsum())).clip(0)
+    error = left if goal == "majority" else np.sqrt(left / estimates)
+    return pd.DataFrame({"ratings": range(len(left)), "error": error})

@@ -118,6 +118,27 @@ def class_consensus(beliefs: Sequence[Belief], codes: Counts, tally: Tally, seat
     return Consensus(table, 1 - confidence[:, None], variance.mean(1), 1 / concentration)
 
 
+def plain_vote(given: Counts, counted: Counts, values: Floats | None) -> pd.DataFrame:
+    """A ``Consensus``'s table that claims nothing: it has no interval or confidence, and every item is uncertain.
+    Without ``values``, the answers are classes. A tie goes to the answer that is more common on all items.
+    """
+    rows, n = np.arange(len(counted)), counted.sum(1)
+    winners = counted == counted.max(1, keepdims=True) if values is None else _medians(counted)
+    majority = _best(np.broadcast_to(counted.sum(0), counted.shape), winners)
+    observed, rate = (
+        (one[rows, majority] if values is None else one @ values) / np.where(one.any(1), one.sum(1), np.nan)
+        for one in (given, counted)
+    )
+    columns = {"n": given.sum(1), "observed": observed, "rate": rate, "low": np.nan, "high": np.nan}
+    return pd.DataFrame(columns).assign(
+        majority=pd.Series(majority, dtype="Int64").where(n > 0) if not n.all() else majority,
+        confidence=np.nan,
+        status=UNCERTAIN,
+        counted=n,
+        overturned=False,
+    )
+
+
 def _table(
     tally: Tally,
     share: Share,

@@ -1,7 +1,7 @@
 """The groups that see one item differently, beyond how strict their members are on all items.
 
 For each item and group, a likelihood-ratio test sets one level for all of the item's raters against two: the group's,
-and the others'. One Benjamini-Hochberg correction covers every item, group and descriptor.
+and the others'. One Benjamini-Hochberg correction covers every item, group, descriptor and question.
 """
 
 from collections.abc import Iterator, Mapping
@@ -19,21 +19,32 @@ LEVEL = 0.025
 """Half of the usual one, as the test is approximate: at 0.05, one shuffle of DICES-350 in twelve gave a finding."""
 
 COLUMNS = ["item", "descriptor", "group", "ratings", "observed", "other_ratings", "others_observed", "p_value"]
+_TYPES = {"item": int, "deviance": float, "p_value": float}
 _OFFSETS = 6 * np.sinh(np.linspace(-3, 3, 31)) / np.sinh(3)  # from an item's level, finest where one level fits best
 
 
 def group_differences(traits: Mapping[str, Levels], groups: Mapping[str, pd.Series], values: Floats) -> pd.DataFrame:
     """``COLUMNS``, ``deviance`` and the trait's name as ``answer``, for every pair with enough ratings on both sides.
 
-    ``values`` is what each rank counts as in ``observed``.
+    ``values`` is what each rank counts as in ``observed``. The p-values are not yet corrected.
     """
     tables = [table.assign(answer=name) for name, trait in traits.items() for table in _tests(trait, groups, values)]
     if not tables:
-        return pd.DataFrame(columns=[*COLUMNS, "deviance", "answer"]).astype({"item": int, "deviance": float})
+        return pd.DataFrame(columns=[*COLUMNS, "deviance", "answer"]).astype(_TYPES)
     table = pd.concat(tables, ignore_index=True)
     # With few ratings on a side, the deviance runs higher than its chi-squared limit (compare Williams 1976).
     few = 1 + 1 / table["ratings"] + 1 / table["other_ratings"]
-    return table.assign(p_value=benjamini_hochberg(chi2.sf(table["deviance"] / few, 1)))
+    return table.assign(p_value=chi2.sf(table["deviance"] / few, 1))
+
+
+def surviving(tests: Mapping[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
+    """Of each question's ``group_differences``, those that pass one correction over all, the strongest first."""
+    corrected = benjamini_hochberg(np.concatenate([table["p_value"] for table in tests.values()]))
+    parts = np.split(corrected, np.cumsum([len(table) for table in tests.values()])[:-1])
+    return {
+        name: table.assign(p_value=p)[p < LEVEL].sort_values(["p_value", "ratings"], kind="stable")
+        for (name, table), p in zip(tests.items(), parts, strict=True)
+    }
 
 
 def _tests(trait: Levels, groups: Mapping[str, pd.Series], values: Floats) -> Iterator[pd.DataFrame]:

@@ -8,7 +8,7 @@ them. With classes, it is the rater's most common class against the rest.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -33,25 +33,67 @@ class Slopes:
     """
     Attributes:
         rater, yes, level: For each rating: who gave it, whether it lies above their middle, and its item's level.
+        item: Each rating's item. Under each of several questions, an item has another number.
+        question: Each rating's question. A rater has an intercept for each, and one slope for all.
+        profile: [raters, knots]: the log-likelihood of a few slopes, between which it is smooth.
         posterior: [raters, ``SLOPES``]
         usual: The slope of an ordinary rater.
+        overlap: How many times over each rater's answers tell the same thing. With one question it is 1.
     """
 
     rater: NDArray[np.int64]
     yes: NDArray[np.bool_]
     level: Gaussian
+    item: NDArray[np.int64]
+    question: NDArray[np.int64]
+    profile: Floats
     posterior: Floats
     usual: float
+    overlap: Floats
 
     @classmethod
-    def fit(cls, traits: Sequence[Levels]) -> Self:
-        rater, size = traits[0].ratings["rater"].to_numpy(), len(traits[0].pool)
+    def fit(cls, traits: Sequence[Levels], among: NDArray[np.bool_] | None = None) -> Self:
+        """What is usual is learnt ``among`` these raters, or from all."""
+        (item, rater), size = traits[0].ratings[["item", "rater"]].to_numpy().T, len(traits[0].pool)
         yes, level = _middle_questions(traits, rater, size)
-        profile = [_fit_intercepts(rater, size, yes, level, np.full(size, slope))[0] for slope in _KNOTS]
-        logs = CubicSpline(_KNOTS, np.column_stack(profile), axis=1)(SLOPES)
-        likelihood = np.exp(logs - logs.max(1, keepdims=True))
-        prior, usual = _population(likelihood[np.argsort(-np.bincount(rater, minlength=size))[:_MOST_FOR_THE_PRIOR]])
-        return cls(rater, yes, level, likelihood * prior / (likelihood @ prior)[:, None], usual)
+        profile = np.column_stack([_fit_intercepts(rater, size, yes, level, np.full(size, one))[0] for one in _KNOTS])
+        return cls(rater, yes, level, item, 0 * item, profile, *_posterior(profile, rater, among), np.ones(size))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Slopes"]) -> Self:
+        """One slope for several questions, as if a rater's answers to them were independent. Each question's levels are
+        stretched until its usual slope is that of the others. Answers that never vary say nothing of a slope.
+        """
+        units = np.array([one.usual for one in parts]) / np.mean([one.usual for one in parts])
+        profile = sum(one.logs(_KNOTS * unit) * one.varies[:, None] for one, unit in zip(parts, units, strict=True))
+        rater, yes, item = (np.concatenate([getattr(one, name) for one in parts]) for name in ("rater", "yes", "item"))
+        question = np.repeat(np.arange(len(parts)), [len(one.rater) for one in parts])
+        mean, variance = np.hstack([one.level for one in parts])
+        level = Gaussian(mean * units[question], variance * units[question] ** 2)
+        posterior, usual = _posterior(np.asarray(profile), rater, np.any([one.varies for one in parts], axis=0))
+        item = item * len(parts) + question
+        return cls(rater, yes, level, item, question, np.asarray(profile), posterior, usual, np.ones(len(posterior)))
+
+    def discounted(self, overlap: Floats) -> Self:
+        """With each rater's log-likelihood divided by their ``overlap``."""
+        profile = self.profile / overlap[:, None]
+        posterior, usual = _posterior(profile, self.rater, self.varies)
+        return replace(self, profile=profile, posterior=posterior, usual=usual, overlap=overlap)
+
+    def logs(self, slopes: Floats) -> Floats:
+        """[raters, slopes]: the log-likelihood."""
+        return CubicSpline(_KNOTS, self.profile, axis=1)(slopes.clip(*_KNOTS[[0, -1]]))
+
+    @property
+    def varying(self) -> NDArray[np.bool_]:
+        """Marks each rating whose rater gave that question more than one answer."""
+        own = self.question * len(self.profile) + self.rater
+        return (np.bincount(own, self.yes) % np.bincount(own).clip(1) > 0)[own]
+
+    @property
+    def varies(self) -> NDArray[np.bool_]:
+        """Marks the raters who have such a rating."""
+        return np.bincount(self.rater, self.varying, len(self.profile)) > 0
 
     def quantile(self, level: float) -> Floats:
         """In units of the usual slope."""
@@ -59,8 +101,21 @@ class Slopes:
 
     def residuals(self) -> tuple[Floats, Floats]:
         """What each rater's own intercept and slope leave unexplained of each rating, and its variance."""
-        _, chance = _fit_intercepts(self.rater, len(self.posterior), self.yes, self.level, self.posterior @ SLOPES)
+        slope = np.tile(self.posterior @ SLOPES, self.question.max() + 1)
+        own = self.question * len(self.posterior) + self.rater
+        _, chance = _fit_intercepts(own, len(slope), self.yes, self.level, slope)
         return self.yes - chance, chance * (1 - chance)
+
+
+def _posterior(profile: Floats, rater: NDArray[np.int64], among: NDArray[np.bool_] | None) -> tuple[Floats, float]:
+    """With the usual slope."""
+    logs = CubicSpline(_KNOTS, profile, axis=1)(SLOPES)
+    likelihood = np.exp(logs - logs.max(1, keepdims=True))
+    busiest = np.argsort(-np.bincount(rater, minlength=len(profile)))
+    prior, usual = _population(
+        likelihood[busiest[slice(None) if among is None else among[busiest]][:_MOST_FOR_THE_PRIOR]]
+    )
+    return likelihood * prior / (likelihood @ prior)[:, None], usual
 
 
 def _middle_questions(traits: Sequence[Levels], rater: NDArray[np.int64], size: int) -> tuple[np.ndarray, Gaussian]:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from lsld_lightning.arrays import Floats
 from lsld_lightning.data.annotations import Annotations
+from lsld_lightning.data.questions import Rarity
 from lsld_lightning.reviewing.levels import Levels
 from lsld_lightning.stats.crossed_effects import Effects
 from lsld_lightning.stats.follow_up import FollowUp, follow_up
@@ -39,6 +40,15 @@ class Traits:
         """Unless that would leave no two answers that differ."""
         fewer = replace(self, counted=self.counted & ~raters)
         return fewer if (self.counted & raters).any() and fewer.asked["rank"].nunique() > 1 else self
+
+    def only(self, raters: NDArray[np.bool_]) -> Self:
+        """Just these, whatever is left. Nothing is fitted again if their ratings are the same."""
+        return self if (self.counted == raters)[self.data.labelled["rater"]].all() else replace(self, counted=raters)
+
+    @cached_property
+    def rarity(self) -> Rarity:
+        """Among the ratings that are used."""
+        return Rarity.of(replace(self.data, ratings=self.data.ratings[self.counted[self.data.ratings["rater"]]]))
 
     @cached_property
     def answers(self) -> pd.DataFrame:

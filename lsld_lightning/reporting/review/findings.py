@@ -6,9 +6,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from lsld_lightning.errors import counted
+from lsld_lightning.errors import counted, listing
 from lsld_lightning.reporting.review.limits import limits
-from lsld_lightning.reviewing.result import CLEAR, CONTESTED, FEWEST_RATINGS, UNCERTAIN, Review
+from lsld_lightning.reviewing.result import CLEAR, CONTESTED, FEWEST_RATINGS, UNCERTAIN, QuestionReview, Review
+
+_ON_ONE_QUESTION = {"reversed": "seems to reverse", "random": "seems to ignore", "constant": "hardly varies on"}
+_MOST_NAMED = 3
 
 
 def findings(review: Review) -> list[str]:
@@ -17,8 +20,23 @@ def findings(review: Review) -> list[str]:
 
 
 def advice(review: Review) -> Iterator[str]:
-    for part in (_raters, _labels, _next, _contested, _groups):
-        yield from part(review)
+    yield from _raters(review)
+    if review.several:
+        for part in (_partly_careless, _next, _statuses, _each_question, _too_few):
+            yield from part(review)
+    else:
+        (only,) = review.questions.values()
+        yield from (*_labels(only), *_next(review), *_contested(only), *_groups(only))
+    if review.compared and review.differences.empty:
+        yield (
+            f"No group was found to see any one item differently ({counted(review.compared, 'comparison')}, "
+            "corrected). A group gives one item few ratings, so only a stark difference could show."
+        )
+
+
+def enough(review: Review) -> str:
+    """What a rater must have given to be judged."""
+    return "enough answers" if review.several else f"{FEWEST_RATINGS} ratings or more"
 
 
 def exclusion(review: Review) -> str:
@@ -39,31 +57,36 @@ def left_out(review: Review) -> list[object]:
 
 
 def _raters(review: Review) -> Iterator[str]:
-    flagged, judged = review.flagged, int((review.raters["ratings"] >= FEWEST_RATINGS).sum())
+    flagged, judged = review.flagged, int(review.judged.sum())
+    comparable = any(one.read_texts or (one.design and one.design.repeats) for one in review.estimated.values())
     if review.data.anonymous:
         yield "The raters are anonymous, so none could be checked. If they have ids, name the column in dataset.rater=."
-    elif flagged.empty and (len(review.raters) == 1 or not (review.design.repeats or review.read_texts)):
+    elif flagged.empty and not review.estimated:
+        yield "No rater could be checked, as no question has enough positives."
+        return
+    elif flagged.empty and (len(review.verdicts) == 1 or not comparable):
         yield "No rater could be checked, as none shares an item with another."
         return
     elif len(flagged):
         kinds = ", ".join(f"{count:,} {kind}" for kind, count in flagged["flag"].value_counts().items())
-        share = flagged["ratings"].sum() / review.raters["ratings"].sum()
+        share = flagged["ratings"].sum() / review.verdicts["ratings"].sum()
         fate = (
             "Their ratings count in the consensus like anyone's"
             if flagged["counted"].all()
-            else "Their ratings are set aside in the consensus, unless you set count_flagged=true"
+            else f"Their ratings are set aside in {'every question' if review.several else 'the consensus'}, unless "
+            "you set count_flagged=true"
         )
         yield (
             f"Check the work of {counted(len(flagged), 'flagged rater')} ({kinds}), who gave {share:.1%} of the "
             f"ratings. {fate}. The report has the line that leaves them out of other commands."
         )
     elif not judged:
-        yield f"No rater could be checked, as none gave {FEWEST_RATINGS} ratings or more."
-    elif review.unchecked or review.unvarying or len(review.set_aside):
-        yield f"No rater was flagged, of the {judged:,} who gave {FEWEST_RATINGS} ratings or more."
+        yield f"No rater could be checked, as none gave {enough(review)}."
+    elif review.unchecked or review.unvarying or len(review.set_aside) or len(review.partly_careless):
+        yield f"No rater was flagged, of the {judged:,} who gave {enough(review)}."
     else:
         yield (
-            f"Keep all of the raters: none of the {judged:,} who gave {FEWEST_RATINGS} ratings or more was found to "
+            f"Keep all of the raters: none of the {judged:,} who gave {enough(review)} was found to "
             "answer constantly, at random or in reverse."
         )
     yield from _not_cleared(review)
@@ -93,11 +116,53 @@ def _not_cleared(review: Review) -> Iterator[str]:
         )
 
 
-def _labels(review: Review) -> Iterator[str]:
-    status, overturned = review.consensus["status"], int(review.overturned.sum())
-    clear, uncertain = (int((status == one).sum()) for one in (CLEAR, UNCERTAIN))
+def _partly_careless(review: Review) -> Iterator[str]:
+    if (rows := review.partly_careless).empty:
+        return
+    rows = rows.sort_values("question_flag", key=lambda kinds: kinds.map([*_ON_ONE_QUESTION].index), kind="stable")
+    cases = [
+        f"{listing([rater])} {_ON_ONE_QUESTION[kind]} {listing(own['question'], _MOST_NAMED)}"
+        for (rater, kind), own in rows.groupby(["rater_id", "question_flag"], sort=False)
+    ]
+    more = f"; and {len(cases) - _MOST_NAMED:,} more" * (len(cases) > _MOST_NAMED)
+    yield (
+        f"Ask {counted(rows['rater_id'].nunique(), 'unflagged rater')} about single questions, which they may have "
+        f"misread or passed over: {'; '.join(cases[:_MOST_NAMED])}{more}. Their other answers don't bear that out, so "
+        "it earns no flag, and sets none of their answers aside. raters.csv marks these under 'question_flag'."
+    )
+
+
+def _statuses(review: Review) -> Iterator[str]:
+    if review.estimated:
+        yield (
+            "Trust an item's label on a question where it is clear. Where it is uncertain, the ratings are too few to "
+            "vouch for it. Where it is contested, people really split, so decide by policy or train on the shares."
+        )
+
+
+def _each_question(review: Review) -> Iterator[str]:
+    for name, one in review.estimated.items():
+        clear, contested, uncertain = map(one.count, (CLEAR, CONTESTED, UNCERTAIN))
+        line = f"{listing([name])}: {clear:,} of {counted(int(one.asked.sum()), 'item')} clear"
+        line += f", {contested:,} contested" * bool(contested) + f", {uncertain:,} uncertain" * bool(uncertain) + "."
+        line += " Use the mean answer where the exact point is uncertain." * bool(one.by_median and uncertain)
+        yield " ".join([line + _overturned(one), *_groups(one)])
+
+
+def _too_few(review: Review) -> Iterator[str]:
+    if rare := [f"{listing([name])} ({one.rarity})" for name, one in review.questions.items() if not one.design]:
+        among = " among the raters who count" * bool(len(review.set_aside))
+        yield (
+            f"There are too few positives{among} to review {'; '.join(rare)}. Each item keeps its plain vote there, "
+            "with no interval or confidence, and none is called clear. Have more items rated that call for the rarer "
+            "answer."
+        )
+
+
+def _labels(review: QuestionReview) -> Iterator[str]:
+    clear, uncertain = map(review.count, (CLEAR, UNCERTAIN))
     line = (
-        f"Trust the labels of the clear items, which are {clear:,} of {len(status):,}."
+        f"Trust the labels of the clear items, which are {clear:,} of {len(review.consensus):,}."
         if clear
         else "No item is clear."
     )
@@ -105,10 +170,13 @@ def _labels(review: Review) -> Iterator[str]:
         line += f" For {counted(uncertain, 'uncertain item')}, the ratings are too few to vouch for the label."
     if review.by_median and uncertain:
         line += " An exact point on a scale takes many, so use the mean answer with its interval there."
-    if overturned:
-        what = "median differs from that of the ratings" if review.by_median else "majority differs from a plain vote"
-        line += f" On {counted(overturned, 'item')}, the estimated {what}."
-    yield line
+    yield line + _overturned(review)
+
+
+def _overturned(review: QuestionReview) -> str:
+    what = "median differs from that of the ratings" if review.by_median else "majority differs from a plain vote"
+    overturned = int(review.overturned.sum())
+    return f" On {counted(overturned, 'item')}, the estimated {what}." * bool(overturned)
 
 
 def _next(review: Review) -> Iterator[str]:
@@ -123,27 +191,26 @@ def _next(review: Review) -> Iterator[str]:
         else f"the typical error of a share to fall from {100 * before:.1f} to {100 * after:.1f} points"
     )
     little = " That is little, so further ratings may not be worth their cost." * bool(after > 0.9 * before)
-    yield f"If you have more rated, collect the {what}{who}. The model expects {fall}.{little}"
+    over = "Each rating answers all of its item's questions. Over those, the" if review.several else "The"
+    capped = (
+        f" The budget of {review.budget:,} was capped, as an item is asked for once. Review again once these are in."
+    ) * (review.budget > len(review.next))
+    yield f"If you have more rated, collect the {what}{who}. {over} model expects {fall}.{little}{capped}"
 
 
-def _contested(review: Review) -> Iterator[str]:
-    if contested := int((review.consensus["status"] == CONTESTED).sum()):
+def _contested(review: QuestionReview) -> Iterator[str]:
+    if contested := review.count(CONTESTED):
         yield (
             f"Decide by policy, or train on the shares, for {counted(contested, 'contested item')}. People really "
             "split there, and more ratings won't make them agree."
         )
 
 
-def _groups(review: Review) -> Iterator[str]:
+def _groups(review: QuestionReview) -> Iterator[str]:
     if len(found := review.differences):
         counts = (found["group"] + " (" + found["descriptor"] + ")").groupby(found["item_id"]).first().value_counts()
         named = "; ".join(f"{name} on {count:,}" for name, count in counts.head(3).items())
         yield (
             f"Read the {counted(found['item_id'].nunique(), 'item')} that a group sees differently from other raters, "
             f"beyond its usual strictness: {named}{', and others' * (len(counts) > 3)}."
-        )
-    elif review.compared:
-        yield (
-            f"No group was found to see any one item differently ({counted(review.compared, 'comparison')}, "
-            "corrected). A group gives one item few ratings, so only a stark difference could show."
         )

@@ -2,29 +2,42 @@
 
 from collections.abc import Iterator
 
-from lsld_lightning.errors import counted
-from lsld_lightning.reviewing.result import Review
+from lsld_lightning.errors import counted, listing
+from lsld_lightning.reviewing.result import QuestionReview, Review, StudyDesign
 
 
 def limits(review: Review) -> Iterator[str]:
-    design, anonymous = review.design, review.data.anonymous
+    """A limit that several questions share is said once, with the figures of the first."""
+    shared: dict[str, dict[str, str]] = {}
+    for name, one in review.questions.items():
+        for kind, line in _of_question(one, one.design, len(review.set_aside) > 0).items() if one.design else ():
+            shared.setdefault(kind, {})[name] = line
+    for lines in shared.values():
+        (first, line), everywhere = next(iter(lines.items())), len(lines) == len(review.estimated)
+        scope = "" if everywhere else f"For {listing(lines, 5)}: "
+        yield scope + line + f" These figures are those of {listing([first])}." * (len(set(lines.values())) > 1)
+
+
+def _of_question(review: QuestionReview, design: StudyDesign, set_aside: bool) -> dict[str, str]:
+    """The words of each kind of limit that applies."""
+    anonymous, said = review.data.anonymous, {}
     kept = "Every item keeps its raters' answer" + (
         ", unless its text speaks overwhelmingly against it" * bool(review.read_texts)
     )
     if design.raters == 1 and not anonymous:
-        yield (
-            f"All of the answers{' that count' * bool(len(review.set_aside))} come from one rater, so nothing shows "
+        said["one rater"] = (
+            f"All of the answers{' that count' * set_aside} come from one rater, so nothing shows "
             f"whether anyone else would agree. {kept}, and none is called clear. "
             "Have two or more other people each rate the same 100 items, chosen at random."
         )
     elif not design.shows_agreement:
-        yield (
-            f"{_rated_twice(review)}, so the ratings can't show how much raters agree. {kept}, none is called clear, "
+        said["no agreement"] = (
+            f"{_rated_twice(design)}, so the ratings can't show how much raters agree. {kept}, none is called clear, "
             "and each interval and confidence rests on what is usual in other studies. Have 100 items or more rated "
             "by a second person, chosen at random."
         )
     elif design.tiered:
-        yield (
+        said["tiers"] = (
             f"The {counted(design.second_looks, 'item')} that went to a second tier of raters are not like the rest in "
             "their first answers, as when flags or disputes are passed on. So the ratings can't show whether one tier "
             "is stricter. All raters are taken to be equally strict, no groups are compared, and no item with one "
@@ -32,14 +45,14 @@ def limits(review: Review) -> Iterator[str]:
             "themselves."
         )
     elif design.check_items:
-        yield (
+        said["check items"] = (
             f"Only {counted(design.check_items, 'item')} of {design.items:,} went to several raters. Such check items "
             "are often easier than the rest, so the others are treated as if nothing showed how much raters agree: "
             "none of them is called clear. A second rating of 300 of them, chosen at random, would settle this."
         )
     elif not design.measures_agreement:
-        yield (
-            f"{_rated_twice(review)}, so it is only roughly known how much raters agree. No item with one rating is "
+        said["rough agreement"] = (
+            f"{_rated_twice(design)}, so it is only roughly known how much raters agree. No item with one rating is "
             "called clear, and each keeps its answer unless that would be overturned at any plausible level of "
             "agreement. A second rating of 300 items, chosen at random, would settle this."
         )
@@ -50,15 +63,16 @@ def limits(review: Review) -> Iterator[str]:
             if design.queued
             else "Their rates are much alike, which a strict team with mild items could also give"
         )
-        yield (
+        said[f"teams, queued: {design.queued}"] = (
             f"The raters form {len(teams):,} teams that share no items ({'; '.join(sizes)}"
             f"{'; and others' * (len(teams) > 3)}). So the ratings can't tell a stricter team from one with worse "
             f"items. {taken}. Give every team the same 50 items, drawn from all of the queues."
         )
+    return said
 
 
-def _rated_twice(review: Review) -> str:
-    twice, items = review.design.rated_twice, review.design.items
+def _rated_twice(design: StudyDesign) -> str:
+    twice, items = design.rated_twice, design.items
     if not twice:
         return "No item was rated by more than one person"
     verb = "was" if twice == 1 else "were"
