@@ -5,6 +5,7 @@ name: csc
 prefix: lewidi/CSC
 text: [context, response]
 scale: [1, 2, 3, 4, 5, 6]
+word: sarcastic  # once dataset.threshold cuts the scale
 descriptors: [Gender, Age]
 continuous: [Age]
 downloads:

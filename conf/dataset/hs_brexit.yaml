@@ -1,4 +1,5 @@
 # HS-Brexit (Akhtar et al. 2021; LeWiDi 2023): hate speech in tweets, by a target group and a control group of three.
+# Its other two questions come with 'dataset.questions=[hate,aggressiveness,offensiveness]'.
 defaults: [lewidi, _self_]
 
 name: hs_brexit

@@ -1,4 +1,4 @@
-# MultiPICo (Casola et al. 2024; LeWiDi 2025): irony in replies, in nine languages. Here 1 is ironic, not toxic.
+# MultiPICo (Casola et al. 2024; LeWiDi 2025): irony in replies, in nine languages.
 defaults: [lewidi, _self_]
 
 name: multipico
@@ -8,6 +8,7 @@ descriptors: [Gender, Age, Ethnicity simplified, Nationality]
 continuous: [Age]
 subset: lang
 toxicity: false
+word: ironic
 encoder: multilingual
 downloads:
   lewidi/MP_train.json:

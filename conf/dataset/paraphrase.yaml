@@ -6,6 +6,7 @@ prefix: lewidi/Paraphrase
 text: [Question1, Question2]
 pair: true
 scale: [-5, -4, -3, -2, -1, 0, 1, 2, 3, 4, 5]
+word: alike  # once dataset.threshold cuts the scale
 descriptors: [Gender, Nationality]
 downloads:
   lewidi/Paraphrase_train.json:

@@ -77,7 +77,9 @@ def summary_of_several(whole: Tables, questions: Mapping[str, Tables]) -> str:
         source = [f"from {some}" for some in read if some not in (repr(name), f"the tag {name!r}")]
         rare = [str(rarity)] if (rarity := Rarity.of(one)).too_few else []
         lines.append("; ".join([f"{name}: {_ratings(one)}", *source, *one.space.describe(labelled["answer"]), *rare]))
-        examples += [f"{note} ({name})" for note in one.notes if note.startswith(EXAMPLE)]
+        examples += [
+            note.replace(EXAMPLE, f"{EXAMPLE}in {name}, ", 1) for note in one.notes if note.startswith(EXAMPLE)
+        ]
         for note in (note for note in _notes(one) if not note.startswith((READ, EXAMPLE))):
             kind, _, count = note.rpartition(": ")
             kinds.setdefault(kind if _is_count(count) else note, {})[name] = count * _is_count(count)

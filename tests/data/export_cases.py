@@ -1,8 +1,11 @@
 """The ratings that the files in cases/exports hold: six texts, each rated by three raters."""
 
+import shlex
+
 import pandas as pd
 
 from lsld_lightning import load_dataset
+from lsld_lightning.cli import compose_config
 from tests.support import CASES
 
 EXPORTS = CASES / "exports"
@@ -39,6 +42,19 @@ def answers_of(data):
     """Each item's labels, in the order of the raters' ids."""
     rows = data.labelled.join(data.raters, on="rater").sort_values(["item", "rater_id"])
     return rows.groupby("item")["label"].agg(list).tolist()
+
+
+def said(data, by_item=False):
+    """Each question's codes as one string, in the order of the file or of the items."""
+    rows = {name: data.question(name).labelled for name in data.questions}
+    rows = {name: own.sort_values(["item", "rater"]) if by_item else own for name, own in rows.items()}
+    return {name: "".join(map(str, own["answer"])) for name, own in rows.items()}
+
+
+def pasted(argument, name, path):
+    """The data set's settings, as a shell and the command line's parser leave them."""
+    overrides = [f"dataset={name}", f"dataset.ratings_file={path}", *shlex.split(argument)]
+    return compose_config("train", *overrides)["dataset"]
 
 
 def assert_usual(data):

@@ -83,8 +83,10 @@ def declared(spec: TableSpec) -> dict[str, Asked]:
 
 def question_spec(spec: TableSpec, name: str, own: Mapping[str, Any]) -> TableSpec:
     """The data set's settings, less those that would contradict the question's ``own``."""
-    label = own.get("label") or (spec.label if spec.question or own.get("wide", spec.wide) else name)
-    usual = {"toxicity": False, "word": None, "vicarious": spec.vicarious if label == spec.label else None}
+    wide = own.get("wide", spec.wide if spec.format == "table" else False)
+    label = own.get("label") or (spec.label if spec.question or wide else name)
+    usual: dict[str, Any] = {"toxicity": False, "word": None, "wide": wide}
+    usual["vicarious"] = spec.vicarious if label == spec.label else None
     listed = {answer_key(one) for key in ("positive", "negative") for one in own.get(key, ())}
     usual["abstain"] = tuple(one for one in spec.abstain if answer_key(one) not in listed)
     if own.get("multi_label") or own.keys() & {"scale", "classes"}:

@@ -150,6 +150,7 @@ def _unread(files: Rows, rows: pd.DataFrame, questions: Mapping[str, Answers]) -
     if spec.format == "table" and not files.is_wide:
         used = [spec.item or "", spec.rater or "", spec.question or "", "item_id", "rater_id", ITEM, RATER, PART]
         used += [name for one in files.asked.values() for name in one.spec.answer_columns]
+        used += [name for own in (spec.known_questions or {}).values() for name in np.ravel(own.label or [])]
         used += [*spec.rating_columns, *files.item_fields, *files.rater_fields]
         for one in questions.values():
             names += [name for name in provenance.columns_like(one.rows, one.cells, [*used, *names]) if name in rows]

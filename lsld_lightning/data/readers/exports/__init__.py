@@ -6,6 +6,7 @@ from itertools import islice
 
 import pandas as pd
 
+from lsld_lightning.data.readers.asking import setting
 from lsld_lightning.data.readers.exports import label_studio, lewidi, mturk, prodigy, qualtrics, survey
 from lsld_lightning.data.readers.exports.base import Export, Table, read
 from lsld_lightning.data.readers.spec import TableSpec
@@ -35,7 +36,17 @@ _MARKS = {
 
 
 def adapt(spec: TableSpec, sources: Sequence[Table]) -> Export:
-    return Export(spec, sources) if spec.format == "table" else _ADAPTERS[spec.format](spec, sources)
+    if spec.format == "table":
+        return Export(spec, sources)
+    if not spec.question or spec.format == "prodigy":
+        return _ADAPTERS[spec.format](spec, sources)
+    if spec.format in ("qualtrics", "survey"):
+        raise InputError(
+            "A survey has columns for each question, and no dataset.question. Set dataset.questions=[...]."
+        )
+    # The tool has one answer, and a field of each task says which question that was.
+    export = _ADAPTERS[spec.format](spec.model_copy(update={"questions": ()}), sources)
+    return export._replace(spec=export.spec.model_copy(update={"questions": spec.questions}), asked={})
 
 
 @contextmanager
@@ -88,11 +99,21 @@ def _advice(spec: TableSpec, head: pd.DataFrame) -> str:
     if _is_prodigys(head):
         return "This looks like a Prodigy export: read it with dataset=prodigy."
     labels = [columns[key] for key in map(header_key, spec.label_columns) if key in columns]
+    if spec.multi_label or (spec.questions and not spec.question) or spec.known_questions:
+        return ""
     if not spec.lists and any(column.str.match(r"\s*\[").any() for column in labels):
-        return "Its labels look like lists: read them with dataset.lists=true."
+        return (
+            "Its labels look like lists: read them with dataset.lists=true if they hold each rater's answer, or with "
+            "dataset.multi_label=true if they hold the tags that one rater ticked."
+        )
+    if any(column.str.contains(r"[^\W\d]\s*[;|,]\s*[^\W\d]").any() for column in labels) and not spec.lists:
+        return "If a cell lists the tags that a rater ticked, set dataset.multi_label=true."
     if not labels and not spec.wide and ("timestamp" in columns or sum("?" in name for name in columns) > 1):
         return "If this is a survey with a row for each rater, read it with dataset=survey."
     flags = [name for name in head if head[name].str.lower().isin(["0", "1", "true", "false"]).all()]
     if not labels and len(flags) > 1 and len(head):
-        return f"If one answer is spread over 0/1 columns, name them all: dataset.label=[{','.join(map(str, flags))}]."
+        return (
+            f"If one answer is spread over 0/1 columns, name them all: dataset.label=[{','.join(map(str, flags))}]. "
+            f"If each is a question, set {setting(map(str, flags))}."
+        )
     return ""

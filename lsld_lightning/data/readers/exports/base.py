@@ -1,13 +1,13 @@
 """What the adapters share."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from types import MappingProxyType
 from typing import NamedTuple
 
 import pandas as pd
 
 from lsld_lightning import limits
-from lsld_lightning.data.readers.asking import UNNAMED, Asked, declared
+from lsld_lightning.data.readers.asking import UNNAMED, Asked, declared, setting
 from lsld_lightning.data.readers.spec import QuestionSpec, TableSpec
 from lsld_lightning.errors import InputError, listing
 from lsld_lightning.files.archives import File
@@ -70,12 +70,18 @@ def exported(
     return Export(spec.model_copy(update=settled), frames, notes)
 
 
-def the_only(candidates: Sequence[str], setting: str, what: str, source: Table, details: str = "") -> str:
+def the_only(candidates: Sequence[str], key: str, what: str, source: Table, details: str = "") -> str:
     """The one candidate for a setting that the user left out. Between several, nothing is guessed."""
     if len(candidates) == 1:
         return candidates[0]
     found = f"could be any of {listing(candidates, 20)}" if candidates else "is not where this tool usually puts it"
-    raise InputError(f"{source}: {what} {found}. Name it with dataset.{setting}=. {details}".strip())
+    raise InputError(f"{source}: {what} {found}. Name it with dataset.{key}=. {details}".strip())
+
+
+def all_of(names: Sequence[str], tags: Collection[str] = ()) -> str:
+    """A sentence for a refusal, with the setting that reads each candidate as a question."""
+    whole = f" To read them all, set {setting(names, tags)}, less any that rate no item."
+    return whole * (1 < len(names) <= limits.QUESTIONS)
 
 
 def usual_answers(cells: pd.Series) -> str:

@@ -4,6 +4,7 @@ nothing marks a column as a control's or as the data's. Where the two share a na
 ``_data_NAME`` or, in older releases, keeps it in place of the control.
 """
 
+import json
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -11,7 +12,8 @@ from typing import Any
 
 import pandas as pd
 
-from lsld_lightning.data.readers.exports.base import Export, Table, exported, holdings, read, the_only
+from lsld_lightning.data.readers.asking import declared, setting
+from lsld_lightning.data.readers.exports.base import Export, Table, all_of, exported, holdings, read, the_only
 from lsld_lightning.data.readers.labels import answer_key
 from lsld_lightning.data.readers.provenance import never_differ
 from lsld_lightning.data.readers.spec import TableSpec
@@ -20,7 +22,6 @@ from lsld_lightning.files import json_tables
 from lsld_lightning.files.parsing import category_keys, header_key
 
 _ANSWER_TYPES = ("choices", "rating", "number", "taxonomy")
-_TICKED = "(ticked)"
 _OWN = ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement", "history")
 
 
@@ -57,34 +58,50 @@ def adapt(spec: TableSpec, sources: Sequence[Table]) -> Export:
     named = ["_data_text"] if "_data_text" in fields else [name for name in fields if header_key(name) == "text"]
     text = spec.text or (the_only(named or fields, "text", "the text", sources[0]),)
     item_fields = (*text, spec.item, spec.split, *spec.item_roles.values(), *spec.item_columns)
-    used = {header_key(name) for name in (*item_fields, spec.rater, *spec.rater_fields) if name}
+    used = {header_key(name) for name in (*item_fields, spec.question, spec.rater, *spec.rater_fields) if name}
     controls = list(dict.fromkeys(name for file in files for name in file.controls if header_key(name) not in used))
     others = list(dict.fromkeys(name for file in files for name in file.others))
     rows = pd.concat(file.table for file in files).fillna("")
     details = holdings(rows, controls) or f"Raters gave only spans or words, in {listing(others)}." * bool(others)
-    label = spec.label or the_only(controls, "label", "the control that holds the label", sources[0], details)
-    control, option = _option(label, controls, files) if isinstance(label, str) else ("", "")
-    label = control or label
-    answers = {header_key(name): name for name in spec.model_copy(update={"label": label}).answer_columns}
+    counts = {"cancelled annotations dropped": sum(file.cancelled for file in files)}
+    asked, tables, unread = declared(spec), [file.table for file in files], [*controls, *others]
+    for number, (question, one) in enumerate(asked.items()):
+        hint = all_of(controls, {name for file in files for name in file.several.keys() - file.regional})
+        label = one.spec.label or the_only(
+            controls, "label", "the control that holds the label", sources[0], details + hint
+        )
+        control, option = _option(label, controls, files) if isinstance(label, str) else ("", "")
+        own = one.spec.model_copy(update={"label": control or label})
+        read_controls = _controls_of(own, controls, sources[0], details)
+        _check_installations(files, spec, text)
+        for name in read_controls:
+            is_label = header_key(name) == header_key(own.label_columns[0])
+            _check_control(name, files, by_option=name == control or (own.multi_label and is_label))
+            _check_not_shown(name, [file for file in files if file.flat and name in file.table], spec, bool(question))
+            control = name if own.multi_label and is_label else control
+        unread = [name for name in unread if name not in read_controls]
+        asked[question] = one.reading("", label=own.label)
+        if control and len(own.label_columns) == 1:
+            column, cells = f"(ticked {number})", [_ticked(file, control, option) for file in files]
+            tables = [table.assign(**{column: some}) for table, some in zip(tables, cells, strict=True)]
+            origin = repr(control) + f", as yes where the option {option!r} is ticked" * bool(option)
+            asked[question] = one.reading(origin, label=column)
+            counts["annotations that tick no option, which count as no"] = sum(
+                ((table[control] == "") & (table[column] == "no")).sum() for table in tables if control in table
+            )
+    first = next(iter(asked.values()))
+    export = exported(spec, sources, tables, counts, text=text, label=first.spec.label)
+    return export._replace(read=first.read, asked=asked, unread=unread)
+
+
+def _controls_of(spec: TableSpec, controls: Sequence[str], source: Table, details: str) -> list[str]:
+    answers = {header_key(name): name for name in spec.answer_columns}
     if unknown := [name for key, name in answers.items() if key not in map(header_key, controls)]:
         raise InputError(
-            f"{sources[0]}: {unknown[0]!r} is not a Choices, Rating, Number or Taxonomy control that raters answered, "
+            f"{source}: {unknown[0]!r} is not a Choices, Rating, Number or Taxonomy control that raters answered, "
             f"and a field of the task's data is never an answer. Name a control with dataset.label=. {details}".strip()
         )
-    read_controls = [name for name in controls if header_key(name) in answers]
-    _check_installations(files, spec, text)
-    for name in read_controls:
-        _check_control(name, files, by_option=name == control)
-        _check_not_shown(name, [file for file in files if file.flat and name in file.table], spec)
-    counts = {"cancelled annotations dropped": sum(file.cancelled for file in files)}
-    unread = [name for name in (*controls, *others) if name not in read_controls]
-    tables, origin = [file.table for file in files], ""
-    if option:
-        tables = [file.table.assign(**{_TICKED: _ticked(file, control, option)}) for file in files]
-        empty = sum(((table[control] == "") & (table[_TICKED] == "no")).sum() for table in tables if control in table)
-        counts["annotations that tick no option, which count as no"] = empty
-        label, origin = _TICKED, f"{control!r}, as yes where the option {option!r} is ticked"
-    return exported(spec, sources, tables, counts, text=text, label=label)._replace(read=origin, unread=unread)
+    return [name for name in controls if header_key(name) in answers]
 
 
 def _options(control: str, files: Sequence[_File]) -> list[str]:
@@ -106,12 +123,15 @@ def _option(label: str, controls: Sequence[str], files: Sequence[_File]) -> tupl
 
 
 def _ticked(file: _File, control: str, option: str) -> pd.Series:
-    """Yes or no for each annotation. A file in which nobody used the control may not have asked it."""
+    """For each annotation, yes or no; or, without an ``option``, the list of all that it ticks. A file in which nobody
+    used the control may not have asked it.
+    """
     if control not in file.controls:
         return pd.Series("", file.table.index, "str")
     cells = file.table[control]
-    yes = [cell for cell in cells.unique() if option in file.entries.get(cell, [cell])]
-    return cells.isin(yes).map({True: "yes", False: "no"}).where(file.annotated, "")
+    ticks = {cell: file.entries.get(cell, [cell] * bool(cell.strip())) for cell in cells.unique()}
+    said = {cell: ("yes" if option in some else "no") if option else json.dumps(some) for cell, some in ticks.items()}
+    return cells.map(said).where(file.annotated, "")
 
 
 def _file(source: Table, spec: TableSpec) -> _File:
@@ -222,14 +242,17 @@ def _check_control(name: str, files: Sequence[_File], by_option: bool) -> None:
             raise InputError(
                 f"{file.source}, row {file.several[name]}: {name!r} has several choices at once, so each is a question "
                 f"of its own. Name one of {listing(_options(name, files), 20)} with dataset.label=, to read it as yes "
-                "or no."
+                "or no. To read them all, set dataset.multi_label=true or, beside other controls, "
+                f"{setting([name], [name])} with those added."
             )
         if name in file.fields and name not in file.controls:
             raise InputError(f"{file.source}: {name!r} is a field of the task's data here. Leave this file out.")
 
 
-def _check_not_shown(name: str, files: Sequence[_File], spec: TableSpec) -> None:
-    """In flat files, a field of the task's data gives itself away by not depending on the rater."""
+def _check_not_shown(name: str, files: Sequence[_File], spec: TableSpec, is_named: bool) -> None:
+    """In flat files, a field of the task's data gives itself away by not depending on the rater. A named question may
+    be so rare that it has one answer only.
+    """
     if not files:
         return
     rows = pd.concat(file.table for file in files).fillna("")
@@ -239,6 +262,7 @@ def _check_not_shown(name: str, files: Sequence[_File], spec: TableSpec) -> None
     unannotated = {"annotator", "annotation_id"} <= set(rows) and (
         rows["annotator"] + rows["annotation_id"] == ""
     ).any()
+    varies |= is_named and category_keys(rows[name]).nunique() == 1
     if unannotated or (not varies and never_differ(rows["id"], category_keys(rows[name]))):
         sign = "is filled in for tasks that nobody annotated" if unannotated else "is the same for all raters of a task"
         raise InputError(

@@ -2,6 +2,7 @@
 
 NAME_train.json, NAME_dev.json and NAME_test.json are objects keyed by item id. In 2023 an item's ``annotations`` are
 one comma-separated string, and in 2025 an object by rater. NAME_annotators_meta.json, if there is one, has descriptors.
+The same raters' answers to further tasks are in ``other_info``, under "other annotations".
 """
 
 from collections.abc import Iterator, Sequence
@@ -10,15 +11,17 @@ from typing import Any
 
 import pandas as pd
 
+from lsld_lightning.data.readers.asking import declared
 from lsld_lightning.data.readers.exports.base import Export, Table, exported, read
 from lsld_lightning.data.readers.fixed_split import side_in_name
 from lsld_lightning.data.readers.spec import TableSpec
-from lsld_lightning.errors import InputError
+from lsld_lightning.errors import InputError, listing
 from lsld_lightning.files import json_tables
 from lsld_lightning.files.json_tables import KEY, as_object
+from lsld_lightning.files.parsing import header_key
 from lsld_lightning.files.tables import sources_in
 
-_GROUP = "annotator_group"
+_GROUP, _TASK = "annotator_group", "annotation task"
 _MISSING = ["nan", "DATA_EXPIRED", "CONSENT_REVOKED"]
 
 
@@ -45,9 +48,12 @@ def with_files(spec: TableSpec) -> TableSpec:
 
 
 def adapt(spec: TableSpec, sources: Sequence[Table]) -> Export:
-    files = [read(source, spec, [KEY, "text"], ["annotators", "annotations", "other_info"]) for source in sources]
+    files = [
+        read(source, spec, [KEY, "text"], ["annotators", "annotations", "other_info", _TASK]) for source in sources
+    ]
     restarting = pd.concat(file[KEY] for file in files).duplicated().any()
-    tables, segments = [], dict[str, None]()
+    tables, segments, asked = [], dict[str, None](), declared(spec)
+    tasks = _tasks(files, [name for one in asked.values() for name in one.spec.label_columns], sources[0])
     for source, file in zip(sources, files, strict=True):
         rows, places = [], []
         for place, item in zip(file.index, file.to_dict("records"), strict=True):
@@ -58,14 +64,51 @@ def adapt(spec: TableSpec, sources: Sequence[Table]) -> Export:
             own |= {"item_id": f"{side}-{item[KEY]}" if restarting else item[KEY], "split": side}
             own |= {"lang": item.get("lang", "")} | {name: json_tables.as_cell(part) for name, part in text.items()}
             segments |= dict.fromkeys(text)
-            ratings = list(_ratings(item, about, f"{source}, item {item[KEY]!r}"))
+            where = f"{source}, item {item[KEY]!r}"
+            ratings = list(_ratings(item, about, where))
+            for name, task in tasks.items():
+                answers = json_tables.as_cell(_other_tasks(about).get(task)) if task else item.get("annotations", "")
+                given = {one["rater_id"]: one["label"] for one in _ratings(item | {"annotations": answers}, {}, where)}
+                ratings = [rating | {name: given.get(rating["rater_id"], "")} for rating in ratings]
             rows += [own | rating for rating in ratings]
             places += [place] * len(ratings)
         tables.append(pd.DataFrame(rows, places).fillna(""))
     settled: dict[str, Any] = {"text": spec.text or tuple(segments)}
     if spec.raters_file and spec.raters_file.endswith(("meta.json", "meta.json.gz", "meta.json.zip")):
         tables, settled["raters_file"] = [_described(table, spec) for table in tables], None
-    return exported(spec, sources, tables, {}, **settled)._replace(read="'annotations'" * (spec.label == "label"))
+    origins = {name: repr(task or "annotations") for name, task in ({"label": ""} | tasks).items()}
+    asked = {name: one.reading(origins.get(str(one.spec.label), "")) for name, one in asked.items()}
+    return exported(spec, sources, tables, {}, **settled)._replace(asked=asked)
+
+
+def _other_tasks(about: dict[str, Any]) -> dict[str, Any]:
+    found = about.get("other annotations", about.get("other_annotations"))
+    return found if isinstance(found, dict) else {}
+
+
+def _tasks(files: Sequence[pd.DataFrame], names: Sequence[str], source: Table) -> dict[str, str]:
+    """The task that each name stands for, or "" for the files' main one. A name need only begin as its task does, so
+    that "offensive" and "offensiveness" both stand for "offensive language detection".
+    """
+    if not (names := [name for name in names if name != "label"]):
+        return {}
+    items = pd.concat(files).reindex(columns=[_TASK, "other_info"]).fillna("")
+    about = [as_object(cell) for cell in items["other_info"].unique()]
+    tasks = {task: "" for task in ("annotations", *items[_TASK].unique()) if task}
+    tasks |= {task: task for one in about for task in _other_tasks(one)}
+    found = {}
+    for name in names:
+        key = header_key(name)
+        like = [task for task in tasks if header_key(task) == key] or [
+            task for task in tasks if header_key(task).startswith(key) or key.startswith(header_key(task.split()[0]))
+        ]
+        if len({tasks[task] for task in like}) == 1:
+            found[name] = tasks[like[0]]
+        elif like or not any(header_key(field) == key for one in about for field in one):
+            raise InputError(
+                f"{source} has {'more than one' if like else 'no'} task {name!r}. Name one of {listing(tasks, 20)}."
+            )
+    return found
 
 
 def _ratings(item: dict[str, str], about: dict[str, Any], place: str) -> Iterator[dict[str, str]]:

@@ -10,43 +10,59 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from lsld_lightning.data.readers.exports.base import Export, Table, exported, holdings, read, the_only
+from lsld_lightning.data.readers.asking import declared
+from lsld_lightning.data.readers.exports.base import Export, Table, all_of, exported, holdings, read, the_only
+from lsld_lightning.data.readers.exports.crowd_form import FORM, with_form, with_ticks
 from lsld_lightning.data.readers.spec import TableSpec
 from lsld_lightning.errors import InputError, listing
-from lsld_lightning.files import json_tables
 from lsld_lightning.files.parsing import category_keys, header_key
 from lsld_lightning.files.tables import missing_column
 
-_STATUS, _REVIEW, _FORM = "AssignmentStatus", ("Approve", "Reject"), "Answer.taskAnswers"
+_STATUS, _REVIEW = "AssignmentStatus", ("Approve", "Reject")
 _INPUT, _ANSWER = "Input.", "Answer."
-_OPTIONS_HINT = " If they are the options of one question, list them all, and name the toxic ones in dataset.positive."
+_OPTIONS_HINT = (
+    " If they are the options of one question, list them all, and name the positive ones in dataset.positive. If "
+    "workers could tick several, name their group and set dataset.multi_label=true."
+)
 
 Series = dict[str, dict[int, str]]
 """Each series' columns, by their number."""
 
 
 class _Batch(NamedTuple):
-    """A row per rating, with its columns under the names that the settings use. ``texts`` counts a HIT's series."""
+    """A row per rating, with its columns under the names that the settings use. ``answers`` has the batch's own names
+    for those, and ``texts`` counts a HIT's series.
+    """
 
     table: pd.DataFrame
-    labels: list[str]
+    answers: dict[str, str]
     unread: list[str]
     texts: int
 
 
 def adapt(spec: TableSpec, sources: Sequence[Table]) -> Export:
     batches = [
-        _with_form(read(source, spec, [], ["HITId", "WorkerId", _STATUS, _FORM, *_REVIEW], _REVIEW))
-        for source in sources
+        with_form(read(source, spec, [], ["HITId", "WorkerId", _STATUS, FORM, *_REVIEW], _REVIEW)) for source in sources
     ]
     counts = {"rejected assignments dropped": sum(rejected(batch).sum() for batch in batches)}
-    spec = _settled(spec, batches[0], sources[0])
-    found = [_batch(batch[~rejected(batch)], spec, source) for source, batch in zip(sources, batches, strict=True)]
+    asked = declared(spec)
+    for name, one in asked.items():
+        offered: tuple[str, ...] = ()
+        if one.spec.multi_label:
+            batches, offered = with_ticks(batches, one.spec.label_columns)
+        asked[name] = one._replace(spec=_settled(one.spec, batches[0], sources[0]), offered=offered)
+    specs = [one.spec for one in asked.values()]
+    labels = tuple(dict.fromkeys(name for one in specs for name in one.label_columns))
+    guesses = {name: name for one in specs for name in (one.vicarious or {}).values()}
+    whole = spec.model_copy(update={"text": specs[0].text, "label": labels, "vicarious": guesses})
+    found = [_batch(batch[~rejected(batch)], whole, source) for source, batch in zip(sources, batches, strict=True)]
     counts["texts in a HIT, each paired with the answer of its number"] = max(batch.texts for batch in found)
-    return exported(spec, sources, [batch.table for batch in found], counts)._replace(
-        read=listing(dict.fromkeys(name for batch in found for name in batch.labels)),
-        unread=list(dict.fromkeys(name for batch in found for name in batch.unread)),
-    )
+    for name, one in asked.items():
+        columns = (batch.answers[label] for batch in found for label in one.spec.label_columns)
+        asked[name] = one.reading(listing(dict.fromkeys(columns)))
+    export = exported(spec, sources, [batch.table for batch in found], counts, text=whole.text, label=specs[0].label)
+    unread = list(dict.fromkeys(name for batch in found for name in batch.unread))
+    return export._replace(read=next(iter(asked.values())).read, asked=asked, unread=unread)
 
 
 def _batch(table: pd.DataFrame, spec: TableSpec, source: Table) -> _Batch:
@@ -65,7 +81,7 @@ def _batch(table: pd.DataFrame, spec: TableSpec, source: Table) -> _Batch:
     taken = {column for name in used for column in _matches(name, list(table), _ANSWER)}
     unread = [name for name in _starting(_ANSWER, list(table)) if name not in taken]
     named = {name: table[column] for name, column in (texts | answers).items() if column}
-    return _Batch(_with_short_names(table).assign(**named), labels, unread, len(numbers or ()))
+    return _Batch(_with_short_names(table).assign(**named), answers, unread, len(numbers or ()))
 
 
 def rejected(table: pd.DataFrame) -> pd.Series:
@@ -139,7 +155,18 @@ def _usual(start: str, setting: str, table: pd.DataFrame, series: Series, source
     found = named or columns
     stems = [name.rpartition(".")[0] for name in found if start == _ANSWER and name.count(".") > 1]
     hint = _OPTIONS_HINT * (len(set(stems)) < len(stems))
+    if start == _ANSWER:
+        names = {_question_name(name, list(table)): name for name in found}
+        hint += all_of(list(names), [name for name, own in names.items() if table[own].str.contains(r"\S\|\S").any()])
     return the_only(found, setting, f"the {setting}", source, holdings(table, found) + hint)
+
+
+def _question_name(column: str, columns: Sequence[str]) -> str:
+    """The shortest name that stands for just that column."""
+    whole = column[len(_ANSWER) :].replace("*", "").strip("_-")
+    return next(
+        (name for name in (whole.partition(".")[0], whole) if _matches(name, columns, _ANSWER) == [column]), column
+    )
 
 
 def _text_column(name: str, table: pd.DataFrame, series: Series, source: Table) -> str:
@@ -229,13 +256,3 @@ def _with_short_names(table: pd.DataFrame) -> pd.DataFrame:
     short = short.map(lambda name: name.replace("*", "").strip("_-") or name)
     unique = short[~short.map(header_key).duplicated(keep=False) & (short != short.index)]
     return table.assign(**{name: table[column] for column, name in unique.items()})
-
-
-def _with_form(table: pd.DataFrame) -> pd.DataFrame:
-    """Some batches hold a crowd-form's fields as JSON in one column. Each becomes the column that others have."""
-    try:
-        forms = pd.json_normalize([json_tables.loads(cell or "[{}]")[0] for cell in table[_FORM]])
-    except (ValueError, LookupError, TypeError):
-        return table
-    fields = forms.astype("str").fillna("").add_prefix(_ANSWER).set_axis(table.index)
-    return table.drop(columns=_FORM).assign(**fields)

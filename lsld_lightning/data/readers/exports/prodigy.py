@@ -5,13 +5,14 @@ in ``accept``, and count only if the task was accepted. In a task without, ``lab
 shown, and the button is the answer.
 """
 
-from collections import Counter
+import json
 from collections.abc import Sequence
 from contextlib import suppress
 
 import pandas as pd
 
-from lsld_lightning.data.readers.exports.base import Export, Table, exported, read, the_only, usual_answers
+from lsld_lightning.data.readers.asking import PART, UNNAMED, Asked, declared, naming
+from lsld_lightning.data.readers.exports.base import Export, Table, all_of, exported, read, the_only, usual_answers
 from lsld_lightning.data.readers.exports.choices import Option, answers_for, legend
 from lsld_lightning.data.readers.labels import answer_key
 from lsld_lightning.data.readers.spec import TableSpec
@@ -31,34 +32,32 @@ _UNNAMED_SESSION = r"\d{4}-\d\d-\d\d_\d\d-\d\d-\d\d$"
 def adapt(spec: TableSpec, sources: Sequence[Table]) -> Export:
     files = [_tasks(source, spec) for source in sources]
     tasks = pd.concat(files).fillna("")
-    question, option = _question(spec, tasks, sources[0])
-    counts, tables, meanings = Counter[str](), [], dict[Option, str]()
-    accepted = (tasks["(question)"] == question) & (tasks["answer"] == "accept")
-    if not option:
-        meanings = answers_for(_offered(tasks[accepted]), spec, sources[0])
-    for source, file in zip(sources, files, strict=True):
-        own = file[file["(question)"] == question]
-        counts["tasks of other questions or views, which are not read"] += len(file) - len(own)
-        counts["ignored tasks dropped"] += (own["answer"] == "ignore").sum()
-        answered = (own["answer"] == "accept") | ((own["answer"] == "reject") & ~own["(has options)"])
-        counts["rejected tasks dropped, whatever option was ticked"] += (~answered & (own["answer"] == "reject")).sum()
-        if question.startswith(_CHOICE) and own["(has options)"].all():
-            answers = _choices(own[answered], option, meanings, source)
-        elif spec.listed_answers & set(BUTTONS):
-            answers = own["answer"][answered]
-        else:
-            answers = own["answer"][answered].map({"accept": "yes", "reject": "no"})
-        if answered.any():
-            tables.append((source, own[answered].assign(**{_ANSWER: answers})))
-    if not tables:
+    asked, notes, chosen = _asked(spec, tasks), list[str](), set[str]()
+    parts: list[list[pd.DataFrame]] = [[] for _ in files]
+    for name, one in asked.items():
+        with naming(name):
+            question, option = _question(one.spec, tasks, sources[0])
+            own = tasks[tasks["(question)"] == question]
+            meanings = {} if option else answers_for(_offered(own[own["answer"] == "accept"]), one.spec, sources[0])
+            for source, file, found in zip(sources, files, parts, strict=True):
+                rows = _answered(file[file["(question)"] == question], one.spec, option, meanings, source)
+                found.append(rows if name == UNNAMED else rows.assign(**{PART: name}))
+        offered = tuple(sorted(set(meanings.values())))
+        asked[name] = one.reading(_origin(own, question, option), label=_ANSWER)._replace(offered=offered)
+        notes += legend(meanings)
+        chosen.add(question)
+    tables = [
+        (source, pd.concat(found).sort_index(kind="stable")) for source, found in zip(sources, parts, strict=True)
+    ]
+    if not (tables := [(source, table) for source, table in tables if len(table)]):
         raise InputError(f"{sources[0]}: every task was ignored or rejected. Export it once raters have answered.")
-    if option:
-        origin = f"'accept', as yes where the option {option!r} is ticked"
-    elif tasks["(has options)"][tasks["(question)"] == question].all():
-        origin = f"{question!r}, in accepted tasks"
-    else:
-        origin = "'answer', which accepts or rejects " + ("the task" if question == "answer" else repr(question))
-    unread = [name for name in tasks["(question)"].unique() if name and name != question]
+    own = tasks[tasks["(question)"].isin(chosen)]
+    counts = {
+        "tasks of other questions or views, which are not read": len(tasks) - len(own),
+        "ignored tasks dropped": (own["answer"] == "ignore").sum(),
+        "rejected tasks dropped, whatever option was ticked": (own["(has options)"] & own["answer"].eq("reject")).sum(),
+    }
+    unread = [name for name in tasks["(question)"].unique() if name and name not in chosen]
     unread += [name for name in ("spans", "user_input") if name in tasks and (~tasks[name].isin(["", "[]"])).any()]
     if spec.rater in (_RATER, _SESSION) and spec.rater in tasks and not spec.rater_per_file:
         sessions = tasks[spec.rater].drop_duplicates().str.contains(_UNNAMED_SESSION).sum()
@@ -66,8 +65,45 @@ def adapt(spec: TableSpec, sources: Sequence[Table]) -> Export:
             "raters that are only a session's start time, and may be one person (if a file is one person's, set "
             "dataset.rater_per_file=true dataset.rater=null)"
         ] = sessions * (sessions > 1)
-    export = exported(spec, [source for source, _ in tables], [table for _, table in tables], counts, label=_ANSWER)
-    return export._replace(read=origin, unread=unread, notes=[*legend(meanings), *export.notes])
+    settled = {"label": _ANSWER, "question": None}
+    export = exported(spec, [source for source, _ in tables], [table for _, table in tables], counts, **settled)
+    return export._replace(asked=asked, unread=unread, notes=[*dict.fromkeys(notes), *export.notes])
+
+
+def _asked(spec: TableSpec, tasks: pd.DataFrame) -> dict[str, Asked]:
+    """A task's ``label`` says which question it asks, and so serves as a question column."""
+    if spec.question and spec.question != "label":
+        raise InputError("In Prodigy, a task's label is its question. Set dataset.question=label, or leave it out.")
+    if spec.question:
+        names = dict.fromkeys(_short(name) for name in tasks["(question)"].unique() if name)
+        spec = spec.model_copy(update={"question": None, "questions": spec.questions or tuple(names)})
+    return declared(spec)
+
+
+def _short(question: str) -> str:
+    return question.removeprefix(f"{_CHOICE}: ")
+
+
+def _answered(
+    tasks: pd.DataFrame, spec: TableSpec, option: str, meanings: dict[Option, str], source: Table
+) -> pd.DataFrame:
+    """Those of one question's tasks that give an answer, with it."""
+    rows = tasks[(tasks["answer"] == "accept") | ((tasks["answer"] == "reject") & ~tasks["(has options)"])]
+    if tasks["(has options)"].all():
+        answers = _choices(rows, option, meanings, source, spec.multi_label)
+    elif spec.listed_answers & set(BUTTONS):
+        answers = rows["answer"]
+    else:
+        answers = rows["answer"].map({"accept": "yes", "reject": "no"})
+    return rows.assign(**{_ANSWER: answers})
+
+
+def _origin(tasks: pd.DataFrame, question: str, option: str) -> str:
+    if option:
+        return f"'accept', as yes where the option {option!r} is ticked"
+    if tasks["(has options)"].all():
+        return f"{question!r}, in accepted tasks"
+    return "'answer', which accepts or rejects " + ("the task" if question == "answer" else repr(question))
 
 
 def _tasks(source: Table, spec: TableSpec) -> pd.DataFrame:
@@ -121,13 +157,16 @@ def _question(spec: TableSpec, tasks: pd.DataFrame, source: Table) -> tuple[str,
     details = " ".join(f"{name!r} holds {usual_answers(cells)}." for name, cells in list(answers)[:20])
     kinds = dict(zip(asked["(question)"], asked["(has options)"], strict=True))
     if len(spec.label_columns) > 1:
-        raise InputError("With dataset=prodigy, dataset.label names one question or one option. Keep one of them.")
+        raise InputError(
+            "With dataset=prodigy, dataset.label names one question or one option. List several in dataset.questions."
+        )
     key, found = answer_key(spec.label_columns[0]) if spec.label_columns else "", list(kinds)
     if key:
-        found = [name for name in kinds if key in (answer_key(name), answer_key(name.removeprefix(f"{_CHOICE}: ")))]
+        found = [name for name in kinds if key in (answer_key(name), answer_key(_short(name)))]
         found = found or [name for name, has in kinds.items() if key == (_CHOICE if has else "answer")]
     if found:
-        return the_only(found, "label", "the question", source, details), ""
+        tags = [_short(name) for name, cells in answers if any(len(list_entries(one) or ()) > 1 for one in set(cells))]
+        return the_only(found, "label", "the question", source, details + all_of(list(map(_short, found)), tags)), ""
     options = {
         name: spec.label_columns[0]
         for name, own in asked.groupby("(question)", sort=False)
@@ -171,7 +210,7 @@ def _named(name: str, options: set[Option]) -> set[Option]:
     return worded or {one for one in options if answer_key(one.id) == answer_key(name)}
 
 
-def _choices(tasks: pd.DataFrame, option: str, meanings: dict[Option, str], source: Table) -> pd.Series:
+def _choices(tasks: pd.DataFrame, option: str, meanings: dict[Option, str], source: Table, as_tags: bool) -> pd.Series:
     cut = [cell for cell in tasks[_CHOICE].unique() if list_entries(cell) is None]
     if (broken := tasks[_CHOICE].isin(cut)).any():
         raise InputError(f"{source}, row {broken.idxmax()}: the list in 'accept' is cut short. Export the file again.")
@@ -179,12 +218,14 @@ def _choices(tasks: pd.DataFrame, option: str, meanings: dict[Option, str], sour
     if option:
         named = _named(option, _offered(tasks))
         return pd.Series(["no" if named.isdisjoint(some) else "yes" for some in ticked], tasks.index, "str")
+    if as_tags:
+        return pd.Series([json.dumps([meanings[one] for one in some]) for some in ticked], tasks.index, "str")
     # Where several may be ticked, ticking none is an answer too.
     count = pd.Series(map(len, ticked), tasks.index)
     if (several := (count > 1) | ((count == 0) & tasks["config"].str.contains("multiple"))).any():
         raise InputError(
             f"{source}, row {several.idxmax()}: raters could tick several options or none, so each is a question of "
             f"its own. Name one of {listing(sorted({meanings[one] for one in _offered(tasks)}), 20)} with "
-            "dataset.label=."
+            "dataset.label=, or read them all with dataset.multi_label=true."
         )
     return pd.Series(["".join(meanings[one] for one in some) for some in ticked], tasks.index, "str")

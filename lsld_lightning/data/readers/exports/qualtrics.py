@@ -12,7 +12,8 @@ from collections.abc import Sequence
 import pandas as pd
 
 from lsld_lightning.data.readers.exports.base import Export, Table, read
-from lsld_lightning.data.readers.exports.questionnaire import Questionnaire, combined, lengthened
+from lsld_lightning.data.readers.exports.blocks import combined, lengthened
+from lsld_lightning.data.readers.exports.questionnaire import Questionnaire
 from lsld_lightning.data.readers.spec import TableSpec
 from lsld_lightning.errors import InputError
 from lsld_lightning.files.parsing import category_keys, header_key
@@ -48,10 +49,11 @@ def adapt(spec: TableSpec, sources: Sequence[Table]) -> Export:
         counts["previews, tests and spam dropped"] += (~real).sum()
         counts["unfinished responses, whose answers are kept"] += keys[_FINISHED][real].isin(["false", "0"]).sum()
         asked, closed = _asked(questions.drop(own), import_ids)
-        items = Questionnaire(source, spec, responses[real], questions[asked], closed, _families(asked)).items()
+        form = Questionnaire(source, spec, responses[real], questions[asked], closed, _families(asked))
+        surveys.append(lengthened(form, own, lambda column, _: column))
+        items = surveys[-1].items
         cut = items.texts.str.endswith("...") & (questions[items.texts.index].str.len() >= 100)
         counts["texts that end in '...', which Qualtrics may have cut short"] += cut.sum() * (not spec.items_file)
-        surveys.append(lengthened(spec, responses[real], own, items, list(items.texts.index)))
     return combined(spec, sources, surveys, counts, rater)
 
 

@@ -8,7 +8,9 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from lsld_lightning.data.readers.exports.base import Export, Table, exported, usual_answers
+from lsld_lightning import limits
+from lsld_lightning.data.readers.asking import setting
+from lsld_lightning.data.readers.exports.base import Table, usual_answers
 from lsld_lightning.data.readers.exports.spans import is_bare, span
 from lsld_lightning.data.readers.exports.wording import Group, grouped, like_criteria, shared_wordings, without_question
 from lsld_lightning.data.readers.labels import answer_key
@@ -20,8 +22,6 @@ from lsld_lightning.files.tables import as_typed
 _ANY_QUESTION_HAS = re.compile(r"yes|no|true|false|[-\d.]+|.*agree.*")
 """Answers that say nothing of what was asked."""
 _QUOTATION = re.compile('["\u201c\u00ab][^"]+ [^"]+["\u201d\u00bb]')
-_PERSONAL = ("Email Address", "Email", "Username", "Name", "RecipientEmail", "ExternalReference")
-"""Columns in which a tool records who responded."""
 _WAYS = (
     "dataset.label takes a question's name or some of its wording, a list of columns, a pattern such as 'Q*.3', or a "
     "range such as Q1..Q12 or 2..13."
@@ -33,7 +33,7 @@ class Items(NamedTuple):
 
     texts: pd.Series
     read: str
-    unread: list[str]
+    unread: Sequence[str] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,16 +69,18 @@ class Questionnaire:
             if not names and any(map(_QUOTATION.search, questions)):
                 raise InputError(
                     f"{self.source}: {listing(texts, 4)} look like criteria for the one text in {listing(questions)}, "
-                    "and not like texts. A run needs one question about several texts. If they are the texts, set "
+                    "and not like texts. Each question must be asked about several texts. If they are the texts, set "
                     f"{self._setting(columns)}."
                 )
             questions = []  # it may be a text
         read = f"{counted(len(columns), 'column')} ({self._briefly(columns)})"
         if questions:
             read = f"the question{'s' * (len(questions) > 1)} {listing(questions, 4)}, in {read}"
+        return Items(texts, read)
+
+    def unread(self, chosen: set[str]) -> list[str]:
         others = [name for name in self.wordings.index if name not in chosen and self._answers[name]]
-        unread = dict.fromkeys(self._label(name, chosen) for name in others)
-        return Items(texts, read, list(unread))
+        return list(dict.fromkeys(self._label(name, chosen) for name in others))
 
     @cached_property
     def _answers(self) -> dict[str, set[str]]:
@@ -242,66 +244,18 @@ class Questionnaire:
             size = counted(len(columns), "column")
             lines.append(f"{self._setting(columns)} reads {size}, asking {asks}, answered {answers}.")
             lines[-1] += " Leave out any that rate no item." * (not wording and len(columns) > 1)
-        return "\n  ".join([_WAYS, *lines])
+        return "\n  ".join([_WAYS, *lines, *self._all_at_once(groups)])
 
-
-class Survey(NamedTuple):
-    """One file's responses, the columns that were chosen, and a row for each rating."""
-
-    responses: pd.DataFrame
-    items: Items
-    long: pd.DataFrame
-
-
-def lengthened(
-    spec: TableSpec, responses: pd.DataFrame, own: Sequence[str], items: Items, ids: Sequence[str]
-) -> Survey:
-    """With a row for each answer. Most cells are empty where each rater saw a sample of the items."""
-    cells = responses[items.texts.index].to_numpy(object).T
-    answered = (pd.Series(cells.ravel(), dtype="str").str.strip() != "") | ("" in spec.listed_answers)
-    column, row = answered.to_numpy().reshape(cells.shape).nonzero()
-    item_ids, texts = pd.array(list(ids), "str").take(column), items.texts.array.take(column)
-    long = responses[list(own)].iloc[row].assign(item_id=item_ids, text=texts, label=cells[column, row])
-    return Survey(responses, items, long)
-
-
-def combined(
-    spec: TableSpec, sources: Sequence[Table], surveys: Sequence[Survey], counts: dict[str, int], rater: str
-) -> Export:
-    """The files as long tables. ``counts`` are those of the notes."""
-    found = [survey.items for survey in surveys]
-    has_texts = any(items.texts.ne("").any() for items in found)
-    counts = counts | {
-        "responses that rate no item": sum(len(one.responses) - one.long.index.nunique() for one in surveys),
-        "items whose wording holds no text (dataset.items_file can give them)": sum(
-            items.texts.eq("").sum() for items in found if not spec.items_file
-        ),
-        "items of three words or fewer, which are misread if they are criteria for one text": sum(
-            len(items.texts) for items in found if like_criteria(items.texts) and not spec.items_file
-        ),
-        **_returning(surveys, rater),
-    }
-    text = spec.text if spec.items_file else ("text",) * has_texts
-    settled = {"item": spec.item and "item_id", "rater": rater, "text": text, "label": "label", "wide": False}
-    return exported(spec, sources, [survey.long for survey in surveys], counts, **settled)._replace(
-        read=" and ".join(dict.fromkeys(items.read for items in found)),
-        unread=list(dict.fromkeys(name for items in found for name in items.unread)),
-        blanks=sum(len(one.responses) * len(one.items.texts) - len(one.long) for one in surveys),
-    )
-
-
-def _returning(surveys: Sequence[Survey], rater: str) -> dict[str, int]:
-    """A note on those who responded more than once, and so count as several raters."""
-    for name in _PERSONAL:
-        people = [
-            one.responses.loc[one.long.index.unique(), [rater, column]].set_axis(["rater", "person"], axis=1)
-            for one in surveys
-            for column in one.responses
-            if header_key(column) == header_key(name)
+    def _all_at_once(self, groups: Sequence[Group]) -> list[str]:
+        """The setting that reads the groups with the most columns, which may well be about the same items."""
+        most = max((len(group.columns) for group in groups), default=0)
+        alike = [group for group in groups if len(group.columns) == most > 1]
+        if len(alike) < 2 or len(alike) > limits.QUESTIONS:
+            return []
+        labels: dict[str, str] = {}
+        for number, (wording, columns) in enumerate(alike, 1):
+            name = " ".join(wording.rpartition(" ... ")[2].split()[:8])
+            labels[name if name and name not in labels else f"question_{number}"] = self._span(columns)
+        return [
+            f"{setting(labels, labels=labels)} reads {len(alike)} of them as questions, under names you may change."
         ]
-        if people:
-            person = pd.concat(people).drop_duplicates("rater")["person"].str.strip().str.casefold()
-            if again := int(person[~person.isin(["", "anonymous"])].duplicated().sum()):
-                remedy = f"unless you set 'dataset.rater={name}'"
-                return {f"responses that repeat an earlier {name!r}, and count as new raters {remedy}": again}
-    return {}

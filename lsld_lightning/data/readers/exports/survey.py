@@ -5,11 +5,13 @@ A column's header is its wording. In a grid it reads "question [text]".
 
 import re
 from collections.abc import Sequence
+from functools import partial
 
 import pandas as pd
 
 from lsld_lightning.data.readers.exports.base import Export, Table, read
-from lsld_lightning.data.readers.exports.questionnaire import Questionnaire, Survey, combined, lengthened
+from lsld_lightning.data.readers.exports.blocks import Survey, combined, lengthened
+from lsld_lightning.data.readers.exports.questionnaire import Questionnaire
 from lsld_lightning.data.readers.spec import TableSpec
 from lsld_lightning.files.cache import digest
 from lsld_lightning.files.parsing import header_key
@@ -46,14 +48,16 @@ def adapt(spec: TableSpec, sources: Sequence[Table]) -> Export:
         wordings = pd.Series({name: as_typed(name) for name in table if header_key(name) not in skipped}, dtype="str")
         unmarked = wordings.map(lambda wording: _MARKING.sub("", wording))
         wordings = wordings[(unmarked == wordings) | ~unmarked.isin(wordings)]
-        items = Questionnaire(source, spec, table, wordings, list(wordings.index), {}, headed_by_wording=True).items()
         if not spec.rater:
             before = sum(len(survey.responses) for survey in surveys)
             table = table.assign(rater_id=[f"response-{before + number}" for number in range(1, len(table) + 1)])
-        # Another version of the form may put other texts in the same columns, so a text is its own id.
-        ids = [
-            (text if spec.items_file else digest(text)[:12]) if text else f"column-{table.columns.get_loc(name) + 1}"
-            for name, text in items.texts.items()
-        ]
-        surveys.append(lengthened(spec, table, list(dict.fromkeys([rater, *own])), items, ids))
+        form = Questionnaire(source, spec, table, wordings, list(wordings.index), {}, headed_by_wording=True)
+        surveys.append(lengthened(form, list(dict.fromkeys([rater, *own])), partial(_item_id, form)))
     return combined(spec, sources, surveys, {}, rater)
+
+
+def _item_id(form: Questionnaire, column: str, text: str) -> str:
+    """Another version of the form may put other texts in the same columns, so a text is its own id."""
+    if not text:
+        return f"column-{list(form.responses).index(column) + 1}"
+    return text if form.spec.items_file else digest(text)[:12]
