@@ -88,6 +88,7 @@ def test_tags_beside_another_question():
         (TICKS, {"questions": ["insults"]}, "no tag 'insults'. Did you mean 'insult'"),
         (TICKS, {"positive": ["insult"]}, "'positive' has no use"),
         (["a", "['a', 'b"], {}, "row 1: 'label' holds no whole list"),
+        (["a;\x1b[32mb"], {}, "a control character"),
         ([0, 1], {}, "and no tags"),
         ([f"words {number}" for number in range(101)], {}, "past the limit of 100"),
     ],

@@ -86,7 +86,7 @@ class Answers:
         if not ratings[SKIPPED][keep].any():
             del ratings[SKIPPED]
         given = keep & (codes < self.space.size).to_numpy()
-        blanks = self.asked.blanks + int((self.cells[~given].str.strip() == "").sum())
+        blanks = 0 if self.asked.is_tag else self.asked.blanks + int((self.cells[~given].str.strip() == "").sum())
         doubts = provenance.doubts(
             spec, rows[ITEM][given], self.cells[given], codes[given], blanks, self.space.positive
         )

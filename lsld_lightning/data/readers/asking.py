@@ -1,6 +1,7 @@
 """Which questions the settings ask for, and what each of them inherits from the data set."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NamedTuple
@@ -32,6 +33,7 @@ class Asked(NamedTuple):
         read: Where its answers came from, in the tool's own terms.
         blanks: How many of its empty answers were left out of the tables.
         offered: Tags that raters could tick, whether or not they did.
+        is_tag: It is one such tag, so what a blank means has been settled.
     """
 
     given: TableSpec
@@ -39,6 +41,7 @@ class Asked(NamedTuple):
     read: str = ""
     blanks: int = 0
     offered: tuple[str, ...] = ()
+    is_tag: bool = False
 
     def reading(self, read: str, **settled: Any) -> "Asked":
         return self._replace(spec=self.spec.model_copy(update=settled), read=read)
@@ -141,7 +144,7 @@ def spellings(counts: Iterable[tuple[Any, int]]) -> dict[str, str]:
     """The most common spelling of each name, by its key."""
     found: dict[str, str] = {}
     for name, _ in sorted(counts, key=lambda pair: (-pair[1], pair[0])):
-        found.setdefault(question_key(name), parsing.single_spaced(name))
+        found.setdefault(question_key(name), parsing.single_spaced(unicodedata.normalize("NFC", name)))
     return found
 
 
@@ -164,6 +167,8 @@ def check_names(names: Collection[str], holder: str) -> None:
     for name in names:
         if not (key := question_key(name)):
             raise InputError(f"{holder} a question without a name. Give it one.")
+        if any(unicodedata.category(mark) == "Cc" for mark in name):  # it would reach terminals and file names
+            raise InputError(f"{holder} the question {name!r}, with a control character in its name. Remove that.")
         if key in seen:
             raise InputError(
                 f"{holder} both {seen[key]!r} and {name!r}. Give each question a name that differs from the others in "

@@ -83,7 +83,7 @@ def split(
         plain = NO_MAPPING | {"abstain": (_UNSURE,) * bool(unsure), "no_answer": (), "multi_label": False}
         given = asked.given.model_copy(update=plain | {"toxicity": False, "word": None, **wanted.get(name, {})})
         reading = spec.model_copy(update=plain | {"label": _LABEL})
-        own = Asked(given.model_copy(update={"label": tag}), reading, f"the tag {found[key]!r}")
+        own = Asked(given.model_copy(update={"label": tag}), reading, f"the tag {found[key]!r}", is_tag=True)
         questions[name] = own, rows.assign(**{_LABEL: pd.array([*said, ""], "str").take(codes)})
     read = set(map(question_key, tags.values()))
     return Tags(questions, notes, [name for key, name in found.items() if key not in read])
