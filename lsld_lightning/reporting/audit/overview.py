@@ -11,11 +11,11 @@ import pandas as pd
 from lsld_lightning.agreement.analysis import Audit
 from lsld_lightning.agreement.group_tests import LEVEL, was_tested
 from lsld_lightning.agreement.several import Audits
-from lsld_lightning.data.questions import QUESTION
+from lsld_lightning.data.questions import QUESTION, stacked
 from lsld_lightning.reporting.audit import findings as one_question
 from lsld_lightning.reporting.audit.errors import against_everyone, failed_groups, overall_errors
 from lsld_lightning.reporting.audit.figures import Panel
-from lsld_lightning.reporting.audit.limits import first_few, limits_by_kind
+from lsld_lightning.reporting.audit.limits import first_few, limits_by_kind, why_no_agreement
 from lsld_lightning.reporting.audit.raters import drawn_gaps
 from lsld_lightning.reporting.tables import UNDEFINED, with_interval
 
@@ -50,7 +50,7 @@ def shown(audits: Audits) -> pd.DataFrame:
     rows = table(audits)
     levels = (
         rows["rate"].map(_percent, na_action="ignore"),
-        rows["mean_answer"].map("{:.2f}".format, na_action="ignore"),
+        rows["mean_answer"].map("mean {:.2f}".format, na_action="ignore"),
     )
     alpha = rows["alpha"].where(rows[QUESTION].isin(list(audits.tested)))
     columns = {
@@ -81,7 +81,9 @@ def found(audit: Audit) -> str:
         kind: one_question.found_in(one)["descriptor"].unique() for kind, one in zip(_KINDS, audit.tests, strict=True)
     }
     some = "; ".join(f"{kind} by {first_few(list(names))}" for kind, names in by.items() if len(names))
-    return some or ("no difference between groups" if _tests(audit) else "groups were not tested")
+    if some or _tests(audit):
+        return some or "no difference between groups"
+    return "groups were not tested" if audit.groups else "no groups to compare"
 
 
 def _tests(audit: Audit) -> int:
@@ -96,7 +98,7 @@ def any_tests(audits: Audits) -> bool:
 def limits(audits: Audits) -> Iterator[str]:
     """Each kind once. Where the questions' figures differ, those of the first stand for them."""
     if untested := [f"{name} ({audit.untested})" for name, audit in audits.each.items() if audit.untested]:
-        yield f"These questions have too little to test, and get no findings: {'; '.join(untested)}."
+        yield f"There is too little to test, and so no finding, for {'; '.join(untested)}."
     for sentences in _by_kind(audits, limits_by_kind):
         first, sentence = next(iter(sentences.items()))
         whose = f" (These details are for {first}. Each question's section has its own.)"
@@ -104,7 +106,7 @@ def limits(audits: Audits) -> Iterator[str]:
 
 
 def results(audits: Audits) -> Iterator[str]:
-    """The differences between groups, where none was found, and how the machines do. The sections say the rest."""
+    """The differences between groups, where none was found, and how raters and machines agree."""
     yield from _once(audits, one_question.not_tested)
     for name, audit in audits.tested.items():
         failing = one_question.found_in(audit.error_gaps)["judge"].unique()
@@ -122,7 +124,19 @@ def results(audits: Audits) -> Iterator[str]:
             f"One correction covers the tests of {len(tests)} questions together (corrected p < {LEVEL}). So "
             "a small difference that an audit of one question alone would state may not be stated here."
         )
+    yield from _agreement(audits)
     yield from _once(audits, _machines)
+
+
+def _agreement(audits: Audits) -> Iterator[str]:
+    measured = {name: one for name, one in audits.tested.items() if one.data and not why_no_agreement(one)}
+    if len(measured) > 1:
+        rows = stacked({name: audit.reliability[:1] for name, audit in measured.items()}).sort_values("alpha")
+        alphas = with_interval(rows["alpha"], rows["alpha_low"], rows["alpha_high"], "z.2f")
+        yield (
+            f"Krippendorff's alpha among all raters runs from {alphas[0]} for {rows[QUESTION].iloc[0]} to {alphas[-1]} "
+            f"for {rows[QUESTION].iloc[-1]}, where 1 is full agreement and 0 is chance."
+        )
 
 
 def _machines(audit: Audit) -> Iterator[str]:

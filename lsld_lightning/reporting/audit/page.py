@@ -46,7 +46,7 @@ def _size(audit: Audit | Audits) -> str:
 
 
 def _one_question(page: Page, audit: Audit) -> None:
-    _statistics(page, audit, [*audit.verdicts.notes, *limits(audit)])
+    _statistics(page, audit, [*audit.verdicts.notes, *limits(audit)], list(results(audit)))
     raters.survey(page, audit)
     verdicts.words(page, audit)
     verdicts.disagreements(page, audit)
@@ -70,8 +70,9 @@ def _several_questions(page: Page, audits: Audits) -> None:
             if audit.untested:
                 page.text(f"It is not tested, as {audit.untested}. The CSV files describe what there is.")
                 continue
-            with page.folded(f"All of its findings, figures and tables. Found: {overview.found(audit)}."):
-                _statistics(page, audit, [one for one in limits(audit) if not any(one in line for line in said)])
+            with page.folded(f"Its findings, figures and tables ({overview.found(audit)})"):
+                warnings = [one for one in limits(audit) if not any(line.endswith(one) for line in said)]
+                _statistics(page, audit, warnings, [one for one in results(audit) if one not in lines])
                 verdicts.disagreements(page, audit)
     raters.survey(page, audits)
     verdicts.words(page, audits)
@@ -80,10 +81,10 @@ def _several_questions(page: Page, audits: Audits) -> None:
         page.table(pd.DataFrame({"summary": [audits.data.summary()]}), folded="What was read")
 
 
-def _statistics(page: Page, audit: Audit, warnings: list[str]) -> None:
+def _statistics(page: Page, audit: Audit, warnings: list[str], lines: list[str]) -> None:
     for warning in warnings:
         page.warning(warning)
-    if lines := list(results(audit)):
+    if lines:
         page.findings(lines)
     by_rating = errors_section, raters.gaps, raters.reliability, raters.cohesion
     for section in (*by_rating, verdicts.sections, raters.individuals):
