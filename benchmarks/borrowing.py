@@ -2,9 +2,9 @@
 
     python -m benchmarks.borrowing convabuse_full told_br
 
-Each question's `hierarchical_fast` is fitted twice on a fold's inner training ratings: as it is, and with the other
-questions' text predictions as further views. Those are out of fold for training texts. Only validation ratings are
-scored, so no test fold has a part in the choice.
+Each rare question's `hierarchical_fast` is fitted on a fold's inner training ratings: as it is, and with the text
+predictions of all other questions, or of the commonest one, as further views. Those are out of fold for training texts.
+Only validation ratings are scored, so no test fold has a part in the choice. `change` is in the log loss, as a share.
 """
 
 import argparse
@@ -15,6 +15,7 @@ import pandas as pd
 
 from lsld_lightning import load_dataset
 from lsld_lightning.cli import compose_config
+from lsld_lightning.data.splits import Split
 from lsld_lightning.evaluation import metrics
 from lsld_lightning.features.human_values import NO_VALUES
 from lsld_lightning.models.core.forecast import Forecast
@@ -43,24 +44,24 @@ def compared(name, folds):
     settings = parse(ExperimentSettings, {key: config[key] for key in ExperimentSettings.model_fields})
     found = plan(load_dataset(name), recipe_of(settings), NO_VALUES, settings)
     learnt = {question: one for question, one in found.validations.items() if question not in found.unlearnt}
-    features = found.lead.features
+    features, rates = (
+        found.lead.features,
+        pd.Series({q: one.data.labelled["label"].mean() for q, one in learnt.items()}),
+    )
     for fold in range(folds):
         # One validation split for all, or a question would borrow its own validation items' ratings.
         held = found.lead.splits(fold)[2].held_out["item"].unique()
         trains = {question: one.splits(fold)[1] for question, one in learnt.items()}
-        inners = {
-            question: found.lead.splits(fold)[2]._make([train[~(mask := train["item"].isin(held))], train[mask]])
-            for question, train in trains.items()
-        }
+        inners = {q: Split(own[~own["item"].isin(held)], own[own["item"].isin(held)]) for q, own in trains.items()}
         plain = {question: scored(one, features, inners[question]) for question, one in learnt.items()}
-        for question, one in learnt.items():
-            if (rate := one.data.labelled["label"].mean()) < RARE:
-                others = {other: scores for other, (*_, scores) in plain.items() if other != question}
-                losses, auc, _ = scored(one, replace(features, judges=others), inners[question])
-                before, change = plain[question][0], losses - plain[question][0]
-                row = {"dataset": name, "question": question, "fold": fold, "rate": rate, "loss": before.mean()}
-                row |= {"change": change.mean() / before.mean(), "error": change.sem() / before.mean()}
-                yield row | {"auc": plain[question][1], "auc_borrowing": auc}
+        for question in rates.index[rates < RARE]:
+            for lenders, others in {"all": rates.index.drop(question), "commonest": [rates.idxmax()]}.items():
+                lent = replace(features, judges={other: plain[other][2] for other in others})
+                losses, auc, _ = scored(learnt[question], lent, inners[question])
+                before, auc_before, _ = plain[question]
+                row = {"dataset": name, "lenders": lenders, "question": question, "rate": rates[question]}
+                row |= {"change": losses.mean() / before.mean() - 1, "error": (losses - before).sem() / before.mean()}
+                yield row | {"auc": auc_before, "auc_borrowing": auc}
 
 
 if __name__ == "__main__":
@@ -69,6 +70,6 @@ if __name__ == "__main__":
     parser.add_argument("--folds", type=int, default=2)
     given = parser.parse_args()
     table = pd.DataFrame([row for name in given.datasets for row in compared(name, given.folds)])
-    means = table.groupby(["dataset", "question"], sort=False).mean().drop(columns="fold")
+    means = table.groupby(["dataset", "lenders", "question"]).mean()
     print(means.assign(error=means["error"] / np.sqrt(given.folds)).round(4).to_string())
-    print(table.groupby("dataset")[["change", "auc", "auc_borrowing"]].mean().round(4).to_string())
+    print(table.groupby(["dataset", "lenders"])[["change", "auc", "auc_borrowing"]].mean().round(4).to_string())

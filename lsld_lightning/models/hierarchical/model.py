@@ -11,6 +11,7 @@ from copy import copy
 from dataclasses import replace
 from functools import partial
 from typing import Any, Literal, Self
+from uuid import uuid4
 
 import numpy as np
 import pandas as pd
@@ -76,6 +77,7 @@ class Hierarchical(RaterModel[HierarchicalOptions]):
         self.events = [TOXIC, *self.space.events]
         self.register_buffer("concentration", torch.ones(len(self.events), len(context.raters.descriptors) + 1))
         self.register_load_state_dict_pre_hook(_from_format_1)
+        self._fit_id = uuid4()
         self.viewer, self.ratings = Viewer.of(context.encoder, options.second_encoder, options.ngrams, None), 1
 
     @classmethod
@@ -126,7 +128,7 @@ class Hierarchical(RaterModel[HierarchicalOptions]):
             trait.prepare(
                 text, raters, ranks[codes], keys, views, anchors, sides, options.landmarks, options.max_iterations
             )
-        self.ratings = len(train)
+        self.ratings, self._fit_id = len(train), uuid4()
         # What follows is fitted to the training items as they are predicted out of fold, and as if they were new.
         inputs = self.item_inputs(features)
         as_new = inputs.index_fill(2, torch.tensor(0), -1)
@@ -179,7 +181,10 @@ class Hierarchical(RaterModel[HierarchicalOptions]):
                 self.concentration[self.events.index(name), index] = beta_binomial.fit_concentration(*found)
 
     def item_inputs(self, features: ItemFeatures) -> Tensor:
-        """[items, traits, what a trait reads]"""
+        """[items, traits, what a trait reads]. A fold asks for these several times, and they take seconds."""
+        return features.derived(self._fit_id, partial(self._item_inputs, features))
+
+    def _item_inputs(self, features: ItemFeatures) -> Tensor:
         known, views = torch.from_numpy(self._indices(features)).float(), self.viewer(features)
         terms = (trait.text_terms.of(_keys(features), views) for trait in self.traits)
         return torch.stack([torch.column_stack([known, own]) for own in terms], dim=1)
@@ -252,7 +257,7 @@ class Hierarchical(RaterModel[HierarchicalOptions]):
     def set_extra_state(self, state: dict[str, Any]) -> None:
         pretrained = PretrainedAdapter.from_state(state["prior"]) if state["prior"] else None
         judges = {name: JudgeScale(*scale) for name, scale in state["judges"].items()}
-        self.viewer = replace(self.viewer, pretrained=pretrained, judges=judges)
+        self.viewer, self._fit_id = replace(self.viewer, pretrained=pretrained, judges=judges), uuid4()
 
     def recalls(self, features: ItemFeatures) -> NDArray[np.bool_]:
         return self._indices(features) >= 0
