@@ -117,9 +117,9 @@ def as_data(rows: pd.DataFrame) -> Annotations:
     )
 
 
-def flags(data: Annotations, kinds: pd.Series) -> tuple[dict[str, list[bool]], pd.DataFrame]:
+def flags(data: Annotations, kinds: pd.Series, **settings: int) -> tuple[dict, pd.DataFrame]:
     """Whether each rater of each kind was flagged, on all questions and on the first; and the consensus."""
-    found, first = run_review(data, **QUICK), run_review(data.question(data.questions[0]), **QUICK)
+    found, first = (run_review(one, **QUICK, **settings) for one in (data, data.question(data.questions[0])))
     raters = found.raters.assign(named=lambda own: (own["question_flag"] != "") & (own["flag"] == ""))
     raters, marks = raters.groupby("rater_id", sort=False).agg({"flag": "first", "named": "any"}), {}
     for kind, own in pd.Series(range(len(raters))).groupby(kinds[raters.index].to_numpy()):
@@ -148,11 +148,12 @@ def planted_in_convabuse(trials: int) -> Iterator[tuple[str, dict[tuple[str, str
     pair, pairs = pd.MultiIndex.from_frame(ratings[["item", "rater"]]).factorize()
     raters = pd.DataFrame({"rater_id": [*data.raters["rater_id"], *(f"new {number}" for number in range(len(new)))]})
     kinds = pd.Series(["real"] * real + new, raters["rater_id"])
-    for size in (15, 40, 150):
+    for size in (40, 150):
         for seed in range(trials):
             rng, owner = np.random.default_rng(seed), pairs.get_level_values(1).to_numpy().copy()
-            for number in range(len(new)):  # each takes over from one real rater, whose habits they then have
-                owner[rng.permutation(np.flatnonzero(owner == number % real))[:size]] = real + number
+            for number, planted in enumerate(new):  # each takes over from one real rater, whose habits they then have
+                items = (15, 40, 150)[number % 3] if planted == "honest" else size
+                owner[rng.permutation(np.flatnonzero(owner == (number + seed) % real))[:items]] = real + number
             handed = replace(data, raters=raters, descriptors=(), ratings=ratings.assign(rater=owner[pair]))
             said_yes, parts = rng.random(len(pairs)) < 0.5, {}
             for index, name in enumerate(data.questions):
@@ -165,7 +166,7 @@ def planted_in_convabuse(trials: int) -> Iterator[tuple[str, dict[tuple[str, str
                 code = pd.Series(np.select([kind == own for own in answers], list(answers.values()), code), dtype=float)
                 changed = {"label": one.space.label_of(code), one.space.column: code}
                 parts[name] = replace(one, ratings=one.ratings.assign(**changed))
-            yield f"{size} items a rater", flags(Annotations.of_questions(parts), kinds)[0]
+            yield f"{size} items each", flags(Annotations.of_questions(parts), kinds, max_iterations=80)[0]
 
 
 def summed(results: Iterator[tuple[str, dict]]) -> pd.DataFrame:

@@ -23,6 +23,7 @@ _TO_FLAG, _TO_DOUBT = (0.03, 0.1), (0.15, 0.25)
 _AS_FULLY = 0.75  # of the chances to depart from a habit that others' answers to an item have
 _FEW, _FAR_FEWER = 0.05, 0.2  # exceptions: of a rater's answers, and of what their colleagues give on the same items
 _SEVERAL, _CERTAIN_Z = 3, 3.0
+_MANY = 1 / 3  # of the raters
 _LEAST_SPREAD = 0.5  # of strictness
 _Z = np.linspace(-6, 6, 49)
 
@@ -89,6 +90,18 @@ def unvarying_throughout(answers: pd.DataFrame, enough: NDArray[np.bool_], itera
         if len(given) and departs[rest].any():
             _weigh(given, ratings[rest], chance=chance, witnessed=witnessed, items=items, iterations=iterations)
     return _verdict(suspects, chance, size >= FEWEST_ITEMS, witnessed & enough)
+
+
+def unvarying_on_one(ratings: pd.DataFrame, items: int, raters: int, iterations: int | None) -> Floats:
+    """For one of several questions: the ``chance`` of each rater whom it would flag by itself, and 1 for the others.
+
+    Where many hardly vary on it, the question is a rare one, and those who do vary are the likelier to be careless.
+    """
+    own = _habits(ratings, raters)
+    if not 0 < _suspects(own).sum() < _MANY * (own["size"] >= FEWEST_ITEMS).sum():
+        return np.ones(raters)
+    found = unvarying_raters(ratings, items, raters, iterations)
+    return np.where(found.flagged, found.chance, 1)
 
 
 def _suspects(own: pd.DataFrame) -> NDArray[np.bool_]:

@@ -4,10 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from scipy.special import ndtri
 
-from lsld_lightning.reviewing.constant import Unvarying, strictness_of, unvarying_raters
+from lsld_lightning.reviewing.constant import strictness_of, unvarying_raters
 from lsld_lightning.reviewing.rater_quality import rater_quality
 from lsld_lightning.reviewing.result import FEWEST_RATINGS
 from lsld_lightning.reviewing.slopes import Slopes
@@ -19,12 +18,11 @@ MARKS = ["dissents", "doubted", "shown", "unvarying", "enough"]
 
 
 class Judged(NamedTuple):
-    """``table`` has ``RATER_COLUMNS``, ``mean_answer`` and ``MARKS``. The rest is what the raters were judged by."""
+    """``table`` has a row for each rater. The rest is what they were judged by."""
 
     table: pd.DataFrame
     traits: Traits
     slopes: Slopes
-    constancy: Unvarying
 
 
 def no_raters() -> pd.DataFrame:
@@ -32,20 +30,27 @@ def no_raters() -> pd.DataFrame:
     return pd.DataFrame(columns=[*RATER_COLUMNS, "mean_answer", *MARKS]).astype(dict.fromkeys(MARKS, bool))
 
 
-def judge(everyone: Traits, constant: NDArray[np.bool_] | None = None) -> Judged:
-    """For one of several questions, ``constant`` marks the raters who hardly vary on any. What is usual is then learnt
-    from those who answered it, who may be few of all.
+def judge(everyone: Traits) -> Judged:
+    """Its table has ``RATER_COLUMNS``, ``mean_answer`` and ``MARKS``."""
+    data = everyone.data
+    constancy = unvarying_raters(everyone.judged_on, len(data.items), len(data.raters), everyone.iterations)
+    judged = by_slope(everyone, everyone.without(constancy.doubted))
+    flag = judged.table["flag"].mask(constancy.flagged, "constant")
+    return judged._replace(table=judged.table.assign(flag=flag, unvarying=constancy.suspects))
+
+
+def by_slope(everyone: Traits, judged: Traits, one_of_several: bool = False) -> Judged:
+    """By the fit ``judged``. Raters who have no part in that get a strictness alone.
+
+    For ``one_of_several`` questions, what is usual is learnt from those who answered it, who may be few of all.
     """
     data, given = everyone.data, everyone.judged_on
-    constancy = unvarying_raters(given, len(data.items), len(data.raters), everyone.iterations)
-    doubted = constancy.doubted | (False if constant is None else constant)
-    judged = everyone.without(doubted)
     first = judged.judging[0]
     active = np.bincount(first.ratings["rater"], minlength=len(data.raters)) > 0
-    slopes = Slopes.fit(judged.judging, None if constant is None else active)
+    slopes = Slopes.fit(judged.judging, active if one_of_several else None)
     mean, variance = (np.where(active, one, np.nan) for one in first.raters)
     if judged is not everyone and judged.classes is None:
-        who, theirs = strictness_of(first, given[doubted[given["rater"]]])
+        who, theirs = strictness_of(first, given[~judged.counted[given["rater"]]])
         mean[who], variance[who] = theirs
     if judged.tiered or len(judged.judging) > 1:  # it can't be measured, or there is no order to be strict on
         mean[:] = np.nan
@@ -55,11 +60,9 @@ def judge(everyone: Traits, constant: NDArray[np.bool_] | None = None) -> Judged
         strictness=mean,
         strictness_low=mean - margin,
         strictness_high=mean + margin,
-        flag=table["flag"].mask(constancy.flagged, "constant"),
-        unvarying=constancy.suspects,
         enough=table["ratings"] >= FEWEST_RATINGS,
     )
-    return Judged(table, judged, slopes, constancy)
+    return Judged(table, judged, slopes)
 
 
 def tallies(everyone: Traits) -> pd.DataFrame:

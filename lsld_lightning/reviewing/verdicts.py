@@ -14,9 +14,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from lsld_lightning.arrays import Floats
-from lsld_lightning.reviewing.constant import UNLIKELY, unvarying_throughout
+from lsld_lightning.reviewing.constant import UNLIKELY, unvarying_on_one, unvarying_throughout
 from lsld_lightning.reviewing.rater_quality import ORDINARY, rater_quality
-from lsld_lightning.reviewing.rater_table import RATER_COLUMNS, Judged, judge, no_raters, tallies
+from lsld_lightning.reviewing.rater_table import RATER_COLUMNS, Judged, by_slope, judge, no_raters, tallies
 from lsld_lightning.reviewing.result import FEWEST_ITEMS, FEWEST_RATINGS
 from lsld_lightning.reviewing.slopes import Slopes
 from lsld_lightning.reviewing.traits import Traits
@@ -30,7 +30,8 @@ class Verdicts(NamedTuple):
     Attributes:
         overall: A row for each rater, with ``RATER_COLUMNS`` and ``MARKS``. Over several questions, ``ratings`` counts
             their answers, and they have no one rate or strictness.
-        tables: Each question's own. With several, ``question_flag`` is what that question shows by itself.
+        tables: Each question's own. With several, ``question_flag`` is what that question by itself shows of a
+            rater who has no flag.
         traits: The fit that each question's raters were judged by.
     """
 
@@ -62,21 +63,25 @@ def side_by_side(ratings: Sequence[pd.DataFrame], values: Sequence[np.ndarray] |
 
 
 def _across(everyone: Mapping[str, Traits]) -> Verdicts:
+    """One random rater can give most of a rare question's positives, and make everyone else look constant on it. So
+    whatever doesn't rest on the common slope is judged again without the raters whom that slope speaks against.
+    """
     first, answers = next(iter(everyone.values())), side_by_side([one.judged_on for one in everyone.values()])
     size, rater = len(first.data.raters), answers.index.get_level_values("rater")
     given, seen = np.bincount(rater, answers.count(axis=1), size).astype(int), np.bincount(rater, minlength=size)
     worth = np.bincount(rater, _distinct(answers), size).round(6) * (seen >= FEWEST_ITEMS)
     constancy = unvarying_throughout(answers, worth >= FEWEST_RATINGS, first.iterations)
-    judged = {
-        name: judge(one, constancy.doubted)
-        for name, one in everyone.items()
-        if not one.only(~constancy.doubted).rarity.too_few
-    }
-    alone = {name: _by_itself(one, len(judged)) for name, one in judged.items()}
-    overall = _by_slope(list(judged.values()), list(alone.values()), worth / given.clip(1) + 1e-9)
+    judged = at_first = _each(everyone, ~constancy.doubted)
+    overall = _by_common_slope(list(judged.values()), worth / given.clip(1) + 1e-9)
+    careless = (overall["flag"].ne("") | overall["doubted"]).to_numpy()
+    if careless.any() and not careless[rater].all():
+        constancy = unvarying_throughout(answers[~careless[rater]], worth >= FEWEST_RATINGS, first.iterations)
+        judged = _each(everyone, ~careless & ~constancy.doubted)
+    shape = len(first.data.items), size, first.iterations
+    chances = {name: unvarying_on_one(one.traits.judged_on, *shape) for name, one in judged.items()}
     # To be constant on all questions is no likelier than on one, which may have had more of the rater's work.
     never = answers.groupby(rater).nunique().max(axis=1).reindex(range(size), fill_value=0).to_numpy() == 1
-    constant = constancy.flagged | (never & np.any([one == "constant" for one in alone.values()], axis=0))
+    constant = constancy.flagged | (never & np.any([chance < UNLIKELY for chance in chances.values()], axis=0))
     overall = overall.assign(
         rater_id=first.data.raters["rater_id"],
         ratings=given,
@@ -85,13 +90,21 @@ def _across(everyone: Mapping[str, Traits]) -> Verdicts:
         unvarying=constancy.suspects,
         enough=worth >= FEWEST_RATINGS,
     )
-    tables = {
-        name: _completed(judged[name].table if name in judged else tallies(one)).assign(
-            flag=overall["flag"], question_flag=np.where(overall["dissents"], "", alone.get(name, ""))
-        )
-        for name, one in everyone.items()
-    }
+    tables = {name: tallies(one).assign(question_flag="") for name, one in everyone.items() if name not in judged}
+    for name, one in judged.items():
+        alone = np.where(chances[name] * len(judged) < UNLIKELY, "constant", _by_itself(one, len(judged)))
+        cleared = overall["dissents"] | overall["flag"].ne("")
+        tables[name] = one.table.assign(question_flag=np.where(cleared, "", alone))
+        if name in at_first:
+            tables[name].loc[careless, _INTERVAL] = at_first[name].table.loc[careless, _INTERVAL]
+    tables = {name: _completed(table).assign(flag=overall["flag"]) for name, table in tables.items()}
     return Verdicts(_completed(overall), tables, {**everyone, **{name: one.traits for name, one in judged.items()}})
+
+
+def _each(everyone: Mapping[str, Traits], counted: NDArray[np.bool_]) -> dict[str, Judged]:
+    """The questions that have enough positives among these raters."""
+    fewer = {name: one.only(counted) for name, one in everyone.items()}
+    return {name: by_slope(everyone[name], one, True) for name, one in fewer.items() if not one.rarity.too_few}
 
 
 def _completed(table: pd.DataFrame) -> pd.DataFrame:
@@ -110,11 +123,10 @@ def _distinct(answers: pd.DataFrame) -> Floats:
 def _by_itself(judged: Judged, questions: int) -> NDArray[np.str_]:
     """The flags that one question gives, if they stand a Bonferroni correction for the number of questions."""
     flag, ceiling = judged.table["flag"].to_numpy(str), judged.slopes.quantile(1 - 0.025 / questions)
-    sure = {"constant": judged.constancy.chance * questions < UNLIKELY, "reversed": ceiling < 0}
-    return np.where(np.select([flag == kind for kind in sure], list(sure.values()), ceiling < ORDINARY), flag, "")
+    return np.where(ceiling < np.where(flag == "reversed", 0, ORDINARY), flag, "")
 
 
-def _by_slope(judged: Sequence[Judged], alone: Sequence[NDArray[np.str_]], worth: Floats) -> pd.DataFrame:
+def _by_common_slope(judged: Sequence[Judged], worth: Floats) -> pd.DataFrame:
     """``rater_quality`` over all questions. A common slope misdescribes a rater who is careful on some questions and
     not on others, so they are judged by what most of the questions show.
     """
@@ -127,7 +139,8 @@ def _by_slope(judged: Sequence[Judged], alone: Sequence[NDArray[np.str_]], worth
     table = rater_quality(slopes.discounted(_overlap(slopes, parts)), read_texts, worth)
     support = np.array([_support(one) for one in parts])
     spared = (support > _CAREFUL).sum(0) >= (support < _CARELESS).sum(0).clip(1)
-    random, inverted = ((np.array(alone) == kind).sum(0) for kind in ("random", "reversed"))
+    alone = np.array([_by_itself(one, len(judged)) for one in judged])
+    random, inverted = ((alone == kind).sum(0) for kind in ("random", "reversed"))
     mostly = 2 * (random + inverted) > np.sum([one.table["enough"] for one in judged], axis=0)
     flag = table["flag"].mask(spared, "")
     flag = flag.mask(mostly & flag.eq("") & ~table["dissents"], np.where(inverted > random, "reversed", "random"))

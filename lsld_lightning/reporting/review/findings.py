@@ -144,6 +144,8 @@ def _each_question(review: Review) -> Iterator[str]:
     for name, one in review.estimated.items():
         clear, contested, uncertain = map(one.count, (CLEAR, CONTESTED, UNCERTAIN))
         line = f"{listing([name])}: {clear:,} of {counted(int(one.asked.sum()), 'item')} clear"
+        if clear and one.data.space.has_label:  # on a rare question, nearly every item is a clear no
+            line += f" ({one.consensus.loc[one.consensus['status'] == CLEAR, 'majority'].sum():,} as yes)"
         line += f", {contested:,} contested" * bool(contested) + f", {uncertain:,} uncertain" * bool(uncertain) + "."
         line += " Use the mean answer where the exact point is uncertain." * bool(one.by_median and uncertain)
         yield " ".join([line + _overturned(one), *_groups(one)])
@@ -190,7 +192,11 @@ def _next(review: Review) -> Iterator[str]:
         if review.goal == "majority"
         else f"the typical error of a share to fall from {100 * before:.1f} to {100 * after:.1f} points"
     )
-    little = " That is little, so further ratings may not be worth their cost." * bool(after > 0.9 * before)
+    little = (
+        " One rating seldom turns a majority, so these items may take several rounds."
+        if review.several and review.goal == "majority"
+        else " That is little, so further ratings may not be worth their cost."
+    ) * bool(after > 0.9 * before)
     over = "Each rating answers all of its item's questions. Over those, the" if review.several else "The"
     capped = (
         f" The budget of {review.budget:,} was capped, as an item is asked for once. Review again once these are in."

@@ -102,7 +102,8 @@ def _raters(page: Page, review: Review) -> None:
     ) * bool(review.verdicts["strictness"].notna().any())
     together = (
         " Each rater is judged once, on their answers to all questions, and raters.csv has their strictness and "
-        "discrimination on each. Questions that repeat one another count as one."
+        "discrimination on each. Questions that repeat one another count as one. Strictness is how much more readily "
+        "than others they say yes, or give a later answer on a scale, and it never earns a flag."
     ) * review.several
     page.section(
         "Raters",
