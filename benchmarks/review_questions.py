@@ -178,6 +178,7 @@ def summed(results: Iterator[tuple[str, dict]]) -> pd.DataFrame:
     rows = []
     for case, own in sorted(marks.items(), key=lambda pair: pair[0] == "all"):
         mean, row = {key: np.mean(values) for key, values in own.items() if values}, {"case": case}
+        row["honest raters"] = len(own["honest", "all"])
         for kind in dict.fromkeys(kind for kind, how in sorted(mean) if how == "all"):
             digits = ".1%" if kind in ("honest", "real") else ".0%"
             shown = ("all", "first") + ("named",) * (kind not in CARELESS)

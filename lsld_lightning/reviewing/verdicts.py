@@ -22,6 +22,7 @@ from lsld_lightning.reviewing.slopes import Slopes
 from lsld_lightning.reviewing.traits import Traits
 
 _CAREFUL, _CARELESS = np.log(100), -np.log(5)  # likelihood ratios of the usual slope, against none or its reverse
+_COHERENT = 1.4  # times the usual overlap
 _INTERVAL = ["discrimination", "discrimination_low", "discrimination_high"]
 
 
@@ -72,7 +73,7 @@ def _across(everyone: Mapping[str, Traits]) -> Verdicts:
     worth = np.bincount(rater, _distinct(answers), size).round(6) * (seen >= FEWEST_ITEMS)
     constancy = unvarying_throughout(answers, worth >= FEWEST_RATINGS, first.iterations)
     judged = at_first = _each(everyone, ~constancy.doubted)
-    overall = _by_common_slope(list(judged.values()), worth / given.clip(1) + 1e-9)
+    overall = _by_common_slope(list(judged.values()), *(np.array([worth, seen]) / given.clip(1) + 1e-9))
     careless = (overall["flag"].ne("") | overall["doubted"]).to_numpy()
     if careless.any() and not careless[rater].all():
         constancy = unvarying_throughout(answers[~careless[rater]], worth >= FEWEST_RATINGS, first.iterations)
@@ -126,9 +127,12 @@ def _by_itself(judged: Judged, questions: int) -> NDArray[np.str_]:
     return np.where(ceiling < np.where(flag == "reversed", 0, ORDINARY), flag, "")
 
 
-def _by_common_slope(judged: Sequence[Judged], worth: Floats) -> pd.DataFrame:
+def _by_common_slope(judged: Sequence[Judged], worth: Floats, as_one: Floats) -> pd.DataFrame:
     """``rater_quality`` over all questions. A common slope misdescribes a rater who is careful on some questions and
     not on others, so they are judged by what most of the questions show.
+
+    A rater whose answers to an item hang together far more than is usual has a view of it, and doesn't guess at each
+    question. Their answers are worth only ``as_one`` rating an item, so a dissenter with few items stays unflagged.
     """
     if not judged:
         nothing = dict.fromkeys(_INTERVAL, np.nan) | dict.fromkeys(["dissents", "doubted", "shown"], False)
@@ -136,7 +140,9 @@ def _by_common_slope(judged: Sequence[Judged], worth: Floats) -> pd.DataFrame:
     parts = [one.slopes for one in judged]
     slopes = Slopes.joined(parts)
     read_texts = np.array([one.traits.prior is not None for one in judged])[slopes.question]
-    table = rater_quality(slopes.discounted(_overlap(slopes, parts)), read_texts, worth)
+    overlap = _overlap(slopes, parts)
+    worth = np.where(overlap > _COHERENT * np.median(overlap[slopes.rater]), np.minimum(as_one, worth), worth)
+    table = rater_quality(slopes.discounted(overlap), read_texts, worth)
     support = np.array([_support(one) for one in parts])
     spared = (support > _CAREFUL).sum(0) >= (support < _CARELESS).sum(0).clip(1)
     alone = np.array([_by_itself(one, len(judged)) for one in judged])

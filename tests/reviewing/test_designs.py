@@ -89,12 +89,12 @@ def test_a_second_tier_is_not_taken_for_a_group_that_differs(assignment, answers
     assert (found.consensus.query("n == 1")["status"] == "uncertain").all()
     assert "second look" in audit.findings[0] and "not tested" in audit.findings[1]
     assert audit.gaps[["p_value", "gap_low"]].isna().all(axis=None) and audit.groups["p_value"].isna().all()
-    model = fit(data, "hierarchical_fast", prior=None, ngrams=False, steps=1, landmarks=100)._trained.model
+    model = fit(data, "hierarchical_fast", prior=None, ngrams=False, steps=1, landmarks=100)._checkpoint.lead.model
     assert model.group_effects()["effect"].isna().all()
 
 
 def test_a_crowd_that_gives_both_looks_has_no_second_tier():
-    given = simulate(Design(pool=600), 0).data.labelled
+    given = simulate(Design(pool=600), 0).data.decided
     first = given.groupby("item")["label"].transform("first")
     given = given[(first == 1) | ~given["item"].duplicated()].astype(int)
     found = follow_up(*given.to_numpy().T)
@@ -110,7 +110,7 @@ def test_a_random_second_look_is_no_cause_for_a_warning():
 
 def test_clickers_who_slip_now_and_then_are_found_and_a_lenient_rater_is_not():
     study = simulate(Design(positives=0.4, pool=15), 0)
-    rows = study.data.labelled.set_axis(["item_id", "rater_id", "label"], axis=1)
+    rows = study.data.decided.set_axis(["item_id", "rater_id", "label"], axis=1)
     worst = study.truth[rows["item_id"], 1] > np.quantile(study.truth[:, 1], 0.96)
     label = np.select(
         [rows["rater_id"] < 5, rows["rater_id"] == 5], [rows.groupby("rater_id").cumcount() == 30, worst], rows["label"]
@@ -144,7 +144,7 @@ def test_constant_raters_do_not_hide_one_another_and_are_set_aside_unless_the_us
 
 
 def test_a_team_with_a_harmless_queue_is_not_flagged_and_not_vouched_for():
-    rows = simulate(Design(items=300), 0).data.labelled.set_axis(["item_id", "rater_id", "label"], axis=1)
+    rows = simulate(Design(items=300), 0).data.decided.set_axis(["item_id", "rater_id", "label"], axis=1)
     team = pd.DataFrame({"item_id": 300 + np.arange(180) // 3, "rater_id": 30 + np.arange(180) % 3, "label": 0.0})
     found = run_review(Annotations.from_frame(pd.concat([rows, team])))
     assert (found.raters["flag"] == "").all() and "can't judge 3 raters" in repr(found)

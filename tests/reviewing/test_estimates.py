@@ -43,7 +43,7 @@ def test_shares_beat_a_vote_and_dawid_skene_and_their_intervals_and_confidence_a
     data, truth, strictness = simulated(1500)
     found, truth = run_review(data, seats=10**6), truth[:, 1]
     table = found.consensus
-    answers = data.labelled.set_axis(["task", "worker", "label"], axis=1).astype(int)
+    answers = data.decided.set_axis(["task", "worker", "label"], axis=1).astype(int)
     rival = DawidSkene(n_iter=10).fit_predict_proba(answers)[1].sort_index()
     error = {name: np.sqrt(((one - truth) ** 2).mean()) for name, one in [*table[["rate", "observed"]].items()]}
     assert error["rate"] < 0.85 * min(error["observed"], np.sqrt(((rival - truth) ** 2).mean()))

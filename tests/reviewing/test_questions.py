@@ -76,7 +76,7 @@ def test_one_question_that_is_not_about_toxicity_is_not_called_toxic(tmp_path):
 
 def test_evidence_adds_up_over_questions_and_the_same_raters_are_set_aside_in_each():
     rows, _ = simulate(CASES["12 items, high agreement"], 0)
-    found, raters = reviewed(rows)
+    found, raters = reviewed(rows, "first", "second", "fourth", "fifth", "sixth")
     flagged = raters[raters["flag"] != ""]
     assert (flagged["flag"] == flagged["kind"]).all() and flagged["kind"].value_counts()[list(CARELESS)].min() >= 3
     assert found.raters.loc[found.raters["flag"] != "", "ratings"].median() < 20  # too few for any one question
@@ -106,7 +106,7 @@ def test_a_rater_who_is_careless_on_one_question_is_named_and_not_flagged():
 
 @pytest.mark.parametrize("questions", ["0 unless yes", "blank unless yes"])
 def test_conditional_questions_flag_no_honest_rater(questions):
-    rows, _ = simulate(Case(Design(each=5, items=300), questions, planted=("constant",)), 0)
+    rows, _ = simulate(Case(Design(each=5, items=200, pool=20), questions, planted=("constant",)), 0)
     found, raters = reviewed(rows, "first", "second", "third")
     assert raters.loc[raters["flag"] != "", "kind"].tolist() == ["constant"]
     assert (found.consensus.query("n == 0")["status"] == "uncertain").all()
@@ -123,6 +123,11 @@ def test_a_minority_that_dissents_on_every_question_is_kept():
     rows, _ = simulate(CASES["a minority"], 1)
     found, raters = reviewed(rows, "first", "second", "fourth")
     assert raters["counted"].all() and (found.raters["question_flag"] == "").all() and "minority view" in repr(found)
+
+
+def test_dissenters_with_too_few_items_to_show_their_agreement_are_not_taken_for_guessers():
+    _, raters = reviewed(simulate(CASES["12 items, a minority"], 0)[0], "first", "second", "fourth", "fifth", "sixth")
+    assert (raters["flag"] != "").sum() <= 2 and (raters["kind"] == "minority").sum() == 24
 
 
 def test_one_correction_covers_the_tests_of_all_questions(monkeypatch):
