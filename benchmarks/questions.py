@@ -1,10 +1,10 @@
 """A first run of several questions against a first run of one, and that question's scores in both.
 
-    python -m benchmarks.questions QUESTION OTHERS [TRAIN ARGUMENTS ...]
-    python -m benchmarks.questions insult obscene,racism dataset=told_br model=lsld
+    python -m benchmarks.questions FOLDER told_br insult lsld hierarchical_fast
 
-Embedding takes minutes and is the same for any number of questions, so it is done once: the first run of one question
-has an empty cache, and what it takes beyond a second run is added to the run of several.
+Embedding takes minutes and is the same for any number of questions, so it is done once: a model's first run of one
+question fills the cache, and what that takes beyond a second run is added to the run of all. List the models so that
+each reads all the embeddings of those before it. The runs stay in FOLDER.
 """
 
 import json
@@ -16,21 +16,26 @@ from pathlib import Path
 from benchmarks.measure import measure
 
 
-def main(question: str, others: str, *arguments: str) -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        os.environ["LSLD_CACHE_DIR"] = f"{scratch}/cache"
-        asked = {"cold": question, "warm": question, "several": f"{question},{others}"}
-        cold, warm, several = (
-            measure("train", *arguments, f"dataset.questions=[{names}]", f"output_dir={scratch}/{run}").seconds
-            for run, names in asked.items()
-        )
-        alone, together = (json.loads(Path(scratch, run, "metrics.json").read_text()) for run in ("warm", "several"))
-    count, from_cold = len(together["questions"]), cold - warm + several
-    print(f"With a warm cache: one question {warm:.0f} s, {count} questions {several:.0f} s")
-    print(f"From cold: one question {cold:.0f} s, {count} questions {from_cold:.0f} s, {from_cold / cold:.2f} times")
-    for key in ("log_loss", "auc"):
-        beside = together["questions"][question]["mean"][key]
-        print(f"{key} of {question}: {alone['mean'][key]} alone, and {beside} with the others")
+def main(folder: str, dataset: str, question: str, *models: str) -> None:
+    embedding, one = 0.0, [f"dataset.questions=[{question}]"]
+    with tempfile.TemporaryDirectory() as cache:
+        os.environ["LSLD_CACHE_DIR"] = cache
+        for model in models:
+            first, warm, every = (
+                measure(
+                    "train", f"dataset={dataset}", f"model={model}", *asked, f"output_dir={folder}/{model}/{run}"
+                ).seconds
+                for run, asked in (("one", one), ("one", one), ("all", []))
+            )
+            embedding += first - warm
+            alone, together = (
+                json.loads(Path(folder, model, run, "metrics.json").read_text()) for run in ("one", "all")
+            )
+            count, ratio = len(together["questions"]), (embedding + every) / (embedding + warm)
+            print(f"{model}: embedding {embedding:.0f} s, one question {warm:.0f} s, {count} questions {every:.0f} s")
+            print(f"  from cold, {ratio:.2f} times as long")
+            losses = alone["mean"]["log_loss"], together["questions"][question]["mean"]["log_loss"]
+            print(f"  log loss of {question}: {losses[0]:.6f} alone, {losses[1]:.6f} with the others", flush=True)
 
 
 if __name__ == "__main__":
