@@ -111,7 +111,7 @@ def by_question(metrics: dict[str, Any]) -> dict[str, dict[str, Any]]:
     """Each question's metrics, as a run of it alone has them. A run's only question has an empty name."""
     shared = {key: value for key, value in metrics.items() if key != "questions"}
     questions = metrics.get("questions", {"": {}})
-    return {name: shared | own | {"questions_asked": len(questions)} for name, own in questions.items()}
+    return {name: shared | own | {"questions_asked": list(questions)} for name, own in questions.items()}
 
 
 def subgroups_of(metrics: dict[str, Any]) -> pd.DataFrame:

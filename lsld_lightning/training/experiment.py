@@ -9,7 +9,7 @@ from typing import Any
 
 from lsld_lightning.data.annotations import Annotations
 from lsld_lightning.data.groups import EVERYONE
-from lsld_lightning.errors import InputError
+from lsld_lightning.errors import InputError, listing
 from lsld_lightning.evaluation.names import leading_score
 from lsld_lightning.features.encoders import ItemEncoder
 from lsld_lightning.features.human_values import NO_VALUES
@@ -60,6 +60,8 @@ class Experiment:
         files, self._notes = self.recipe.kind.describe_inputs(self.recipe.options, features)
         if settings.encoder.fine_tune and not self.recipe.tuning:
             self._notes.append(f"encoder.fine_tune has no effect, as {self.recipe.options.name} reads no encoder")
+        for key, names in self._plan.not_applied.items():
+            self._notes.append(f"model.{key} is not applied to {listing(names, 30)}, which it doesn't suit")
         said = {**self._plan.unlearnt, **{name: f"Left out. {why}" for name, why in self._plan.left_out.items()}}
         for note in [*self._notes, *(f"{name}: {why}" for name, why in said.items())]:
             log.info("  %s", note)
@@ -95,7 +97,8 @@ class Experiment:
         records: dict[Task, Record] = {}
         tests: dict[str, dict[int, Assessment]] = {name: {} for name in questions}
         with isolated():
-            self._validation.embed()
+            for validation in questions.values():  # all but the first find their embeddings made
+                validation.embed()
         unit = "fit" if self.data.asked else "fold"
         with (
             Progress("Training", len(tasks) if len(tasks) > 1 else None, unit) as bar,

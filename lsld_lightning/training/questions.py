@@ -26,11 +26,13 @@ class Plan:
         validations: One for each question that gets a model.
         unlearnt: Those of them that have too few positives, and get their base rate; each with the reason.
         left_out: The questions that the folds leave nothing to train on, each with the reason.
+        not_applied: For a model's setting, the questions that it doesn't suit.
     """
 
     validations: dict[str, CrossValidation] = field(default_factory=dict)
     unlearnt: dict[str, str] = field(default_factory=dict)
     left_out: dict[str, str] = field(default_factory=dict)
+    not_applied: dict[str, list[str]] = field(default_factory=dict)
 
     @property
     def lead(self) -> CrossValidation:
@@ -49,7 +51,8 @@ def plan(data: Annotations, recipe: Recipe, values: ValueSet, settings: Experime
     keys = _keys(data.questions)
     for name in data.questions:
         own, key = data.question(name), keys[name]
-        chosen = base_rate if (rarity := Rarity.of(own)).too_few else recipe
+        suited = replace(recipe, options=recipe.kind.among_questions(recipe.options, own))
+        chosen = base_rate if (rarity := Rarity.of(own)).too_few else suited
         try:
             chosen.kind.check(chosen.options, own)
             validation = CrossValidation(
@@ -61,6 +64,8 @@ def plan(data: Annotations, recipe: Recipe, values: ValueSet, settings: Experime
             found.left_out[name] = str(error)
             continue
         found.validations[name] = validation
+        for key in (key for key, value in suited.options if value != getattr(recipe.options, key)):
+            found.not_applied.setdefault(key, []).append(name)
         if rarity.too_few:
             found.unlearnt[name] = f"Too few to learn, as {rarity}. Every text gets the base rate."
     if len(found.validations) == len(found.unlearnt):

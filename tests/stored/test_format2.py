@@ -1,4 +1,4 @@
-"""Files in formats 2 and 3, from simulated ratings. They are never regenerated: every release must open them."""
+"""Files in formats 2 to 4, from simulated ratings. They are never regenerated: every release must open them."""
 
 import json
 from pathlib import Path
@@ -14,7 +14,7 @@ from tests.support import command
 STORED = Path(__file__).parent / "format2"
 EXPECTED = {
     f"{file.parent.name}/{name}": rows
-    for file in sorted(STORED.parent.glob("format[23]/predictions.json"))
+    for file in sorted(STORED.parent.glob("format[2-4]/predictions.json"))
     for name, rows in json.loads(file.read_text()).items()
 }
 
@@ -25,7 +25,7 @@ def test_checkpoints_predict_as_they_did(name):
     scores = pd.DataFrame({"item_id": [0], "judge": "filter", "verdict": 1, "score": 0.9}) if "judged" in name else None
     found = Predictor.load(STORED.parent / f"{name}.ckpt").predict(texts, by="region", scores=scores)
     expected = pd.DataFrame(EXPECTED[name])
-    np.testing.assert_allclose(found[list(expected)], expected, atol=1e-3)
+    np.testing.assert_allclose(found[list(expected)], expected.astype(float), atol=1e-3)
 
 
 def test_every_model_has_a_stored_checkpoint():
@@ -36,3 +36,11 @@ def test_a_run_folder_is_reported(tmp_path):
     command("report", f"runs={STORED}/run", f"output_dir={tmp_path}")
     stored = json.loads((STORED / "run/metrics.json").read_text())["mean"]
     assert pd.read_csv(tmp_path / "summary.csv")["wasserstein"].tolist() == pytest.approx([stored["wasserstein"]])
+
+
+def test_a_run_folder_of_several_questions_is_reported(tmp_path):
+    run = STORED.parent / "format4/run"
+    command("report", f"runs={run}", f"output_dir={tmp_path}")
+    stored = json.loads((run / "metrics.json").read_text())["questions"]
+    found = pd.read_csv(tmp_path / "summary.csv").set_index("question")["log_loss"].to_dict()
+    assert found == pytest.approx({name: own["mean"]["log_loss"] for name, own in stored.items()})

@@ -68,6 +68,14 @@ def test_questions_that_cannot_be_learnt_stop_nothing():
         fit(read(table, ["threat", "never"]), "constant")
 
 
+def test_anchors_teach_only_the_questions_about_toxicity(notices):
+    data = read(questions={"mocking": {}, "insult": {"toxicity": True}})
+    taught, plain = (fit(data, "hierarchical", **SMALL, anchors=one) for one in ("identity", None))
+    rates = [one.predict(["My neighbours are Muslims."]).set_index("question")["rate"] for one in (taught, plain)]
+    assert rates[0]["mocking"] == rates[1]["mocking"] and rates[0]["insult"] < rates[1]["insult"] - 0.05
+    assert "model.anchors is not applied to 'mocking'" in notices.text
+
+
 def test_one_correction_covers_the_group_effects_of_all_questions():
     p_values = [[0.001, 0.04], [0.03, 0.5, float("nan")]]
     records = [{"group_effects": [{"p_uncorrected": one} for one in own]} for own in p_values]

@@ -129,7 +129,8 @@ def _parts(
 
 def _answered(files: Rows, parts: Mapping[str, tuple[Asked, pd.DataFrame]]) -> dict[str, Answers]:
     """Less those that nobody answered."""
-    words, found = positive_words({name: asked.given for name, (asked, _) in parts.items()}), {}
+    words = positive_words({name: asked.given for name, (asked, _) in parts.items()})
+    found: dict[str, Answers] = {}
     for name, (asked, rows) in parts.items():
         with asking.naming(name):
             answers = Answers(asked, rows, asked.spec.space().model_copy(update={"positive": words[name]}), files.path)

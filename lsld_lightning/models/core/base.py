@@ -124,6 +124,11 @@ class RaterModel(LightningModule, Generic[OptionsT]):
         """Refuse, before any slow work, data that the model can't learn from."""
 
     @classmethod
+    def among_questions(cls, options: OptionsT, data: Annotations) -> OptionsT:
+        """The settings for one of several questions, where some that were asked for don't suit every question."""
+        return options
+
+    @classmethod
     def item_vectors(cls, features: ItemFeatures, encoder: ItemEncoder) -> Tensor:
         """The text's embedding, and ``further_columns``."""
         return torch.tensor(np.column_stack([features.embedding("text", encoder), *further_columns(features, encoder)]))

@@ -96,6 +96,12 @@ class Hierarchical(RaterModel[HierarchicalOptions]):
             raise InputError("model.anchors need to know which answers are toxic. Set dataset.threshold=.")
 
     @classmethod
+    def among_questions(cls, options: HierarchicalOptions, data: Annotations) -> HierarchicalOptions:
+        """A hostile anchor is toxic, but it need not be sexist, or ironic."""
+        of_toxicity = data.space.has_label and data.settings.get("toxicity", True)
+        return options if of_toxicity else options.model_copy(update={"anchors": None})
+
+    @classmethod
     def score_files(cls, options: HierarchicalOptions) -> tuple[str, ...]:
         return options.scores
 

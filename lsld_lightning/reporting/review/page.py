@@ -94,11 +94,13 @@ def _overview(page: Page, review: Review) -> None:
 def _raters(page: Page, review: Review) -> None:
     if review.verdicts.empty:
         return
-    positive = review.data.space.positive
-    article = "an" if positive.lstrip("'").lower().startswith(tuple("aeiou")) else "a"
+    space = review.data.space
+    article = "an" if space.positive.lstrip("'").lower().startswith(tuple("aeiou")) else "a"
+    higher = f"{article} {space.positive} or later answer"
+    if space.means and space.sides[-1] != 1:  # strictness runs along the scale, wherever its positive answers lie
+        higher = f"an answer nearer {space.names[-1]}"
     strictness = (
-        f" Strictness is how much more readily than others they give {article} {positive} or later answer, in "
-        "log-odds. It never earns a flag."
+        f" Strictness is how much more readily than others they give {higher}, in log-odds. It never earns a flag."
     ) * bool(review.verdicts["strictness"].notna().any())
     together = (
         " Each rater is judged once, on their answers to all questions, and raters.csv has their strictness and "

@@ -40,7 +40,7 @@ class _Ratings(NamedTuple):
         rows = result.predictions()
         numbers = (rows[name].to_numpy(float) for name in ("probability", "label"))
         places = pd.factorize(rows["item_id"])[0], rows["fold"].to_numpy()
-        return cls(next(numbers), next(numbers), *places, result.about.get("questions_asked", 1))
+        return cls(next(numbers), next(numbers), *places, len(result.about["questions_asked"]))
 
 
 def reading(slope: Slope) -> str:

@@ -39,6 +39,7 @@ def write_report(
 def _write_files(runs: Path, output: Path, external: Sequence[Path], notes: Sequence[str], encoding: str) -> None:
     results, missing = collect(runs)
     results.sort(key=paper_order)
+    results.sort(key=lambda one: (*paper_order(one)[:3], one.about["questions_asked"].index(one.question)))
     if not results and (external or missing.empty):
         raise InputError(f"{runs} holds no finished run. Train first, then give runs= that output_dir.")
     results += [one for path in external for one in score_external(path, results, encoding)]

@@ -72,7 +72,7 @@ def _item_keys(form: Questionnaire, each: Mapping[str, Items]) -> dict[str, list
     texts = {name: list(map(text_identity, items.texts)) for name, items in each.items()}
     blocks = {name: ["".join(_BLOCK.findall(one)[:1]) for one in own] for name, own in columns.items()}
     for keys in [texts] if form.headed_by_wording else [texts, blocks]:
-        longest = set(max(keys.values(), key=len))
+        longest: set[str] = max(map(set, keys.values()), key=len)
         if all(all(own) and len(set(own)) == len(own) and not longest.isdisjoint(own) for own in keys.values()):
             return keys
     places = [form.responses.columns.get_indexer(pd.Index(own)) for own in columns.values()]
