@@ -64,6 +64,12 @@ def stacked(by_question: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     return whole.reindex(columns=[*columns, QUESTION])
 
 
+def occasions(ratings: pd.DataFrame) -> pd.MultiIndex:
+    """Equal for the answers that one rater gave to one item's questions at one time."""
+    turn = ratings.groupby(list(ratings.filter([QUESTION, "item", "rater"]))).cumcount()
+    return pd.MultiIndex.from_arrays([ratings["item"], ratings["rater"], turn])
+
+
 class Rarity(NamedTuple):
     """How many ``ratings`` of a question depart from its most common answer, and on how many ``items``. Where there is
     a binary question, they are counted on that.

@@ -12,7 +12,7 @@ import pandas as pd
 from pydantic import Field
 
 from lsld_lightning.data.annotations import Annotations
-from lsld_lightning.data.questions import QUESTION
+from lsld_lightning.data.questions import occasions
 from lsld_lightning.errors import InputError
 from lsld_lightning.options import Options
 
@@ -132,7 +132,7 @@ class ByRating(Splitter):
     def units(self, ratings: pd.DataFrame) -> dict[str, np.ndarray]:
         if self.among is None:
             return {"ratings": np.arange(len(ratings))}
-        return {"ratings": _occasions(self.among).unique().get_indexer(_occasions(ratings))}
+        return {"ratings": occasions(self.among).unique().get_indexer(occasions(ratings))}
 
 
 class Fixed(ByShuffledItem):
@@ -172,12 +172,6 @@ class Fixed(ByShuffledItem):
         sides, ratings = pd.Series(self.data.sides), self.data.labelled
         kept = sides.isin(wanted) & (sides == sides.groupby(self.data.first_with_text).transform("max"))
         return ratings[kept.to_numpy()[ratings["item"]]]
-
-
-def _occasions(ratings: pd.DataFrame) -> pd.MultiIndex:
-    """Equal for the answers that one rater gave to one item's questions at one time."""
-    turn = ratings.groupby(list(ratings.filter([QUESTION, "item", "rater"]))).cumcount()
-    return pd.MultiIndex.from_arrays([ratings["item"], ratings["rater"], turn])
 
 
 def _split(ratings: pd.DataFrame, marks: list[np.ndarray], what: str, needs_held_out: bool = True) -> Split:
