@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 
 from lsld_lightning.data.answer_space import AnswerSpace
+from lsld_lightning.errors import counted
 
+_FEWEST_TO_TEST = 20  # items that depart from the usual answer; an AUC's interval is then about 0.25 wide
 TITLES = {
     "auc": "AUC",
     "item_correlation": "Item correlation",
@@ -52,6 +54,16 @@ def over_folds(folds: Iterable[Mapping[str, Any]]) -> tuple[dict[str, float | No
     values = {key: [fold[key] for fold in folds if fold.get(key) is not None] for key in keys}
     mean = {key: float(np.mean(some)) if some else None for key, some in values.items()}
     return mean, {key: float(np.std(some, ddof=1)) if len(some) > 1 else None for key, some in values.items()}
+
+
+def why_untested(folds: Iterable[Mapping[str, Any]]) -> str:
+    """Empty if the test ratings of these folds, of one of several questions, are enough to score it by."""
+    folds = [fold for fold in folds if "unusual_items" in fold]
+    if folds and all(fold["log_loss"] is None for fold in folds):
+        return "Not tested, as no test item has an answer to it."
+    items = sum(fold["unusual_items"] for fold in folds)
+    few = f"Too few to test: the scores rest on {counted(items, 'test item')} with an unusual answer."
+    return few if folds and items < _FEWEST_TO_TEST else ""
 
 
 def worse_than_base_rate(scores: Mapping[str, Any]) -> str:

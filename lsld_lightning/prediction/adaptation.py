@@ -11,7 +11,7 @@ from lsld_lightning.data.judges.scores import JudgeScores
 from lsld_lightning.data.questions import QUESTION
 from lsld_lightning.data.readers.labels import read_answers, read_codes
 from lsld_lightning.data.readers.text_file import text_columns
-from lsld_lightning.errors import InputError, listing
+from lsld_lightning.errors import InputError, counted, listing
 from lsld_lightning.files import parsing
 from lsld_lightning.files.tables import Source, missing_column, read_table
 from lsld_lightning.models.core.checkpoint import Checkpoint
@@ -60,7 +60,7 @@ def adapted(
         questions[name], labels = replace(trained, newcomers=newcomers), labels + used
         if checkpoint.several and not used.any():
             log.info("%s has no answers to %r, so on that question the new raters count as strangers.", origin, name)
-    log.info("Adapted to %s new raters, from %s labels.", f"{len(people):,}", f"{labels.sum():,}")
+    log.info("Adapted to %s, from %s.", counted(len(people), "new rater"), counted(int(labels.sum()), "label"))
     if unused := (labels == 0).sum():
         log.info("Rows that give no answer, abstain, or repeat a rater's text, and are not used: %s", f"{unused:,}")
     return replace(checkpoint, questions=questions)

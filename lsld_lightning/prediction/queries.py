@@ -70,11 +70,12 @@ class Queries:
 
     def notes(self) -> list[str]:
         """How to read the answers given so far. A note that holds for some questions only names them."""
+        learnt = [
+            name for name, query in self.each.items() if name not in self.checkpoint.unlearnt or query is self.lead
+        ]
         holders: dict[str, list[str]] = {}
-        unlearnt = self.checkpoint.unlearnt
-        for name, query in self.each.items():
-            for note in [unlearnt[name]] if name in unlearnt and query is not self.lead else query.notes():
+        for name in learnt:
+            for note in self.each[name].notes():
                 holders.setdefault(note, []).append(name)
-        usual = [name for name, query in self.each.items() if name not in unlearnt or query is self.lead]
-        notes = [note if names == usual else f"For {listing(names, 4)}: {note}" for note, names in holders.items()]
-        return notes + [why for name, why in unlearnt.items() if self.each[name] is self.lead]
+        notes = [note if names == learnt else f"For {listing(names, 4)}: {note}" for note, names in holders.items()]
+        return [*notes, *(f"For {name!r}: {said}" for name, said in self.checkpoint.caveats.items())]

@@ -184,7 +184,7 @@ class Query:
             sizes := shares[~shares["descriptor"].isin([EVERYONE, PERSON])].drop_duplicates(["descriptor", "group"])
         ):
             source += "; of them " + ", ".join(f"{row.group} {row.n:,}" for row in sizes.itertuples())
-        return f"the share among {self.n:,} raters ({source})"
+        return f"the share among {counted(self.n, 'rater')} ({source})"
 
     def _interval(self, shares: pd.DataFrame) -> np.ndarray:
         bounds, share = shares[[quantile_column(level) for level in _INTERVAL]].to_numpy(copy=True), self._share(shares)

@@ -50,7 +50,8 @@ def build_app(service: Service, access: Access) -> FastAPI:
     @app.post("/predict", response_model=Predictions, responses=_REFUSALS)
     async def predict(request: PredictRequest) -> Response:
         """How everyone, and each group, would judge each text."""
-        return await in_turn(lambda: {"predictions": _records(service.predict(request).rows)})
+        caveats = {"caveats": said} if (said := service.checkpoint.caveats) else {}
+        return await in_turn(lambda: {"predictions": _records(service.predict(request).rows), **caveats})
 
     @app.get("/health")
     async def health() -> dict[str, str]:

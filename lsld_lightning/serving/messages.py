@@ -92,6 +92,11 @@ class Predictions(BaseModel):
         "unfamiliar. A model of a scale or classes adds each answer's share and its interval. With several "
         "questions, each text has rows for each, which `question` names."
     )
+    caveats: dict[str, str] = Field(
+        default={},
+        description="By question, why its rate is not what everyone would say: it had too few positives to learn, was "
+        "asked only after another's answer, or was never answered by some group. Absent if there is none.",
+    )
 
 
 class Refusal(BaseModel):

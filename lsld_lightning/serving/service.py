@@ -81,7 +81,7 @@ class Service:
             "limits": {"texts": limits.REQUEST_TEXTS, "bytes": limits.REQUEST_BYTES},
             "questions": [
                 {"name": name, "answers": space.answers, "has_label": space.has_label, "positive": space.positive}
-                | {"note": self.checkpoint.unlearnt.get(name, "")}
+                | {"learnt": name not in self.checkpoint.unlearnt, "caveat": self.checkpoint.caveats.get(name, "")}
                 for name, space in spaces.items()
             ],
         }

@@ -51,7 +51,8 @@ class RunFolder:
 
     def check_not_newer(self) -> None:
         """Refuse a newer release's run, whose files this one can't tell from the user's."""
-        if writers(self.path).get(METRICS) == "train" and not is_damaged(self.path / METRICS):
+        ours = writers(self.path).get(METRICS) == "train" and is_as_written(self.path, [METRICS])
+        if ours and not is_damaged(self.path / METRICS):
             self.metrics()
 
     def write(self, metrics: dict[str, Any], tables: dict[str, pd.DataFrame]) -> None:
@@ -81,6 +82,8 @@ class RunFolder:
         try:
             metrics = json.loads(file.read_text(encoding="utf-8"))
             version = int(metrics["format"])
+            if version <= FORMAT and not metrics["folds"]:
+                raise ValueError("no folds")
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise InputError(f"{file} is cut off, or is not a run's. Move it away, and run the job again.") from error
         check_format(file, version, FORMAT)

@@ -8,9 +8,10 @@ from dataclasses import replace
 from typing import Any
 
 from lsld_lightning.data.annotations import Annotations
+from lsld_lightning.data.conditions import conditions
 from lsld_lightning.data.groups import EVERYONE
 from lsld_lightning.errors import InputError, listing
-from lsld_lightning.evaluation.names import leading_score
+from lsld_lightning.evaluation.names import leading_score, why_untested
 from lsld_lightning.features.encoders import ItemEncoder
 from lsld_lightning.features.human_values import NO_VALUES
 from lsld_lightning.features.value_sources import load_values
@@ -24,7 +25,7 @@ from lsld_lightning.training.isolation import isolated
 from lsld_lightning.training.loop import Attach
 from lsld_lightning.training.outcome import Outcome, Record, correct_together, over_questions, summed_up, tables_of
 from lsld_lightning.training.parallel import Task, side_by_side
-from lsld_lightning.training.questions import plan, why_untested
+from lsld_lightning.training.questions import plan, unusual_items
 from lsld_lightning.training.resources import folds_that_fit, usable_cores
 from lsld_lightning.training.settings import ExperimentSettings, departures
 
@@ -55,6 +56,11 @@ class Experiment:
         with isolated():
             self._plan = plan(self.data, self.recipe, values, settings)
         self._validation = self._plan.lead
+        self._conditions = {
+            name: f"It was asked only of {condition}, so its shares are among those."
+            for name, condition in conditions(self.data).items()
+            if name in self._plan.validations
+        }
         method = settings.method(values.n if uses_values else None)
         features = self._validation.features
         files, self._notes = self.recipe.kind.describe_inputs(self.recipe.options, features)
@@ -115,10 +121,8 @@ class Experiment:
                 if len(waiting[fold]) == len(questions):
                     done = waiting.pop(fold)
                     correct_together([one.record for one in done.values()])
-                    keep(
-                        fold,
-                        checkpoint := Checkpoint({key: done[key].trained for key in questions}, self._plan.unlearnt),
-                    )
+                    models = {key: done[key].trained for key in questions}
+                    keep(fold, checkpoint := Checkpoint(models, self._plan.unlearnt, self._conditions))
                     if fold == self.folds[0]:
                         probed = checkpoint
         truncated = self._validation.features.truncated
@@ -146,9 +150,11 @@ class Experiment:
     def _of_several(self, scores: dict[str, Record]) -> Record:
         questions, unlearnt = {}, self._plan.unlearnt
         for name, validation in self._plan.validations.items():
-            data, note = validation.data, unlearnt.get(name) or why_untested(validation, self.folds)
+            for record in (one for one in scores[name]["folds"] if one["fold"] is not None):
+                record["unusual_items"] = unusual_items(validation, record["fold"])
+            data, note = validation.data, unlearnt.get(name) or why_untested(scores[name]["folds"])
             about = {"answers": data.space.stored(), "ratings": len(data.labelled), "learnt": name not in unlearnt}
-            about["key"] = validation.shared and validation.shared.key
+            about |= {"key": validation.shared and validation.shared.key, "condition": self._conditions.get(name, "")}
             questions[name] = about | {"rate": float(data.labelled["label"].mean()), "note": note} | scores[name]
         learnt = [one for one in questions.values() if one["learnt"]]
         return over_questions(learnt) | {"questions": questions, "left_out": self._plan.left_out}

@@ -5,8 +5,6 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-import pandas as pd
-
 from lsld_lightning.data.annotations import Annotations
 from lsld_lightning.data.questions import Rarity, stacked
 from lsld_lightning.errors import InputError, counted
@@ -15,8 +13,6 @@ from lsld_lightning.presets import preset
 from lsld_lightning.training.cross_validation import CrossValidation, Shared, features_for
 from lsld_lightning.training.fitting import Recipe
 from lsld_lightning.training.settings import ExperimentSettings
-
-_FEWEST_TO_TEST = 20  # items that depart from the usual answer; an AUC's interval is then about 0.25 wide
 
 
 @dataclass
@@ -48,20 +44,24 @@ def plan(data: Annotations, recipe: Recipe, values: ValueSet, settings: Experime
     found, features = Plan(), features_for(data, recipe, values)
     ratings = stacked({name: data.question(name).labelled[["item", "rater"]] for name in data.questions})
     base_rate = Recipe.from_settings(preset("model", "constant"), trainer=recipe.trainer, seed=recipe.seed)
-    keys = _keys(data.questions)
+    keys, faults = _keys(data.questions), []
     for name in data.questions:
         own, key = data.question(name), keys[name]
         suited = replace(recipe, options=recipe.kind.among_questions(recipe.options, own))
         chosen = base_rate if (rarity := Rarity.of(own)).too_few else suited
+        chosen.kind.check(chosen.options, own)
         try:
-            chosen.kind.check(chosen.options, own)
             validation = CrossValidation(
                 own, chosen, values, settings.split, settings.evaluation, Shared(features, ratings, key)
             )
             for fold in settings.folds():
                 validation.splits(fold)
         except InputError as error:
-            found.left_out[name] = str(error)
+            faults.append(error)
+            found.left_out[name] = (
+                f"It was asked of {counted(own.labelled['item'].nunique(), 'item')}, and split={settings.split.name} "
+                "leaves none of them to train on, or none to choose settings on. split=shuffled spreads them out."
+            )
             continue
         found.validations[name] = validation
         for key in (key for key, value in suited.options if value != getattr(recipe.options, key)):
@@ -70,7 +70,9 @@ def plan(data: Annotations, recipe: Recipe, values: ValueSet, settings: Experime
             found.unlearnt[name] = f"Too few to learn, as {rarity}. Every text gets the base rate."
     if len(found.validations) == len(found.unlearnt):
         few = f"No question of {data.name} has enough positives to learn from: each needs ten ratings, on five items, "
-        raise InputError(next(iter(found.left_out.values()), f"{few}that depart from its usual answer. Add data."))
+        raise (
+            faults[0] if len(faults) == len(keys) else InputError(f"{few}that depart from its usual answer. Add data.")
+        )
     return found
 
 
@@ -86,13 +88,7 @@ def _keys(names: Sequence[str]) -> dict[str, str]:
     return {name: key if key and uses[key.lower()] == 1 else f"{key}-{number}" for number, (name, key) in numbered}
 
 
-def why_untested(validation: CrossValidation, folds: Sequence[int | None]) -> str:
-    """Empty if the test ratings of these folds are enough to score a question by."""
-    if not (tests := [validation.splitter.outer(fold).held_out for fold in folds if fold is not None]):
-        return ""
-    data, held_out = validation.data, pd.concat(tests)
-    rarity = Rarity.of(replace(data, ratings=data.ratings.loc[held_out.index]))
-    if held_out.empty:
-        return "Not tested, as no test item has an answer to it."
-    few = f"Too few to test: the scores rest on {counted(rarity.items, 'test item')} with an unusual answer."
-    return few if rarity.items < _FEWEST_TO_TEST else ""
+def unusual_items(validation: CrossValidation, fold: int) -> int:
+    """The fold's test items that have a rating other than the usual one there."""
+    data, held_out = validation.data, validation.splitter.outer(fold).held_out
+    return Rarity.of(replace(data, ratings=data.ratings.loc[held_out.index])).items

@@ -52,7 +52,7 @@ def test_external_files_that_do_not_fit(runs, tmp_path):
         pd.read_parquet(runs / "whole/predictions.parquet").groupby("item_id", as_index=False)["probability"].mean()
     )
     by_item.to_csv(path)
-    assert score_external(path, results).summary[0]["item_correlation"] == pytest.approx(
+    assert score_external(path, results)[0].summary[0]["item_correlation"] == pytest.approx(
         results[0].summary[0]["item_correlation"]
     )
     for table, message in [
@@ -97,7 +97,8 @@ def test_markup_stays_text(tmp_path):
 @pytest.mark.parametrize(
     ("file", "content", "message"),
     [
-        ("metrics.json", '{"format": 3}', "Upgrade"),
+        ("metrics.json", '{"format": 4}', "Upgrade"),
+        ("metrics.json", '{"format": 3}', "not a run's"),
         ("metrics.json", '{"form', "cut off"),
         ("distributions.parquet", "P", "cut off"),
     ],

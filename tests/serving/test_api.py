@@ -113,7 +113,7 @@ def test_the_api_describes_itself_and_names_no_rater(server):
     ]
     page = client.get("/docs").text
     assert "POST /predict" in page and "missing_values" in page and "http:" not in page and "https:" not in page
-    assert not any(f'"{one}"' in client.get("/model").text for one in service.trained.model.context.raters.rater_ids)
+    assert not any(f'"{one}"' in client.get("/model").text for one in service.raters.rater_ids)
 
 
 def test_values_come_with_the_texts_and_a_fold_shows_only_its_training_texts(values_run):

@@ -8,6 +8,7 @@ import pytest
 from scipy.stats import false_discovery_control
 
 from lsld_lightning import Annotations, InputError, Predictor, cross_validate, fit
+from lsld_lightning.data.conditions import conditions
 from lsld_lightning.data.splits import SplitOptions
 from lsld_lightning.training.outcome import correct_together
 from tests.support import QUESTIONS, QUICK, command, questions_table, quick, train
@@ -128,11 +129,36 @@ def test_predict_gives_each_text_every_question(run, tmp_path, capsys):
         predictor.question("insults")
 
 
-def test_a_group_that_skipped_a_question_can_sit_on_a_jury():
+def test_a_group_that_skipped_a_question_can_sit_on_a_jury(notices):
     table = TABLE.assign(mocking=TABLE["mocking"].mask(TABLE["region"] == "South", ""))
     predictor = fit(read(table, ["mocking", "insult"]), "constant_by_rater")
     rows = predictor.predict(TEXTS[:1], population=pd.DataFrame({"region": ["South"]}))
     assert rows["question"].tolist() == ["mocking", "insult"] and rows["rate"].notna().all()
+    assert (
+        "For 'mocking': No rater with 'region South' answered it" in notices.text and "'insult': No" not in notices.text
+    )
+
+
+def test_a_follow_up_is_said_to_be_among_those_who_were_asked(notices, tmp_path):
+    table = TABLE.assign(aimed=TABLE["mocking"].where(TABLE["insult"] == 1, ""), late=TABLE["mocking"][240:])
+    table["how"] = TABLE["mocking"].where(TABLE["severity"] >= 4, "")
+    data = read(table, QUESTIONS | {"aimed": {}, "late": {}, "how": {}})
+    assert conditions(data) == {"aimed": ("insult", ("yes",)), "how": ("severity", ("4", "5"))}
+    Predictor.load(fit(data, "constant").question("aimed").save(tmp_path)).predict(TEXTS)
+    assert "For 'aimed': It was asked only of raters who answered yes to 'insult'" in notices.text
+
+
+def test_a_report_on_a_sweep_over_folds_counts_the_test_items_of_all(tmp_path):
+    TABLE.assign(late=TABLE["insult"][160:]).to_csv(tmp_path / "ratings.csv", index=False)
+    data = "dataset=table", f"dataset.ratings_file={tmp_path}/ratings.csv", "dataset.questions=[late,threat]"
+    jobs = [
+        train(tmp_path / "runs", *data, "split.folds=3", f"fold={k}", model="constant", multirun=True) for k in "012"
+    ]
+    notes = [job.metrics()["questions"]["late"]["note"] for job in jobs]
+    assert notes[0].startswith("Not tested") and all(note.startswith("Too few to test") for note in notes[1:])
+    command("report", f"runs={tmp_path}/runs")
+    page = (tmp_path / "runs/report.html").read_text()
+    assert "Not tested" not in page and "Too few to test" not in page
 
 
 def test_adapting_takes_columns_or_a_long_table(run):

@@ -5,6 +5,7 @@ import pickle
 from collections.abc import Iterable, Mapping
 from copy import copy
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -29,10 +30,12 @@ class Checkpoint:
     Attributes:
         questions: The model of each, by its name. They read the same texts, values and scores.
         unlearnt: The questions that had too few positives and are predicted at their base rate, each with the reason.
+        conditions: For each question that was asked only after another's answer, a sentence that says so.
     """
 
     questions: Mapping[str, Trained]
     unlearnt: Mapping[str, str] = field(default_factory=dict)
+    conditions: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def several(self) -> bool:
@@ -48,13 +51,26 @@ class Checkpoint:
         """Those who answered any of the questions."""
         return Schema.pooled([one.model.context.raters for one in self.questions.values()])
 
+    @cached_property
+    def caveats(self) -> dict[str, str]:
+        """For each question whose rate is not what everyone would say of a text, the reasons in sentences."""
+        found, everyone = {}, self.raters.descriptors
+        for name, trained in self.questions.items():
+            pairs = zip(trained.model.context.raters.descriptors, everyone, strict=True)
+            absent = [
+                f"{own.name} {level}" for own, pooled in pairs for level in pooled.levels if level not in own.levels
+            ]
+            silent = f"No rater with {listing(absent, 4)} answered it, so it says nothing of them." * bool(absent)
+            found[name] = " ".join(filter(None, [self.unlearnt.get(name), self.conditions.get(name), silent]))
+        return {name: said for name, said in found.items() if said}
+
     def only(self, names: Iterable[str]) -> "Checkpoint":
         for name in (names := list(names)):
             if name not in self.questions:
                 known = f"{suggestion(name, self.questions)} It answers {listing(self.questions, 30)}."
                 raise InputError(f"This model has no question {name!r}.{known}")
-        unlearnt = {name: why for name, why in self.unlearnt.items() if name in names}
-        return Checkpoint({name: self.questions[name] for name in names}, unlearnt)
+        notes = ({name: said[name] for name in names if name in said} for said in (self.unlearnt, self.conditions))
+        return Checkpoint({name: self.questions[name] for name in names}, *notes)
 
     def save(self, path: Path) -> None:
         states = {name: one.state() for name, one in self.questions.items()}
@@ -64,7 +80,7 @@ class Checkpoint:
             if self.several
             else {"format": 3, **first, "asks": name}
         )
-        write_with(torch.save, path, own | {"unlearnt": dict(self.unlearnt)})
+        write_with(torch.save, path, own | {"unlearnt": dict(self.unlearnt), "conditions": dict(self.conditions)})
 
     @classmethod
     def load(cls, path: str | Path, device: str = "cpu", models: Iterable[str | ModelClass] = ()) -> "Checkpoint":
@@ -87,7 +103,7 @@ class Checkpoint:
             name: Trained.from_state(state, stored_class(state["class"], file, models), device)
             for name, state in content.get("questions", {content.get("asks", "label"): content}).items()
         }
-        return cls(questions, content.get("unlearnt", {}))
+        return cls(questions, content.get("unlearnt", {}), content.get("conditions", {}))
 
 
 def _shared(state: Any, seen: dict[object, torch.Tensor]) -> Any:

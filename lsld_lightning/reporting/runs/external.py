@@ -69,8 +69,7 @@ def _scored(path: Path, given: pd.DataFrame, results: list[Result]) -> Result:
         raise InputError(f"{path} fits more than one data set here. Point runs= at the runs of the one that it is for.")
     split = {key: value for key, value in reference.about["departures"].items() if key.startswith("split.")}
     about = reference.about | {"model": "external", "departures": split, "values_n": None, "values_writer": None}
-    about |= {"answers": reference.space.main.stored(), "probes": []}
-    about |= {} if about.get("learnt", True) else {"learnt": True, "note": "Too few to test."}
+    about |= {"answers": reference.space.main.stored(), "probes": [], "learnt": True}
     external = Result(
         about | {"truncated_texts": 0},
         reference.dataset,
@@ -91,6 +90,7 @@ def _scored(path: Path, given: pd.DataFrame, results: list[Result]) -> Result:
         parts.append(shares.join(measures, on="item").assign(item_id=item_ids[shares["item"]], fold=fold))
         scores = score_fold(rows, shares, reference.folds[fold]["base_rate"])
         external.folds[fold] = {"fold": fold, **merged(scores, score_measures(measures))}
+        external.folds[fold] |= {key: count for key, count in reference.folds[fold].items() if key == "unusual_items"}
     tables = {"predictions": joined, "distributions": pd.concat(parts), "items": reference.texts().reset_index()}
     external.sources = dict.fromkeys(external.folds, tables.__getitem__)
     return external

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from lsld_lightning.data.answer_space import answer_space
-from lsld_lightning.evaluation.names import over_folds, worse_than_base_rate
+from lsld_lightning.evaluation.names import over_folds, why_untested, worse_than_base_rate
 from lsld_lightning.reporting.style import shorten
 
 CAPTION = (
@@ -14,6 +14,11 @@ CAPTION = (
     "ratings' share of each answer. The gain is the part of that loss which the model removes. Log losses of different "
     "questions can't be compared, since a rare question's is small for any model."
 )
+
+
+def note_on(about: Mapping[str, Any], folds: Sequence[Mapping[str, Any]]) -> str:
+    """Why a question's scores settle nothing, if they don't. A report may have merged the ``folds`` of several jobs."""
+    return why_untested(folds) if about["learnt"] and folds else about["note"]
 
 
 def question_row(name: str, about: Mapping[str, Any], folds: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
@@ -31,7 +36,7 @@ def question_row(name: str, about: Mapping[str, Any], folds: Sequence[Mapping[st
         "Log loss": loss,
         "Base rate's log loss": base,
         "Gain": f"{1 - loss / base:z.0%}" if learnt and loss is not None and base else None,
-        "Note": f"{about['note']} {worse}".strip(),
+        "Note": " ".join(filter(None, [note_on(about, folds), about["condition"], worse])),
     }
 
 

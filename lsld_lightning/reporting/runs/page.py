@@ -61,7 +61,7 @@ def _write_files(runs: Path, output: Path, external: Sequence[Path], notes: Sequ
     lines = [line for name, members in benchmarks.items() if name not in several for line in _findings(name, members)]
     for name, questions in several.items():
         for question, members in questions.items():
-            if members[0].folds and not members[0].about["note"]:  # of any other, the table has said all that holds
+            if members[0].folds and not _note(members):  # of any other, the table has said all that holds
                 lines += _faults(", ".join([*name * (len(benchmarks) > 1), question]), members)
     if lines:
         page.findings(lines)
@@ -89,6 +89,11 @@ def _by_question(results: list[Result]) -> dict[str, list[Result]]:
     }
 
 
+def _note(results: list[Result]) -> str:
+    fullest = max(results, key=lambda result: len(result.folds))
+    return overview.note_on(fullest.about, [*fullest.folds.values()])
+
+
 def _overview(page: Page, name: str, questions: dict[str, list[Result]]) -> None:
     shown = [result for members in questions.values() for result in main_results(members)]
     rows = [overview.question_row(one.question, one.about, [*one.folds.values()]) for one in shown]
@@ -109,7 +114,7 @@ def _each_question(page: Page, name: str, questions: dict[str, list[Result]], qu
     pairs = []
     for question, members in questions.items():
         with page.question(question, f"{name}: {question}" if qualified else question):
-            if note := members[0].about["note"]:
+            for note in filter(None, [_note(members), members[0].about["condition"]]):
                 page.warning(note)
             if scored := [one for one in members if one.folds and one.about["learnt"]]:
                 page.text(f"On {question}, {_headline(scored)}")

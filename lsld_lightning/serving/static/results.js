@@ -107,7 +107,7 @@ const byQuestion = (model, answer) =>
 function groupParts(question, answer) {
   const groups = [...byGroup(answer.rows)];
   const title = (group) => (group === "all" ? "Everyone" : group);
-  const parts = question.note ? [element("p", { className: "notice" }, question.note)] : [];
+  const parts = question.caveat ? [element("p", { className: "notice" }, question.caveat)] : [];
   if (question.has_label) {
     parts.push(
       element("h3", {}, `The share who would call it ${question.positive}, with its 90% interval`),
@@ -127,24 +127,26 @@ function groupParts(question, answer) {
 
 // A line for each question: the share who would say yes or, where there is no yes, the likeliest answer.
 function questionLines(asked) {
-  const lines = asked.map(([question, answer]) => {
+  const figures = (question, answer) => {
     const rows = byGroup(answer.rows).get("all");
-    if (question.note) return line(question.name, "", [element("span", { className: "hint" }, "Too few positives to learn")]);
+    if (!question.learnt) return line(question.name, "", [element("span", { className: "hint" }, "Too few positives to learn")]);
     if (question.has_label) return line(question.name, question.answers.length ? question.positive : "", shares(rows, "low", "rate", "high"));
     const likeliest = rows.map((row, index) => element("div", {}, `${tagOf(rows, index)} Likeliest answer: `, element("strong", {}, row.answer)));
     return line(question.name, "", likeliest);
-  });
+  };
+  const caveat = (question) => question.learnt && question.caveat && element("p", { className: "hint" }, element("bdi", {}, question.name), `: ${question.caveat}`);
+  const lines = asked.flatMap(([question, answer]) => [figures(question, answer), caveat(question) || null]);
   return element("div", { className: "questions" }, ...lines, axis());
 }
 
 export function prediction(model, answer) {
   const asked = byQuestion(model, answer);
-  const [question, own] = asked.find(([one]) => !one.note) ?? asked[0];
+  const [question, own] = asked.find(([one]) => one.learnt) ?? asked[0];
   const parts = warnings(own);
   if (asked.length === 1) {
     parts.push(...groupParts(question, own));
   } else {
-    parts.push(element("h3", {}, "The share of everyone who would say yes, with its 90% interval"), questionLines(asked));
+    parts.push(element("h3", {}, "The share who would say yes, with its 90% interval"), questionLines(asked));
     parts.push(element("h3", {}, "Each question in full"));
     parts.push(...asked.map(([one, part]) => element("details", {}, element("summary", {}, element("bdi", {}, one.name)), ...groupParts(one, part))));
   }
