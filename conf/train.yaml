@@ -26,4 +26,7 @@ evaluation:
 
 hydra:
   help:
-    header: Train a model on rater-level labels, with cross-validation.
+    header: >-
+      Train a model on rater-level labels, with cross-validation. For several questions an item, give dataset=table
+      'dataset.questions=[a,b]' (a column for each), dataset.question=COLUMN (a row for each answer) or
+      dataset.multi_label=true (ticked tags).

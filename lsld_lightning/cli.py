@@ -191,9 +191,32 @@ def _config_fault(error: Exception, command: str) -> str:
     if unknown := re.match(r"Could not override '([^']+)'", text):
         others = [key for key in _known_keys(command) if key != unknown[1]]
         return f"{unknown[1]} is not a setting here.{suggestion(unknown[1], others)} --help lists the settings."
+    if re.match(r"Error merging override \+*dataset\.questions=", text):
+        return (
+            "dataset.questions can't be a list on the command line and a dict in the config, or the other way round. "
+            "In the config, rename `questions:` to `known_questions:` and give it a dict. All of those are then read, "
+            "unless 'dataset.questions=[a,b]' picks some."
+        )
     if "grammar" in text:
-        return f"Can't read an argument: {text.splitlines()[0]}. Write key=value, and quote odd values: 'key=\"a b\"'."
+        return _unreadable(str(getattr(error, "override", "")), text.splitlines()[0])
     return " ".join(text.splitlines()) or str(error.__cause__)
+
+
+def _unreadable(argument: str, fault: str) -> str:
+    """Hydra's parser takes few characters without quotes, and no quotes around the keys of a dict."""
+    start = f"Can't read an argument: {argument or fault}."
+    if re.match(r"\+*dataset\.(known_)?questions=\s*\{", argument):
+        return (
+            f"{start} A name before a colon can't have quotes, accents or commas. Give the question a plain name, its "
+            """column as label and, if you like, a word for the pages: 'dataset.questions={polite:{label:"Is it """
+            """polite?",word:polite}}'. Values with such marks do need double quotes. A config file takes any name."""
+        )
+    if re.match(r"[^=]*=\s*\[", argument):
+        return (
+            f"{start} Close the list, and put double quotes around each entry that has an accent, a comma or another "
+            f"""mark: '{argument.partition("=")[0]}=["sí","a, b"]'."""
+        )
+    return f"{start} Write key=value, and quote odd values: 'key=\"a b\"'."
 
 
 def _known_keys(command: str) -> Iterator[str]:

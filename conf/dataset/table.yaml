@@ -32,6 +32,7 @@ threshold: null         # this number or more is toxic; with a scale, this answe
 questions: null         # [a,b]: columns that share the labels above; or {a: {}, b: {label: COLUMN, scale: [1,2,3]}}
 question: null          # in a long table, the column that names each row's question
 multi_label: false      # true: a label cell lists ticked tags, each of which is a yes-or-no question
+not_asked: []           # of runs, files, raters, tags: where the summary warns that nothing is ticked, it was not asked
 
 # Policies
 order: file                   # file | numeric: the order of items, which folds follow

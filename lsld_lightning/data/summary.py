@@ -84,7 +84,10 @@ def summary_of_several(whole: Tables, questions: Mapping[str, Tables]) -> str:
             kind, _, count = note.rpartition(": ")
             kinds.setdefault(kind if _is_count(count) else note, {})[name] = count * _is_count(count)
     notes = [_for_some(kind, counts, len(questions)) for kind, counts in kinds.items()]
-    return "\n  ".join([f"{_title(whole)}: {', '.join(head)}", *lines, *examples[:1], *notes])
+    notes.sort(key=lambda note: not note.startswith("WARNING"))  # next to the rates that it is about
+    warned = sum(note.startswith("WARNING") for note in notes)
+    lines += [*notes[:warned], *examples[:1], *notes[warned:]]
+    return "\n  ".join([f"{_title(whole)}: {', '.join(head)}", *lines])
 
 
 def _is_count(text: str) -> bool:

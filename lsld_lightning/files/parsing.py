@@ -23,7 +23,7 @@ def header_key(name: str) -> str:
     >>> header_key(" Item ID") == header_key("item_id")
     True
     """
-    return re.sub(r"[\s_-]+", "", name).casefold()
+    return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFC", name)).casefold()
 
 
 def category_key(value: str) -> str:

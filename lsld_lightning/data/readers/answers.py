@@ -90,6 +90,8 @@ class Answers:
         doubts = provenance.doubts(
             spec, rows[ITEM][given], self.cells[given], codes[given], blanks, self.space.positive
         )
+        if spec.threshold is not None:
+            doubts += provenance.one_sided(spec, self.cells[given], ratings["label"][given])
         return ratings[keep].reset_index(drop=True), self._origin(items, segments, given), doubts
 
     def _origin(self, items: pd.DataFrame, segments: tuple[str, ...], given: np.ndarray) -> list[str]:

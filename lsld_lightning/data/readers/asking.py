@@ -9,13 +9,16 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from lsld_lightning import limits
-from lsld_lightning.data.readers.labels import NO, YES, answer_key
+from lsld_lightning.data.readers.labels import NO, NO_ANSWER, YES, answer_key
 from lsld_lightning.data.readers.spec import QuestionSpec, TableSpec
 from lsld_lightning.errors import InputError, listing, suggestion
 from lsld_lightning.files import parsing
 
 PART = "(question)"
 """The column that names each row's question, where a row answers only one."""
+
+OFFERED = "(offered)"
+"""The column that lists the tags that each row's rater could tick, where a tool records them."""
 
 UNNAMED = ""
 """Stands for the name of a data set's only question, if the settings give it none."""
@@ -34,6 +37,7 @@ class Asked(NamedTuple):
         blanks: How many of its empty answers were left out of the tables.
         offered: Tags that raters could tick, whether or not they did.
         is_tag: It is one such tag, so what a blank means has been settled.
+        ticks: Where it is one option among several, the column that holds all that were ticked.
     """
 
     given: TableSpec
@@ -42,6 +46,7 @@ class Asked(NamedTuple):
     blanks: int = 0
     offered: tuple[str, ...] = ()
     is_tag: bool = False
+    ticks: str = ""
 
     def reading(self, read: str, **settled: Any) -> "Asked":
         return self._replace(spec=self.spec.model_copy(update=settled), read=read)
@@ -60,8 +65,9 @@ def chosen(spec: TableSpec) -> dict[str, dict[str, Any]]:
     """The questions that the settings name, each with the settings that it has of its own."""
     known = {question_key(name): (name, own) for name, own in (spec.known_questions or {}).items()}
     names = list(spec.questions or ())
-    if known and not names and not (spec.question or spec.multi_label):
-        labels = spec.label_columns  # a column of one's own choice is read alone
+    if known and not names and not spec.multi_label:
+        # A column of one's own choice is read alone. The default is no choice, and nor is a long table's one column.
+        labels = () if spec.question or spec.label == "label" else spec.label_columns
         names = [name for name in labels if question_key(name) in known] if labels else list(spec.known_questions or ())
     check_names(names, "dataset.questions has")
     found = {}
@@ -148,12 +154,12 @@ def spellings(counts: Iterable[tuple[Any, int]]) -> dict[str, str]:
     return found
 
 
-def check_present(wanted: Iterable[str], found: Collection[str], where: str, kind: str) -> None:
+def check_present(wanted: Iterable[str], found: Collection[str], where: str, kind: str, more: str = "") -> None:
     keys = set(map(question_key, found))
     if absent := [name for name in wanted if question_key(name) not in keys]:
         raise InputError(
             f"{where} has no {kind} {absent[0]!r}.{suggestion(absent[0], list(found)[:1000])} It has "
-            f"{listing(found, 30) or 'none'}. Correct dataset.questions."
+            f"{listing(found, 30) or 'none'}. Correct dataset.questions.{more}"
         )
 
 
@@ -191,25 +197,55 @@ def naming(name: str) -> Iterator[None]:
 
 
 def _key(name: str) -> str:
-    return name if _BARE.fullmatch(name) else "NAME"
+    return name if _BARE.fullmatch(re.sub(r"[ /?]", "_", name)) else "NAME"
 
 
-def setting(names: Iterable[str], tags: Collection[str] = (), labels: Mapping[str, str] | None = None) -> str:
-    """The argument that reads these questions, ready to paste. Those in ``tags`` hold ticked tags.
+def quoted(name: str) -> str:
+    """As a value in an argument that stands between single quotes."""
+    return name if _BARE.fullmatch(name) else '"' + name.replace('"', '\\"').replace("'", "'\\''") + '"'
+
+
+def mapping_for(answers: Iterable[str]) -> str:
+    """The setting that keeps these answers as they are; empty if they need none, or are too many to be options.
+
+    >>> mapping_for(["Yes", "no"]), mapping_for(["4", "1", "2", ""]), mapping_for(["Polite", "very blunt"])
+    ('', 'scale:[1,2,3,4]', 'classes:[Polite,"very blunt"]')
+    """
+    names = {key: one.strip() for one in answers if (key := answer_key(one)) not in NO_ANSWER}
+    if names.keys() <= {*YES, *NO} or not 2 <= len(names) <= limits.ANSWERS:
+        return ""
+    if not all(re.fullmatch(r"-?\d+(\.\d+)?", key, re.ASCII) for key in names):
+        return f"classes:[{','.join(map(quoted, sorted(names.values())))}]"
+    points = sorted(names, key=float)
+    if (
+        "." not in "".join(points)
+        and len(whole := range(int(points[0]), int(points[-1]) + 1)[: limits.ANSWERS + 1]) <= limits.ANSWERS
+    ):
+        points = list(map(str, whole))
+    return f"scale:[{','.join(points)}]"
+
+
+def setting(
+    names: Iterable[str],
+    tags: Collection[str] = (),
+    labels: Mapping[str, str] | None = None,
+    answers: Mapping[str, Iterable[str]] | None = None,
+) -> str:
+    """The argument that reads these questions, ready to paste. Those in ``tags`` hold ticked tags, and the others may
+    need a mapping for their ``answers``.
 
     >>> print(setting(["tone", "Is it rude?"]), setting(["tone", "kinds"], tags=["kinds"]))
     'dataset.questions=[tone,"Is it rude?"]' 'dataset.questions={tone:{},kinds:{multi_label:true}}'
     """
-
-    def value(name: str) -> str:
-        return name if _BARE.fullmatch(name) else '"' + name.replace('"', '\\"').replace("'", "'\\''") + '"'
-
-    if not (tags or labels):
-        return f"'dataset.questions=[{','.join(map(value, names))}]'"
+    extra = {name: mapping_for(some) for name, some in (answers or {}).items()} | dict.fromkeys(
+        tags, "multi_label:true"
+    )
+    if not (labels or any(extra.values())):
+        return f"'dataset.questions=[{','.join(map(quoted, names))}]'"
     entries = {}
     for number, name in enumerate(names, 1):
         key = name if _BARE.fullmatch(name) else "_".join(re.findall(r"[a-z\d]+", name.lower()))
         key = key if _BARE.fullmatch(key) and key not in entries else f"question_{number}"
-        label = labels[name] if labels else value(name) * (key != name)
-        entries[key] = ",".join([f"label:{label}"] * bool(label) + ["multi_label:true"] * (name in tags))
+        label = labels[name] if labels else quoted(name) * (key != name)
+        entries[key] = ",".join(filter(None, [label and f"label:{label}", extra.get(name)]))
     return "'dataset.questions={" + ",".join(f"{key}:{{{own}}}" for key, own in entries.items()) + "}'"

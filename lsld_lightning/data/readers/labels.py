@@ -48,8 +48,8 @@ def read_answers(
 ) -> pd.Series:
     """1.0 for toxic, 0.0 for not, ``ABSTAINED``, and NaN for no answer.
 
-    A side that is not listed takes the usual spellings (1, yes, true; 0, no, false). An empty cell, NA, N/A and null
-    are no answer, unless they are listed as one.
+    A side that lists nothing, or only the blank, takes the usual spellings (1, yes, true; 0, no, false). An empty cell,
+    NA, N/A and null are no answer, unless they are listed as one.
     """
     keys = category_keys(cells)
     meaning: dict[str, float] = {}
@@ -62,7 +62,7 @@ def read_answers(
     if threshold is not None:
         scores = numbers(cells.where(~keys.isin(meaning), ""), path)
         return (scores >= threshold).astype(float).where(scores.notna(), keys.map(meaning).astype(float))
-    usual = dict.fromkeys(() if positive else YES, 1.0) | dict.fromkeys(() if negative else NO, 0.0)
+    usual = dict.fromkeys(() if any(positive) else YES, 1.0) | dict.fromkeys(() if any(negative) else NO, 0.0)
     meaning = usual | meaning
     return _mapped(cells, keys, meaning, path, remedy)
 

@@ -14,7 +14,8 @@ from lsld_lightning.data.readers.repeats import FILE
 from lsld_lightning.data.readers.spec import TableSpec
 from lsld_lightning.data.tables import EXAMPLE
 from lsld_lightning.data.words import TOXIC
-from lsld_lightning.files.parsing import category_keys, header_key
+from lsld_lightning.errors import listing
+from lsld_lightning.files.parsing import category_key, category_keys, header_key
 
 _SAMPLE_ROWS = 2000
 _FEWEST_COMPARISONS = 10
@@ -46,6 +47,16 @@ def doubts(spec: TableSpec, items: pd.Series, cells: pd.Series, codes: pd.Series
     if never_differ(items, codes) and (codes.nunique() > 1 or word == TOXIC):
         lines.append("no two ratings of an item differ: check that this is not a label that raters were shown")
     return lines
+
+
+def one_sided(spec: TableSpec, cells: pd.Series, labels: pd.Series) -> list[str]:
+    """A line on a threshold that cuts nothing, as when it was meant for another question."""
+    if labels.nunique() != 1 or len(keys := sorted(set(category_keys(cells.drop_duplicates())))) < 2:
+        return []
+    return [
+        f"threshold={category_key(str(spec.threshold))} puts every answer ({listing(keys, 5)}) on one side, so the "
+        "label never varies: change it, or set it only under the questions that it is meant for"
+    ]
 
 
 def columns_like(rows: pd.DataFrame, label: pd.Series, used: Collection[str]) -> list[str]:

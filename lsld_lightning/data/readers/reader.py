@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from lsld_lightning import limits
-from lsld_lightning.data.readers import asking, exports, provenance, tags
+from lsld_lightning.data.readers import asking, exports, provenance, tags, unasked
 from lsld_lightning.data.readers.answers import ITEM, RATER, Answers
 from lsld_lightning.data.readers.asking import PART, UNNAMED, Asked
 from lsld_lightning.data.readers.positive_word import positive_words
+from lsld_lightning.data.readers.repeats import FILE
 from lsld_lightning.data.readers.rows import Rows, is_test
 from lsld_lightning.data.readers.spec import TableSpec
 from lsld_lightning.data.tables import Tables
@@ -108,13 +109,17 @@ def _parts(
     parts: list[tuple[str, str, tuple[Asked, pd.DataFrame]]] = []
     is_split = PART in rows and UNNAMED not in files.asked
     places = rows.groupby(PART, sort=False).indices if is_split else {}
+    where = {name: np.array(places.get(name, []), int) if is_split else np.arange(len(rows)) for name in files.asked}
+    for name, numbers in files.absent.items():
+        where[name] = where[name][~rows[FILE].iloc[where[name]].isin(numbers).to_numpy()]
     for name, asked in files.asked.items():
-        own = rows.iloc[places.get(name, [])] if is_split else rows
+        own = rows if len(where[name]) == len(rows) else rows.iloc[where[name]]
         if not asked.spec.multi_label:
-            parts.append((name, name, (asked, own)))
+            parts.append((name, name, (asked, _where_asked(files, asked, own))))
             continue
+        others = _answering(files, rows, where, name, is_split)
         with asking.naming(name):
-            found = tags.split(own, asked, {} if name else asking.chosen(given), tested[own[ITEM]], files.path)
+            found = tags.split(own, asked, {} if name else asking.chosen(given), tested[own[ITEM]], others, files.path)
         parts += [(tag, f"{name}: {tag}", part) for tag, part in found.questions.items()]
         files.notes += [line for line in found.notes if line not in files.notes]
         files.unread += found.unread
@@ -125,6 +130,42 @@ def _parts(
     if names != [UNNAMED]:
         asking.check_names(names, f"{files.path} has")
     return {name: part for name, (*_, part) in zip(names, parts, strict=True)}
+
+
+def _answering(
+    files: Rows, rows: pd.DataFrame, where: Mapping[str, np.ndarray], tagged: str, is_split: bool
+) -> np.ndarray | None:
+    """Of the rows of the tags ``tagged``, those whose rater answered another question about that item, if any."""
+    kinds = {asked.spec.multi_label for asked in files.asked.values()}
+    if len(kinds) < 2 or files.spec.format == "prodigy" or (is_split and files.spec.anonymous):
+        return None
+    marks = np.zeros(len(rows), bool)
+    for name, asked in files.asked.items():
+        if not asked.spec.multi_label:
+            with asking.naming(name):
+                one = Answers(asked, rows.iloc[where[name]], asked.spec.space(), files.path)
+                marks[where[name]] |= (one.codes.notna() & (one.cells.str.strip() != "")).to_numpy()
+        elif name != tagged:
+            cells = rows[asked.spec.label_columns[0]].iloc[where[name]]
+            marks[where[name]] |= ~cells.str.strip().isin(["", "[]"]).to_numpy()
+    pairs = [rows[ITEM].to_numpy(), rows[RATER].to_numpy()]
+    marks = pd.Series(marks).groupby(pairs).transform("any").to_numpy() if is_split else marks
+    return marks[where[tagged]]
+
+
+def _where_asked(files: Rows, asked: Asked, rows: pd.DataFrame) -> pd.DataFrame:
+    """An option or a lone checkbox is a no where nothing is ticked, so it too may not have been asked there."""
+    spec = asked.spec
+    if len(spec.label_columns) != 1 or not (asked.ticks or "" in spec.negative):
+        return rows
+    label = spec.label_columns[0]
+    empty = rows[asked.ticks or label].str.strip().isin(["", "[]"]).to_numpy()
+    answered = (rows[label] != "").to_numpy() | ("" in spec.negative)
+    found = unasked.silences(rows, empty, answered, by_rater=not spec.anonymous)
+    source = repr(asked.ticks) if asked.ticks else asked.read or repr(label)
+    dropped, lines = unasked.settled(found, spec, f"nothing is ticked in {source}", len(rows))
+    files.notes += [line for line in lines if line not in files.notes]
+    return rows[~dropped]
 
 
 def _answered(files: Rows, parts: Mapping[str, tuple[Asked, pd.DataFrame]]) -> dict[str, Answers]:

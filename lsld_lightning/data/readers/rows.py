@@ -29,6 +29,7 @@ class Rows:
     """One reading of a data set's files, for all of its questions. Tables keep their file's row numbers, for messages.
 
     ``asked`` gains the values of a question column as they are read, and ``unread`` those that were not asked for.
+    ``absent`` has the numbers of the files that lack a question.
     """
 
     def __init__(
@@ -46,6 +47,7 @@ class Rows:
         spec = spec.model_copy(update={"split": SIDE}) if self.file_sides else spec
         self.frames, self.spec, self.segments, self.rater_fields = frames, spec, spec.text, spec.rater_fields
         self.needs_texts, self.asked, self.unread = needs_texts or spec.item is None, dict(asked), [*export.unread]
+        self.absent: dict[str, list[int]] = {}
         self.labels = list(dict.fromkeys(name for one in asked.values() for name in one.spec.label_columns))
         if self.is_wide:
             wide.check(spec, asked)
@@ -118,20 +120,51 @@ class Rows:
 
     def _rating_files(self, required: list[str | None], own: list[str | None]) -> pd.DataFrame:
         """The files as one table. One that is named as the test file needs none of the ratings' ``own`` columns."""
-        spec, tables, optional = self.spec, [], [*self.item_fields, *self.rater_fields]
+        spec, optional = self.spec, [*self.item_fields, *self.rater_fields]
+        tables: list[tuple[Frame | File, pd.DataFrame]] = []
+        columns = self._question_columns()
         for source, side, rater in zip_longest(self.sources, self.file_sides, self.file_raters):
             spared = [SIDE] * bool(side) + [*filter(None, own), *self.rater_fields] * (side == "test")
             spared += [str(spec.rater)] * bool(rater)
-            table = self._table(source, [name for name in required if name not in spared], [*optional, *spared])
+            needed = [name for name in required if name and name not in spared]
+            later = [name for some in columns.values() for name in some if name in needed]
+            table = self._table(source, [name for name in needed if name not in later], [*optional, *spared, *later])
+            if later:
+                self._find_absent(table, columns, len(tables))
             table = repeats.as_one_raters(table, rater, self.export.spec, self.labels, source) if rater else table
             tables.append((source, table.assign(**{SIDE: side} if side else {})))
             if sum(len(table) for _, table in tables) > limits.RATINGS:
                 raise too_many_rows(self.path, limits.RATINGS)
+        for name, numbers in self.absent.items():
+            first = tables[numbers[0]][1]
+            unused = [column for column in first if column not in (*required, *optional)]
+            if not any(columns[name][0] in table for _, table in tables):
+                raise missing_column(self.path, columns[name][0], unused, list(first))
+            files = listing(f"file {number + 1}" for number in numbers).replace("'", "")
+            self.notes.append(f"{name!r} is read as not asked in {files}, for want of the column {columns[name][0]!r}")
         rows = _stacked(tables, [name for name in optional if name not in self.rater_fields or not self.file_sides])
         if spec.lists:
             together = [*self.labels, *filter(None, [spec.rater])]
             rows = unpacking.exploded(rows, together, [*filter(None, own), *self.rater_fields], self.path)
         return self._cleaned(rows)
+
+    def _question_columns(self) -> dict[str, tuple[str, ...]]:
+        """Each question's, where a file may lack some questions, as an earlier batch does."""
+        if len(self.sources) < 2 or len(self.asked) < 2 or self.spec.question:
+            return {}
+        specs = {name: one.spec for name, one in self.asked.items()}
+        return {name: one.wide if isinstance(one.wide, tuple) else one.answer_columns for name, one in specs.items()}
+
+    def _find_absent(self, table: pd.DataFrame, columns: Mapping[str, tuple[str, ...]], number: int) -> None:
+        """A file must have one question at least, and all of the columns of each that it has."""
+        shared = {self.spec.removal}
+        absent = [name for name, some in columns.items() if not (set(some) - shared) & set(table)]
+        for name, some in columns.items():
+            if name in absent and len(absent) < len(columns):
+                self.absent.setdefault(name, []).append(number)
+            elif missing := [column for column in some if column not in table]:
+                unused = [column for column in table if column not in self.labels]
+                raise missing_column(self.sources[number], missing[0], unused, list(table))
 
     def _rating_rows(self, item_rows: pd.DataFrame | None, rater_rows: pd.DataFrame | None) -> pd.DataFrame:
         """A row per rating, with ``item_id`` and a ``rater_id`` that may be empty, less the excluded raters."""

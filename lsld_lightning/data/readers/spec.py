@@ -22,6 +22,10 @@ def _one_or_more(value: Any) -> Any:
 
 
 OneOrMore = Annotated[str | tuple[str, ...] | None, BeforeValidator(_one_or_more)]
+NotAsked = Annotated[
+    tuple[Literal["runs", "files", "raters", "tags"], ...],
+    BeforeValidator(lambda value: (value,) if isinstance(value, str) else value),
+]
 
 
 class QuestionSpec(Options):
@@ -30,6 +34,7 @@ class QuestionSpec(Options):
     label: OneOrMore = None
     wide: bool | Names = False
     multi_label: bool = False
+    not_asked: NotAsked = ()
     positive: Names = ()
     negative: Names = ()
     abstain: Names = ()
@@ -78,6 +83,7 @@ class TableSpec(Options):
     questions: Questions
     question: str | None
     multi_label: bool
+    not_asked: NotAsked
     known_questions: dict[str, QuestionSpec] | None = None
 
     positive: Names

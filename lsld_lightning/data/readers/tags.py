@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from lsld_lightning.data.readers import asking
-from lsld_lightning.data.readers.asking import NO_MAPPING, Asked, question_key
+from lsld_lightning.data.readers import asking, unasked
+from lsld_lightning.data.readers.asking import NO_MAPPING, OFFERED, Asked, question_key
 from lsld_lightning.data.readers.labels import NO_ANSWER, USUAL_ANSWERS
 from lsld_lightning.data.readers.spec import TableSpec
 from lsld_lightning.data.readers.unpacking import list_entries
@@ -20,7 +20,11 @@ from lsld_lightning.files import json_tables
 
 _NONE = re.compile(r"none(of(these|them|theabove|above)|appl(y|ies))?|nothing|neither")
 _LIST = re.compile(r"\s*(\[|\{|\(\s*['\")]|set\(\))")
-_LABEL, _UNSURE = "(ticked)", "unsure"
+_LABEL, _SILENT, _UNSURE = "(ticked)", "(silent)", "unsure"
+_NEVER_TICKED = (
+    " If raters were offered it and nobody ticked it, leave it out: this file lists only what was ticked, so such a "
+    "tag can't be told from a misspelt one."
+)
 
 
 class Tags(NamedTuple):
@@ -32,9 +36,16 @@ class Tags(NamedTuple):
 
 
 def split(
-    rows: pd.DataFrame, asked: Asked, wanted: Mapping[str, Mapping[str, Any]], withheld: NDArray[np.bool_], path: str
+    rows: pd.DataFrame,
+    asked: Asked,
+    wanted: Mapping[str, Mapping[str, Any]],
+    withheld: NDArray[np.bool_],
+    others: NDArray[np.bool_] | None,
+    path: str,
 ) -> Tags:
-    """The ``wanted`` tags, or else all. A blank in a row whose answer may be ``withheld`` is never an answer."""
+    """The ``wanted`` tags, or else all. A blank in a row whose answer may be ``withheld`` is never an answer. Where the
+    rows hold other questions, ``others`` marks those that answer one.
+    """
     spec = asked.spec
     _check(spec, wanted)
     cells, source = rows[spec.label_columns[0]], asked.read or listing(spec.label_columns)
@@ -54,7 +65,7 @@ def split(
             f"{path}: {source} holds {listing(names.values()) or 'nothing'}, and no tags. Check dataset.label. For a "
             "column of answers to each question, leave out dataset.multi_label and set dataset.questions=[...]."
         )
-    asking.check_present(tags.values(), found.values(), f"{path}: {source}", "tag")
+    asking.check_present(tags.values(), found.values(), f"{path}: {source}", "tag", _NEVER_TICKED * (not asked.offered))
     tags = tags or {name: name for name in found.values()}
     asking.check_names(tags, f"{path}: {source} has")
 
@@ -62,8 +73,19 @@ def split(
     ticked = cells.map({cell: None if some and some <= missing else some - missing for cell, some in keys.items()})
     blank, notes = (cells.str.strip() == "").to_numpy(), [f"each tag in {source} is a question, and unticked is no"]
     withheld = withheld & blank[withheld].all()
-    is_no, line = _blanks(spec, bool(none) or _has_lists(entries), (blank & ~withheld).sum() + asked.blanks)
+    can_say_none, skipped = bool(none) or _has_lists(entries), np.zeros(len(rows), bool)
+    is_no = _blanks(spec, can_say_none, 0)[0]
     ticked = ticked.where(~(blank & (withheld | (not is_no))), None)
+    if others is not None and "" not in spec.negative:
+        # These tools write the same for a rater who ticked nothing as for one who passed the item over.
+        untouched = ticked.eq(frozenset()).to_numpy() & (blank | (spec.format in ("label_studio", "mturk")))
+        skipped, lines = unasked.skipped(untouched, ticked.notna().to_numpy() & ~untouched, others)
+        ticked, notes = ticked.where(~skipped, None), notes + lines
+    silent = unasked.silences(rows, ticked.eq(frozenset()).to_numpy(), ticked.notna().to_numpy(), not spec.anonymous)
+    dropped, warnings = unasked.settled(silent, spec, f"nothing is ticked in {source}", len(rows))
+    explained = np.any([dropped, *(marks for marks, _ in silent.values())], axis=0)
+    rows, ticked, blank = rows.assign(**{_SILENT: explained})[~dropped], ticked[~dropped], blank[~dropped]
+    line = _blanks(spec, can_say_none, (blank & ~(withheld | skipped)[~dropped]).sum() + asked.blanks)[1]
     counts = {"empty lists, which count as nothing ticked": (ticked.eq(frozenset()) & ~blank).sum()}
     if none:
         notes.append(f"read as nothing ticked, and as no question: {listing(names[key] for key in sorted(none))}")
@@ -84,9 +106,26 @@ def split(
         given = asked.given.model_copy(update=plain | {"toxicity": False, "word": None, **wanted.get(name, {})})
         reading = spec.model_copy(update=plain | {"label": _LABEL})
         own = Asked(given.model_copy(update={"label": tag}), reading, f"the tag {found[key]!r}", is_tag=True)
-        questions[name] = own, rows.assign(**{_LABEL: pd.array([*said, ""], "str").take(codes)})
+        own_rows, lines = _where_offered(rows.assign(**{_LABEL: pd.array([*said, ""], "str").take(codes)}), tag, spec)
+        questions[name], warnings = (own, own_rows), warnings + lines
     read = set(map(question_key, tags.values()))
-    return Tags(questions, notes, [name for key, name in found.items() if key not in read])
+    return Tags(questions, [*warnings, *notes], [name for key, name in found.items() if key not in read])
+
+
+def _where_offered(rows: pd.DataFrame, tag: str, spec: TableSpec) -> tuple[pd.DataFrame, list[str]]:
+    """Less the rows whose raters could not tick this tag, as when it was added to the others later."""
+    shown = {cell: list_entries(cell) for cell in rows[OFFERED].unique()} if OFFERED in rows else {}
+    if any(shown.values()):
+        keys = {cell: set(map(question_key, some)) for cell, some in shown.items() if some}
+        lacking = rows[OFFERED].isin([cell for cell, some in keys.items() if question_key(tag) not in some]).to_numpy()
+        lacking = lacking & (rows[_LABEL] != "yes").to_numpy()
+        lines = [f"tasks that don't offer {tag!r}, and give it no rating: {lacking.sum():,}"] * bool(lacking.any())
+    else:
+        answered = (rows[_LABEL].isin(["yes", "no"]) & ~rows[_SILENT]).to_numpy()
+        found = list(unasked.silences(rows, (rows[_LABEL] == "no").to_numpy(), answered, by_rater=False).values())
+        joined = {"tags": (np.any([one[0] for one in found], axis=0), " and ".join(one[1] for one in found))}
+        lacking, lines = unasked.settled(joined if found else {}, spec, f"nobody ticks {tag!r}", len(rows))
+    return rows[~lacking].drop(columns=_SILENT), lines
 
 
 def _check(spec: TableSpec, wanted: Mapping[str, Mapping[str, Any]]) -> None:

@@ -9,10 +9,11 @@ import pandas as pd
 from lsld_lightning.data.readers.asking import setting
 from lsld_lightning.data.readers.exports import label_studio, lewidi, mturk, prodigy, qualtrics, survey
 from lsld_lightning.data.readers.exports.base import Export, Table, read
+from lsld_lightning.data.readers.labels import NO_ANSWER, USUAL_ANSWERS
 from lsld_lightning.data.readers.spec import TableSpec
-from lsld_lightning.errors import InputError
+from lsld_lightning.errors import InputError, listing
 from lsld_lightning.files.formats import Reading
-from lsld_lightning.files.parsing import header_key
+from lsld_lightning.files.parsing import category_keys, header_key
 from lsld_lightning.files.tables import Frame
 
 __all__ = ["Export", "adapt", "naming_the_setting", "read", "unread_notes"]
@@ -45,8 +46,9 @@ def adapt(spec: TableSpec, sources: Sequence[Table]) -> Export:
             "A survey has columns for each question, and no dataset.question. Set dataset.questions=[...]."
         )
     # The tool has one answer, and a field of each task says which question that was.
-    export = _ADAPTERS[spec.format](spec.model_copy(update={"questions": ()}), sources)
-    return export._replace(spec=export.spec.model_copy(update={"questions": spec.questions}), asked={})
+    named = {"questions": spec.questions, "known_questions": spec.known_questions}
+    export = _ADAPTERS[spec.format](spec.model_copy(update={"questions": (), "known_questions": None}), sources)
+    return export._replace(spec=export.spec.model_copy(update=named), asked={})
 
 
 @contextmanager
@@ -116,4 +118,17 @@ def _advice(spec: TableSpec, head: pd.DataFrame) -> str:
             f"If one answer is spread over 0/1 columns, name them all: dataset.label=[{','.join(map(str, flags))}]. "
             f"If each is a question, set {setting(map(str, flags))}."
         )
-    return ""
+    return "" if labels or spec.wide else _answer_columns(spec, head)
+
+
+def _answer_columns(spec: TableSpec, head: pd.DataFrame) -> str:
+    """Where several columns hold only yes, no or the points of a scale."""
+    used = {header_key(name) for name in (spec.item, spec.rater, *spec.text, *spec.rater_fields) if name}
+    given = {str(name): set(category_keys(head[name])) - set(NO_ANSWER) for name in head}
+    points = {*USUAL_ANSWERS, *map(str, range(-5, 11))}
+    found = [name for name, keys in given.items() if keys and keys <= points and header_key(name) not in used]
+    if len(found) < 2:
+        return ""
+    advice = f"If {listing(found, 3)} are questions, name them in dataset.questions, as in {setting(found[:2])}."
+    has_raters = header_key(spec.rater or "") in map(header_key, given)
+    return advice + " If each is a rater's, set dataset.wide=true." * (not has_raters)

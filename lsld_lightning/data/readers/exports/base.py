@@ -1,6 +1,6 @@
 """What the adapters share."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from types import MappingProxyType
 from typing import NamedTuple
 
@@ -78,9 +78,9 @@ def the_only(candidates: Sequence[str], key: str, what: str, source: Table, deta
     raise InputError(f"{source}: {what} {found}. Name it with dataset.{key}=. {details}".strip())
 
 
-def all_of(names: Sequence[str], tags: Collection[str] = ()) -> str:
+def all_of(names: Sequence[str], tags: Collection[str], answers: Mapping[str, Iterable[str]]) -> str:
     """A sentence for a refusal, with the setting that reads each candidate as a question."""
-    whole = f" To read them all, set {setting(names, tags)}, less any that rate no item."
+    whole = f" To read them all, set {setting(names, tags, answers=answers)}, less any that rate no item."
     return whole * (1 < len(names) <= limits.QUESTIONS)
 
 

@@ -65,8 +65,9 @@ def adapt(spec: TableSpec, sources: Sequence[Table]) -> Export:
     details = holdings(rows, controls) or f"Raters gave only spans or words, in {listing(others)}." * bool(others)
     counts = {"cancelled annotations dropped": sum(file.cancelled for file in files)}
     asked, tables, unread = declared(spec), [file.table for file in files], [*controls, *others]
+    several = {name for file in files for name in file.several.keys() - file.regional}
+    hint = all_of(controls, several, {name: rows[name].unique() for name in controls})
     for number, (question, one) in enumerate(asked.items()):
-        hint = all_of(controls, {name for file in files for name in file.several.keys() - file.regional})
         label = one.spec.label or the_only(
             controls, "label", "the control that holds the label", sources[0], details + hint
         )
@@ -82,10 +83,11 @@ def adapt(spec: TableSpec, sources: Sequence[Table]) -> Export:
         unread = [name for name in unread if name not in read_controls]
         asked[question] = one.reading("", label=own.label)
         if control and len(own.label_columns) == 1:
-            column, cells = f"(ticked {number})", [_ticked(file, control, option) for file in files]
+            skips = "" in own.no_answer and (own.multi_label or bool(question))
+            column, cells = f"(ticked {number})", [_ticked(file, control, option, skips) for file in files]
             tables = [table.assign(**{column: some}) for table, some in zip(tables, cells, strict=True)]
             origin = repr(control) + f", as yes where the option {option!r} is ticked" * bool(option)
-            asked[question] = one.reading(origin, label=column)
+            asked[question] = one.reading(origin, label=column)._replace(ticks=control)
             counts["annotations that tick no option, which count as no"] = sum(
                 ((table[control] == "") & (table[column] == "no")).sum() for table in tables if control in table
             )
@@ -122,16 +124,16 @@ def _option(label: str, controls: Sequence[str], files: Sequence[_File]) -> tupl
     return found[the_only(list(found), "label", f"the option {label!r}", files[0].source)] if found else ("", "")
 
 
-def _ticked(file: _File, control: str, option: str) -> pd.Series:
+def _ticked(file: _File, control: str, option: str, skips: bool) -> pd.Series:
     """For each annotation, yes or no; or, without an ``option``, the list of all that it ticks. A file in which nobody
-    used the control may not have asked it.
+    used the control may not have asked it. With ``skips``, an annotation that ticks nothing is no answer.
     """
     if control not in file.controls:
         return pd.Series("", file.table.index, "str")
     cells = file.table[control]
     ticks = {cell: file.entries.get(cell, [cell] * bool(cell.strip())) for cell in cells.unique()}
     said = {cell: ("yes" if option in some else "no") if option else json.dumps(some) for cell, some in ticks.items()}
-    return cells.map(said).where(file.annotated, "")
+    return cells.map(said).where(file.annotated, "").mask(cells.str.strip().eq("") & skips, "")
 
 
 def _file(source: Table, spec: TableSpec) -> _File:

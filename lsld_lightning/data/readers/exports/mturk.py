@@ -52,17 +52,33 @@ def adapt(spec: TableSpec, sources: Sequence[Table]) -> Export:
             batches, offered = with_ticks(batches, one.spec.label_columns)
         asked[name] = one._replace(spec=_settled(one.spec, batches[0], sources[0]), offered=offered)
     specs = [one.spec for one in asked.values()]
-    labels = tuple(dict.fromkeys(name for one in specs for name in one.label_columns))
-    guesses = {name: name for one in specs for name in (one.vicarious or {}).values()}
-    whole = spec.model_copy(update={"text": specs[0].text, "label": labels, "vicarious": guesses})
-    found = [_batch(batch[~rejected(batch)], whole, source) for source, batch in zip(sources, batches, strict=True)]
+    whole = spec.model_copy(update={"text": specs[0].text})
+    found = [
+        _batch(batch[~rejected(batch)], own, source)
+        for source, batch, own in zip(sources, batches, _as_asked(whole, specs, batches), strict=True)
+    ]
     counts["texts in a HIT, each paired with the answer of its number"] = max(batch.texts for batch in found)
     for name, one in asked.items():
-        columns = (batch.answers[label] for batch in found for label in one.spec.label_columns)
+        columns = (
+            batch.answers[label] for batch in found for label in one.spec.label_columns if label in batch.answers
+        )
         asked[name] = one.reading(listing(dict.fromkeys(columns)))
     export = exported(spec, sources, [batch.table for batch in found], counts, text=whole.text, label=specs[0].label)
     unread = list(dict.fromkeys(name for batch in found for name in batch.unread))
     return export._replace(read=next(iter(asked.values())).read, asked=asked, unread=unread)
+
+
+def _as_asked(whole: TableSpec, specs: Sequence[TableSpec], batches: Sequence[pd.DataFrame]) -> list[TableSpec]:
+    """For each batch, the settings less the questions that only other batches have."""
+    columns = [[*batch, *_series(list(batch))] for batch in batches]
+    has = [[any(_matches(name, own, _ANSWER) for name in one.label_columns) for one in specs] for own in columns]
+    nowhere, found = [not any(marks) for marks in zip(*has, strict=True)], []
+    for marks in has:
+        asked = [one for one, here, absent in zip(specs, marks, nowhere, strict=True) if here or absent] or specs
+        labels = tuple(dict.fromkeys(name for one in asked for name in one.label_columns))
+        guesses = {name: name for one in asked for name in (one.vicarious or {}).values()}
+        found.append(whole.model_copy(update={"label": labels, "vicarious": guesses}))
+    return found
 
 
 def _batch(table: pd.DataFrame, spec: TableSpec, source: Table) -> _Batch:
@@ -157,7 +173,8 @@ def _usual(start: str, setting: str, table: pd.DataFrame, series: Series, source
     hint = _OPTIONS_HINT * (len(set(stems)) < len(stems))
     if start == _ANSWER:
         names = {_question_name(name, list(table)): name for name in found}
-        hint += all_of(list(names), [name for name, own in names.items() if table[own].str.contains(r"\S\|\S").any()])
+        tags = [name for name, own in names.items() if table[own].str.contains(r'\S\|\S|^\["').any()]
+        hint += all_of(list(names), tags, {name: table[own].unique() for name, own in names.items()})
     return the_only(found, setting, f"the {setting}", source, holdings(table, found) + hint)
 
 

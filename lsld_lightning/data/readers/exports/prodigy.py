@@ -11,7 +11,7 @@ from contextlib import suppress
 
 import pandas as pd
 
-from lsld_lightning.data.readers.asking import PART, UNNAMED, Asked, declared, naming
+from lsld_lightning.data.readers.asking import OFFERED, PART, UNNAMED, Asked, declared, naming
 from lsld_lightning.data.readers.exports.base import Export, Table, all_of, exported, read, the_only, usual_answers
 from lsld_lightning.data.readers.exports.choices import Option, answers_for, legend
 from lsld_lightning.data.readers.labels import answer_key
@@ -41,9 +41,12 @@ def adapt(spec: TableSpec, sources: Sequence[Table]) -> Export:
             meanings = {} if option else answers_for(_offered(own[own["answer"] == "accept"]), one.spec, sources[0])
             for source, file, found in zip(sources, files, parts, strict=True):
                 rows = _answered(file[file["(question)"] == question], one.spec, option, meanings, source)
+                if option and name != UNNAMED:
+                    rows = _offering(rows, option, notes)
                 found.append(rows if name == UNNAMED else rows.assign(**{PART: name}))
         offered = tuple(sorted(set(meanings.values())))
-        asked[name] = one.reading(_origin(own, question, option), label=_ANSWER)._replace(offered=offered)
+        asked[name] = one.reading(_origin(own, question, option), label=_ANSWER)
+        asked[name] = asked[name]._replace(offered=offered, ticks=_CHOICE * bool(option))
         notes += legend(meanings)
         chosen.add(question)
     tables = [
@@ -95,7 +98,18 @@ def _answered(
         answers = rows["answer"]
     else:
         answers = rows["answer"].map({"accept": "yes", "reject": "no"})
+    if spec.multi_label and meanings:
+        shown = {cell: [meanings[one] for one in _options(cell).values()] for cell in rows["options"].unique()}
+        rows = rows.assign(**{OFFERED: rows["options"].map({cell: json.dumps(some) for cell, some in shown.items()})})
     return rows.assign(**{_ANSWER: answers})
+
+
+def _offering(tasks: pd.DataFrame, option: str, notes: list[str]) -> pd.DataFrame:
+    """Less the tasks that list their options, and not this one."""
+    shown = {cell: set(_options(cell).values()) for cell in tasks["options"].unique()}
+    lacking = tasks["options"].isin([cell for cell, some in shown.items() if some and not _named(option, some)])
+    notes += [f"tasks that don't offer {option!r}, and give it no rating: {lacking.sum():,}"] * bool(lacking.any())
+    return tasks[~lacking]
 
 
 def _origin(tasks: pd.DataFrame, question: str, option: str) -> str:
@@ -166,7 +180,10 @@ def _question(spec: TableSpec, tasks: pd.DataFrame, source: Table) -> tuple[str,
         found = found or [name for name, has in kinds.items() if key == (_CHOICE if has else "answer")]
     if found:
         tags = [_short(name) for name, cells in answers if any(len(list_entries(one) or ()) > 1 for one in set(cells))]
-        return the_only(found, "label", "the question", source, details + all_of(list(map(_short, found)), tags)), ""
+        own = (asked[asked["(question)"] == name] for name in found) if len(found) > 1 else ()
+        shown = {_short(some["(question)"].iloc[0]): [one.wording for one in _offered(some)] for some in own}
+        hint = all_of(list(map(_short, found)), tags, shown)
+        return the_only(found, "label", "the question", source, details + hint), ""
     options = {
         name: spec.label_columns[0]
         for name, own in asked.groupby("(question)", sort=False)
