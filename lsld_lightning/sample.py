@@ -45,6 +45,11 @@ def _of_one_question(verdicts: Verdicts, wanted: str | None) -> Verdicts:
             f"as in question={named[0]!r}."
         )
     if header_key(wanted) not in map(header_key, named):
+        if header_key(wanted) in (header_key(judge.name) for judge in verdicts.judges if not judge.question):
+            raise InputError(
+                f"{wanted!r} is one judge of the verdicts, and a sample is stratified by how many of four or more flag "
+                "an item. Give several judges' verdicts on it, and name it in a column 'question'."
+            )
         known = f"Theirs are {listing(named, 30)}." if named else "They name none, so leave question= out."
         raise InputError(f"The verdicts have no question {wanted!r}.{suggestion(wanted, named)} {known}")
     own = verdicts.about(wanted)

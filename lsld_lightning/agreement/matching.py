@@ -13,18 +13,70 @@ from lsld_lightning.errors import InputError, listing
 from lsld_lightning.files.parsing import header_key
 
 
-def for_one(judged: Verdicts, asks: str) -> Verdicts:
-    """The verdicts to set against a data set that has one question. If they have one too, it may have any name."""
+def for_one(judged: Verdicts, data: Annotations | None) -> Verdicts:
+    """The verdicts to set against a data set that has one question. If that has no name, and they have one question
+    too, theirs may have any name.
+    """
+    if named := _name_of(data, judged):
+        judged = _by_their_names(judged, [named])
+    asks = named or Annotations.asks
     unknown = _unknown(judged, [asks])
-    if len(judged.questions) == 1 and unknown:
+    if len(judged.questions) == 1 and unknown and not named:
         note = f"The verdicts on {unknown[0]!r} are set against the data set's one question."
         return replace(judged.about(unknown[0]), notes=[*judged.notes, note])
+    if len(unknown) == 1 and not judged.about(asks).judges:
+        raise InputError(
+            f"The verdicts answer {unknown[0]!r}, and the data set's question is {asks!r}. If both mean the same, "
+            "spell them alike, or remove the verdicts' column 'question'. If not, audit the ratings of "
+            f"{unknown[0]!r}, with dataset.questions=."
+        )
     if not (own := judged.about(asks)).judges:
         raise InputError(
             f"The verdicts answer several questions ({listing(unknown)}), and none is the data set's, {asks!r}. Name "
             "its questions as they do, with dataset.questions=, or keep the verdicts on one question."
         )
     return replace(own, notes=[*own.notes, *_left_out(unknown, [asks])])
+
+
+def _name_of(data: Annotations | None, judged: Verdicts) -> str:
+    """That of its one question, if the user gave it one. A label's column may be called anything, so it
+    is taken for a name only where it picks among the verdicts' questions or columns.
+    """
+    if data is None:
+        return ""
+    if data.asks != Annotations.asks:
+        return data.asks
+    label = data.settings.get("label")
+    among = judged.questions * (len(judged.questions) > 1)
+    among += [judge.name for judge in judged.judges if not judge.question] * (len(judged.judges) > 1)
+    is_name = isinstance(label, str) and label != Annotations.asks and header_key(label) in map(header_key, among)
+    return str(label) * is_name
+
+
+def _by_their_names(judged: Verdicts, questions: Sequence[str]) -> Verdicts:
+    """A multi-label classifier has a column for each question. Such judges answer different things, so no majority may
+    be taken of them, and its other columns are taken for questions that the data set lacks.
+    """
+    keys = set(map(header_key, questions))
+    loose = [judge for judge in judged.judges if not judge.question and judge.kind != "group"]
+    if not (own := [judge for judge in loose if header_key(judge.name) in keys]):
+        return judged
+    others = [judge for judge in loose if judge not in own]
+    judges = [
+        replace(judge, kind="machine", target=None, question=judge.name) if judge in own else judge
+        for judge in judged.judges
+        if judge not in others
+    ]
+    note = (
+        f"Each judge that is named like a question ({listing([judge.name for judge in own], 30)}) is taken for one "
+        "classifier's verdicts on that question alone."
+    )
+    if others:
+        note += (
+            f" The others ({listing([judge.name for judge in others], 30)}) are left out, as they seem to answer "
+            "questions that are not audited here. If they don't, say what each answers in a column 'question'."
+        )
+    return replace(judged, judges=judges, notes=[*judged.notes, note])
 
 
 def of_verdicts(judged: Verdicts) -> tuple[Evidence, dict[str, Evidence]]:
@@ -38,7 +90,7 @@ def of_ratings(data: Annotations, by: Sequence[str], judged: Verdicts | None) ->
     to, so its figures are those of an audit of it alone. But a number is cut in thirds once, among all raters.
     """
     groups, shared = groupings(data, by), Verdicts(items_of(data), [])
-    shared = shared.joined(judged) if judged else shared
+    shared = shared.joined(_by_their_names(judged, data.questions)) if judged else shared
     unasked, each = ~data.items.index.isin(data.ratings["item"]), {}
     for name in data.questions:
         ratings = data.question(name).ratings

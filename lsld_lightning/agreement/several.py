@@ -11,6 +11,7 @@ from lsld_lightning.agreement import matching, raters, texts
 from lsld_lightning.agreement.analysis import TWO_JUDGES, Audit, AuditOptions
 from lsld_lightning.agreement.correction import corrected_together
 from lsld_lightning.agreement.evidence import Evidence, evidence_of
+from lsld_lightning.agreement.looks import looks_of
 from lsld_lightning.agreement.verdict_tables import one_table
 from lsld_lightning.data.annotations import Annotations
 from lsld_lightning.data.judges.verdicts import Verdicts, tally
@@ -25,13 +26,13 @@ def audit_of(source: Annotations | Verdicts, judged: Verdicts | None, options: A
     if isinstance(source, Annotations):
         if len(source.questions) > 1:
             return Audits(*matching.of_ratings(source, options.by, judged), options)
-        evidence, asks = evidence_of(source, options.by), source.asks
+        evidence = evidence_of(source, options.by)
     elif len(source.questions) > 1:
         return Audits(*matching.of_verdicts(source), options)
     else:
         asks = next(iter(source.questions), "")
         evidence = Evidence(source.about(asks), asks=asks)
-    return _audit(evidence.joined(matching.for_one(judged, asks or Annotations.asks)) if judged else evidence, options)
+    return _audit(evidence.joined(matching.for_one(judged, evidence.data)) if judged else evidence, options)
 
 
 class Audits:
@@ -49,6 +50,8 @@ class Audits:
         if all(audit.untested == _ONE_JUDGE for audit in self.each.values()):
             raise InputError(TWO_JUDGES)
         self.tested = {name: audit for name, audit in self.each.items() if not audit.untested}
+        for name, looks in looks_of(self.data).items() if self.data else ():
+            self.each[name].design = self.each[name].design.of_follow_up(looks, evidence.groups)
         self._share_second_looks()
         own = {name: audit.comparisons() for name, audit in self.each.items()}
         every = [(compare, each[name].groups) for name, some in own.items() for compare in some]
@@ -74,8 +77,9 @@ class Audits:
 
     @property
     def uneven(self) -> list[str]:
-        """The descriptors whose groups rated different items for any question."""
-        return list(dict.fromkeys(name for audit in self.each.values() for name in audit.uneven))
+        """The descriptors whose groups were given different items for any question."""
+        dealt = [audit for audit in self.each.values() if not audit.design.condition]
+        return list(dict.fromkeys(name for audit in dealt for name in audit.uneven))
 
     def files(self) -> dict[str, pd.DataFrame]:
         """The tables to save, by name. The marking words hold for every question, and so name none."""

@@ -107,7 +107,8 @@ def run_audit(
         data: Ratings, from ``Annotations.from_frame`` or ``load_dataset``. They need no texts.
         verdicts: Classifiers' verdicts, as a table or a file: ``item_id, judge, verdict`` and optionally ``score``, or
             ``item_id`` and a column for each judge. A ``question`` column says which of the data's questions each
-            row answers; without one, the verdicts are set against every yes-or-no question.
+            row answers. Without one, judges that are named like its questions answer those, and otherwise the verdicts
+            are set against every yes-or-no question.
         humans: The judges in ``verdicts`` that are groups of people.
         **settings: ``by``, ``max_miss``, ``permutations``, ``period`` and ``seed``, as in the ``audit`` command.
 

@@ -7,12 +7,12 @@ they leave an expected chance of 2 T(h, 1 / sqrt(m g)) that it is wrong, where T
 One rating often can't turn a majority that several could. So a rating's priority is the best mean fall in error over
 any run of ratings that starts with it (Frazier and Powell 2010), which is the slope of the error's convex hull.
 
-With several questions, one further rating answers all of an item's. So an item is asked for once, and its priority is
-the sum over the questions that it is asked.
+With several questions, one further rating may answer many of an item's. So an item is asked for once, from a group that
+answers the question that gains most, and its priority is the sum over the questions that such a rating answers.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 from scipy.special import ndtri, owens_t
 
 from lsld_lightning.arrays import Floats
-from lsld_lightning.data.groups import FEWEST_RATERS
+from lsld_lightning.data.groups import EVERYONE, FEWEST_RATERS
 from lsld_lightning.reviewing.consensus import Consensus
 from lsld_lightning.reviewing.result import Goal
 
@@ -47,25 +47,32 @@ def plan(consensus: Consensus, goal: Goal, budget: int) -> Plan:
     return Plan(chosen % items, priority[chosen].clip(0), float(errors[:, 0].sum()), priority[chosen].clip(0))
 
 
-def plan_once(
-    questions: Sequence[Consensus | None], asked: NDArray[np.bool_], goal: Goal, budget: int
-) -> tuple[Plan, NDArray[np.int64]]:
-    """At most one rating of each item, and for each the question that gains most. ``asked`` is [items, questions], and
-    a question without a consensus gains nothing.
+class Gains(NamedTuple):
+    """[items, questions]: the ``priority`` of one further answer, the present ``error``, and the ``fall`` in it.
 
-    A priority looks ahead to later rounds. The ``fall`` doesn't, since no item's run of ratings is bought in this one.
+    A priority looks ahead to later rounds. The fall doesn't, since no item's run of ratings is bought in this one.
     """
-    priority, error, left = np.zeros((3, *asked.shape))
-    for index, consensus in enumerate(questions):
-        if consensus:
-            errors = _errors(consensus, goal, np.arange(_LOOK_AHEAD + 1)) * asked[:, [index]]
-            priority[:, index], (error[:, index], left[:, index]) = (
-                _priorities(errors, goal)[:, 0].clip(0),
-                errors.T[:2],
-            )
-    chosen = np.argsort(-priority.sum(1), kind="stable")[: budget * any(questions)]
-    planned = Plan(chosen, priority.sum(1)[chosen], float(error.sum()), (error - left).sum(1)[chosen].clip(0))
-    return planned, np.where(asked, priority, -1)[chosen].argmax(1)
+
+    priority: Floats
+    error: Floats
+    fall: Floats
+
+    @classmethod
+    def of(cls, questions: Sequence[Consensus | None], asked: NDArray[np.bool_], goal: Goal) -> Self:
+        """A question without a consensus gains nothing."""
+        priority, error, left = np.zeros((3, *asked.shape))
+        for index, consensus in enumerate(questions):
+            if consensus:
+                errors = _errors(consensus, goal, np.arange(_LOOK_AHEAD + 1)) * asked[:, [index]]
+                priority[:, index] = _priorities(errors, goal)[:, 0].clip(0)
+                error[:, index], left[:, index] = errors.T[:2]
+        return cls(priority, error, error - left)
+
+    def plan(self, answered: Floats, budget: int) -> Plan:
+        """At most one rating of each item, given the chance that it answers each question."""
+        priority, fall = (self.priority * answered).sum(1), (self.fall * answered).sum(1)
+        chosen = np.argsort(-priority, kind="stable")[:budget]
+        return Plan(chosen, priority[chosen], float(self.error.sum()), fall[chosen].clip(0))
 
 
 def _priorities(errors: Floats, goal: Goal) -> Floats:
@@ -90,16 +97,23 @@ def _errors(consensus: Consensus, goal: Goal, further: NDArray[np.int64]) -> Flo
 
 
 def groups_to_ask(
-    ratings: pd.DataFrame, pool: Floats, groups: pd.Series, item: NDArray[np.int64]
+    ratings: pd.DataFrame, pool: Floats, groups: pd.Series, item: NDArray[np.int64], able: pd.DataFrame | None = None
 ) -> NDArray[np.object_] | None:
     """For each planned rating, the group that its item lacks most, given the group's share of the pool (the rule of
     Sainte-Lague). Groups that disagree on an item then average out, where chance would leave some of them unheard.
 
     ``pool`` is how many people each rater stands for. None if no group has enough raters to be asked.
+
+    ``able`` is [planned ratings, groups], and marks those that can give each. A small group is asked only where no
+    large one can, and anyone is where no group can.
     """
     sizes = pd.Series(pool).groupby(groups.to_numpy()).sum().drop("", errors="ignore")
-    if (sizes := sizes[sizes >= FEWEST_RATERS]).empty:
+    if not (large := (sizes >= FEWEST_RATERS).to_numpy()).any():
         return None
+    can = np.tile(sizes > 0, (len(item), 1))
+    if able is not None:
+        can &= able.reindex(columns=sizes.index, fill_value=False).to_numpy(bool)
+    can &= large | ~(can & large).any(1, keepdims=True)
     items, place = np.unique(item, return_inverse=True)
     row = pd.Index(items).get_indexer(ratings["item"])
     column = sizes.index.get_indexer(groups)[ratings["rater"]]
@@ -107,6 +121,6 @@ def groups_to_ask(
     np.add.at(heard, (row[(row >= 0) & (column >= 0)], column[(row >= 0) & (column >= 0)]), 1)
     turn = pd.Series(place).groupby(place).cumcount()
     for _, rows in sorted(turn.groupby(turn).indices.items()):
-        asked[rows] = (sizes.to_numpy() / (heard[place[rows]] + 0.5)).argmax(1)
+        asked[rows] = (can[rows] * sizes.to_numpy() / (heard[place[rows]] + 0.5)).argmax(1)
         heard[place[rows], asked[rows]] += 1
-    return sizes.index.to_numpy()[asked]
+    return np.where(can.any(1), sizes.index.to_numpy()[asked], EVERYONE)

@@ -4,22 +4,22 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from lsld_lightning.agreement.evidence import groupings
+from lsld_lightning.agreement.looks import looks_of
 from lsld_lightning.data.annotations import Annotations
-from lsld_lightning.data.groups import EVERYONE
-from lsld_lightning.data.questions import QUESTION, Rarity
+from lsld_lightning.data.questions import Rarity
 from lsld_lightning.errors import InputError, listing
 from lsld_lightning.features.value_sources import load_values
 from lsld_lightning.reviewing import differences
-from lsld_lightning.reviewing.allocation import Plan, groups_to_ask, plan, plan_once
-from lsld_lightning.reviewing.items import Items, estimated, voted
+from lsld_lightning.reviewing.allocation import Plan
+from lsld_lightning.reviewing.items import estimated, voted
+from lsld_lightning.reviewing.next_ratings import next_ratings
 from lsld_lightning.reviewing.options import ReviewOptions
 from lsld_lightning.reviewing.rater_table import RATER_COLUMNS
-from lsld_lightning.reviewing.result import Goal, QuestionReview, Review
+from lsld_lightning.reviewing.result import Goal, QuestionReview, Review, StudyDesign
 from lsld_lightning.reviewing.traits import FromTexts, Traits
-from lsld_lightning.reviewing.verdicts import side_by_side, verdicts_of
+from lsld_lightning.reviewing.verdicts import verdicts_of
 
 _FEWEST_TEXTS = 30  # below this, a regression on the texts has nothing to learn from
 
@@ -52,9 +52,9 @@ def review_with(
     parts, several = {name: data.question(name) for name in data.questions}, len(data.questions) > 1
     if unread := [name for name, one in parts.items() if prior and several and not _has_texts(one)]:
         notes = [*notes, f"The texts were not read for {listing(unread)}, as fewer than {_FEWEST_TEXTS} were rated."]
-    counted, groups = np.ones(len(data.raters), bool), groupings(data, options.by)
+    counted, groups, looks = np.ones(len(data.raters), bool), groupings(data, options.by), looks_of(data)
     everyone = {
-        name: Traits(one, None if name in unread else prior, options.max_iterations, counted, {})
+        name: Traits(one, None if name in unread else prior, options.max_iterations, counted, {}, looks.get(name))
         for name, one in parts.items()
     }
     raters, tables, judged = verdicts_of(everyone)
@@ -84,17 +84,18 @@ def review_with(
             overturned=one.table["overturned"] & asked[name],
             asked=asked[name],
             compared=len(one.tests),
-            design=one.design,
+            design=_as_dealt(one.design, items[looks[name].first].design) if name in looks else one.design,
             rarity=kept[name].rarity,
             read_texts=kept[name].prior is not None,
+            condition=looks[name].condition if name in looks else None,
         )
         for name, one in items.items()
     }
     budget = -(-len(data.items) // 4) if options.budget is None else options.budget
-    planned, gainer = _planned(items, asked, options.goal, budget)
     descriptor = next(iter(groups), None)
-    group = None if descriptor is None else _groups_to_ask(list(kept.values()), groups[descriptor], planned.item)
-    wanted = {"item_id": data.items["item_id"].array[planned.item], "group": EVERYONE if group is None else group}
+    by = groups.get(descriptor or "", pd.Series("", data.raters.index))
+    consensus = [one.consensus for one in items.values()]
+    wanted = next_ratings(data, kept, consensus, asked.to_numpy(), by, options.goal, budget)
     unflagged = raters["enough"] & (raters["flag"] == "") & counts
     estimates = sum(int(one.asked.sum()) for one in questions.values() if one.design)
     return Review(
@@ -102,17 +103,23 @@ def review_with(
         questions=questions,
         verdicts=_rater_columns(raters.assign(counted=counts), None if several else data, False),
         judged=raters["enough"],
-        next=pd.DataFrame(wanted | {"priority": planned.priority} | gainer),
+        next=wanted.table,
         budget=budget,
         goal=options.goal,
         seats=options.seats,
-        descriptor=None if group is None else descriptor,
-        outlook=_outlook(planned, options.goal, max(1, estimates)),
+        descriptor=descriptor if wanted.names_groups else None,
+        answers_all=wanted.answers_all,
+        outlook=_outlook(wanted.plan, options.goal, max(1, estimates)),
         dissenters=raters.loc[raters["dissents"], "rater_id"].tolist(),
         notes=list(notes),
         unvarying=int((unflagged & raters["unvarying"]).sum()),
         unchecked=int((unflagged & ~raters[["unvarying", "shown", "dissents"]].any(axis=1)).sum()),
     )
+
+
+def _as_dealt(own: StudyDesign | None, first: StudyDesign | None) -> StudyDesign | None:
+    """Raters come to a follow-up on items of their own choosing. Only the question that leads to it shows queues."""
+    return own and own._replace(queued=own.queued and bool(first and first.queued))
 
 
 def _has_texts(question: Annotations) -> bool:
@@ -135,27 +142,6 @@ def _difference_columns(found: pd.DataFrame, traits: Traits) -> pd.DataFrame:
     named = found.assign(item=traits.data.items["item_id"].array[found["item"].to_numpy()])
     named = named[differences.COLUMNS + ["answer"] * (traits.classes is not None)]
     return named.rename(columns={"item": "item_id"}).reset_index(drop=True)
-
-
-def _planned(
-    items: Mapping[str, Items], asked: pd.DataFrame, goal: Goal, budget: int
-) -> tuple[Plan, dict[str, NDArray[np.str_]]]:
-    """With next.csv's further column, if it has one."""
-    each = [one.consensus for one in items.values()]
-    if len(each) == 1 and each[0]:
-        return plan(each[0], goal, budget), {}
-    planned, gainer = plan_once(each, asked.to_numpy(), goal, budget)
-    return planned, {QUESTION: np.array(list(items))[gainer]}
-
-
-def _groups_to_ask(kept: Sequence[Traits], groups: pd.Series, item: NDArray[np.int64]) -> NDArray[np.object_] | None:
-    """Whoever answered any of an item's questions has been heard. An anonymous rater is a person for each rating."""
-    heard = side_by_side([one.asked for one in kept]).index.to_frame(index=False)
-    pool = np.bincount(heard["rater"], minlength=len(groups)).clip(max=1)
-    if kept[0].data.anonymous:
-        given = side_by_side([one.answers for one in kept]).index.get_level_values("rater")
-        pool = pool * np.bincount(given, minlength=len(groups))
-    return groups_to_ask(heard, pool.astype(float), groups, item)
 
 
 def _outlook(planned: Plan, goal: Goal, estimates: int) -> pd.DataFrame:

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 import pandas as pd
 
 from lsld_lightning.data.annotations import Annotations
+from lsld_lightning.data.conditions import Condition
 from lsld_lightning.data.questions import Rarity, stacked
 
 Goal = Literal["majority", "share"]
@@ -67,6 +68,7 @@ class QuestionReview:
         compared: How many pairs of an item and a group were tested for ``differences``.
         design: None where one of several questions has too few positives, as ``rarity`` counts them among the raters
             who are kept. Nothing is then estimated, and ``consensus`` is a plain vote.
+        condition: Who was asked, if the question is a follow-up to another.
     """
 
     data: Annotations
@@ -79,6 +81,7 @@ class QuestionReview:
     design: StudyDesign | None
     rarity: Rarity
     read_texts: bool
+    condition: Condition | None = None
 
     def count(self, status: str) -> int:
         return int((self.consensus["status"] == status)[self.asked].sum())
@@ -98,6 +101,7 @@ class Review:
         judged: Marks those of them who gave enough answers for a flag.
         budget: How many ratings were wanted in ``next``.
         descriptor: The one whose groups ``next`` names, if any.
+        answers_all: Whether each rating in ``next`` is expected to answer all of its item's questions.
         outlook: The ``error`` that is expected once each number of the ``ratings`` in ``next`` is in. It is the number
             of wrong majorities, or the root mean squared error of the shares.
         dissenters: The ids of raters who would be flagged, if they didn't agree with one another.
@@ -114,6 +118,7 @@ class Review:
     goal: Goal
     seats: int
     descriptor: str | None
+    answers_all: bool
     outlook: pd.DataFrame
     dissenters: list[str]
     notes: list[str]

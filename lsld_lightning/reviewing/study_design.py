@@ -25,12 +25,15 @@ def vouched_for(ratings: pd.DataFrame, items: int, design: StudyDesign) -> NDArr
 
 
 def design_of(traits: Traits) -> StudyDesign:
-    """A rater who rates an item again shows nothing of how people agree. An anonymous one is another person."""
-    pairs, again = traits.asked[["item", "rater"]], traits.follow_up
-    pairs = pairs if traits.data.anonymous else pairs.drop_duplicates()
-    counts, team = pairs["item"].value_counts(), teams(*pairs.to_numpy().T)
-    several = counts[counts > 1]
-    sizes = pairs.groupby(team).agg(raters=("rater", "nunique"), items=("item", "nunique"))
+    """A rater who rates an item again shows nothing of how people agree. An anonymous one is another person.
+
+    Agreement is shown by those who answered, and teams and check items by those who looked.
+    """
+    pairs, dealt = (one[["item", "rater"]] for one in (traits.asked, traits.looked))
+    pairs, dealt = (one if traits.data.anonymous else one.drop_duplicates() for one in (pairs, dealt))
+    counts, looks, again = pairs["item"].value_counts(), dealt["item"].value_counts(), traits.follow_up
+    several = looks[looks > 1]
+    sizes = dealt.groupby(teams(*dealt.to_numpy().T)).agg(raters=("rater", "nunique"), items=("item", "nunique"))
     return StudyDesign(
         raters=pairs["rater"].nunique(),
         items=len(counts),
@@ -40,5 +43,5 @@ def design_of(traits: Traits) -> StudyDesign:
         queued=any(np.std(one.effects.centre) > _QUEUES_THAT_MATTER for one in traits.main.values()),
         second_looks=again.items if again else 0,
         tiered=traits.tiered,
-        check_items=len(several) * bool(2 * len(several) < len(counts) and (several >= _A_CHECK).mean() > 0.9),
+        check_items=len(several) * bool(2 * len(several) < len(looks) and (several >= _A_CHECK).mean() > 0.9),
     )

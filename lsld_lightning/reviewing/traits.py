@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from lsld_lightning.agreement.looks import Looks
 from lsld_lightning.arrays import Floats
 from lsld_lightning.data.annotations import Annotations
 from lsld_lightning.data.questions import Rarity
@@ -28,6 +29,7 @@ class Traits:
     Attributes:
         counted: Marks the raters whose ratings are used.
         texts: What the texts predict of each trait. It is slow to learn, so it is shared with later fits.
+        looks: Who looked at the items, if the question is a follow-up to another.
     """
 
     data: Annotations
@@ -35,6 +37,7 @@ class Traits:
     iterations: int | None
     counted: NDArray[np.bool_]
     texts: dict[str | int, Floats]
+    looks: Looks | None = None
 
     def without(self, raters: NDArray[np.bool_]) -> Self:
         """Unless that would leave no two answers that differ."""
@@ -63,8 +66,15 @@ class Traits:
         return given.assign(rank=given[column].astype(int))
 
     @cached_property
+    def looked(self) -> pd.DataFrame:
+        """``item``, ``rater`` and ``rank`` of the ratings that show how the items were dealt out."""
+        if self.looks is None:
+            return self.asked[["item", "rater", "rank"]]
+        return self.looks.ratings[self.counted[self.looks.ratings["rater"]]].rename(columns={"answer": "rank"})
+
+    @cached_property
     def follow_up(self) -> FollowUp | None:
-        return follow_up(*self.asked[["item", "rater", "rank"]].to_numpy().T)
+        return follow_up(*self.looked.to_numpy().T)
 
     @property
     def tiered(self) -> bool:

@@ -211,3 +211,48 @@ def test_second_looks_for_one_question_void_the_tests_of_another_in_the_same_rat
 
     assert gaps("rare")["p_value"].notna().all()  # its own answers don't betray the design
     assert gaps("label", "rare")["p_value"].isna().all()
+
+
+def test_a_column_for_each_question_is_one_classifier_and_no_panel(table):
+    flags = {name: verdicts_on(table, name)["verdict"] for name in ("irony", "polite")}
+    wide = pd.DataFrame({"IRONY": flags["irony"], "polite": flags["polite"], "asks for spam": 0}).reset_index()
+    long = wide.melt("item_id", var_name="judge", value_name="verdict")
+    missed = {name: 1 - one[table["item_id"][table[name].astype(str) == "1"]].mean() for name, one in flags.items()}
+    for data, given, names in [
+        (read(table, "irony", "polite"), wide, ["irony", "polite"]),
+        (read(table, "polite"), long, ["polite"]),
+        (Annotations.from_frame(table, label="irony"), wide, ["irony"]),
+    ]:
+        found = run_audit(data, given, permutations=0)
+        assert found.errors.query("group == 'all'")["miss_rate"].tolist() == pytest.approx([*map(missed.get, names)])
+        assert "'asks for spam') are left out" in repr(found)
+
+
+def test_verdicts_on_another_question_are_refused_only_if_the_data_names_its_own(table):
+    verdicts = verdicts_on(table, "irony").assign(question="irony")
+    for data in (read(table, "polite"), read(table).question("polite")):
+        with pytest.raises(InputError, match="answer 'irony', and the data set's question is 'polite'"):
+            run_audit(data, verdicts)
+    unnamed = Annotations.from_frame(table.assign(label=table["irony"]))
+    assert "set against the data set's one question" in repr(run_audit(unnamed, verdicts, permutations=0))
+
+
+def test_a_follow_ups_blanks_are_no_second_looks_but_its_answers_may_call_for_some():
+    rng = np.random.default_rng(0)
+    item, turn = np.divmod(np.arange(300 * 6), 6)
+    level = rng.normal(0, 2, 300)[item]
+    first, second = (1 * (level + rng.logistic(size=len(item)) > 0) for _ in range(2))
+    rows = pd.DataFrame({"item_id": item, "rater_id": (item + turn) % 12, "text": "-", "first": first})
+
+    def said(rows, *questions):
+        return repr(run_audit(Annotations.from_frame(rows, questions=list(questions)), permutations=0))
+
+    rows["second"] = np.where(first, second.astype(str), "")
+    assert "second look" in said(rows, "second")  # alone, nothing explains its blanks
+    assert "second look" not in (both := said(rows, "first", "second"))
+    assert "second: The figures of a follow-up" in both and "raters who answered yes to 'first'" in both
+    flagged = (item % 3 == 0) & (item % 2 == 0)
+    rows = rows.assign(first=1 * (turn != 0), second=np.where(turn != 0, (1 * flagged).astype(str), ""))
+    rows.loc[turn == 5, ["first", "second"]] = 0, ""
+    rows = rows[(turn < 2) | (flagged & (turn > 3))]
+    assert "The 50 items with further ratings" in said(rows, "first", "second")

@@ -11,7 +11,9 @@ from scipy.stats import false_discovery_control
 from benchmarks.designs.simulator import Design
 from benchmarks.review_questions import CARELESS, CASES, QUICK, Case, as_data, simulate
 from lsld_lightning import Annotations, InputError, run_review
+from lsld_lightning.agreement.looks import looks_of
 from lsld_lightning.reviewing import differences, text_prior
+from lsld_lightning.reviewing.forms import Forms
 from tests.support import QUESTIONS, command, questions_table
 
 NO_TEXT = {"text_prior": {"use": False}}
@@ -63,7 +65,9 @@ def test_each_question_is_estimated_as_alone_and_an_items_priority_is_their_sum(
         pd.testing.assert_frame_equal(own, one.consensus, check_dtype=False)
     first = pd.DataFrame({name: one.next.groupby("item_id")["priority"].max() for name, one in alone.items()})
     first = first.reindex(found.next["item_id"]).fillna(0)
-    np.testing.assert_allclose(found.next["priority"], first.sum(axis=1), atol=0.002)  # the least are not listed
+    skipped = (1 - len(data.question("mocking").answered) / len(rows)) * (found.next["question"] != "mocking")
+    expected = first.sum(axis=1) - first["mocking"] * skipped.to_numpy()
+    np.testing.assert_allclose(found.next["priority"], expected, atol=0.002)  # the least are not listed
     assert found.next["question"][:20].tolist() == first.idxmax(axis=1)[:20].tolist()
     assert found.next["priority"].is_monotonic_decreasing
 
@@ -165,3 +169,55 @@ def test_questions_that_are_all_too_rare_keep_their_votes_and_those_that_never_v
     assert found.next.empty and (found.consensus["majority"] == 0).all() and found.save(tmp_path).is_file()
     with pytest.raises(InputError, match="No question of table has answers that vary"):
         run_review(Annotations.from_frame(rows, questions=["never", "nor"]))
+
+
+@pytest.fixture(scope="module")
+def desks():
+    """Six raters of two teams answer `first`, and `second` after a yes. Specialists answer `remove` for some items."""
+    rng = np.random.default_rng(0)
+    item, turn = np.divmod(np.arange(150 * 9), 9)
+    level = rng.normal(0, 2, 150)[item]
+    first, second, remove = ((1 * (level + rng.logistic(size=len(item)) > 0)).astype(str) for _ in range(3))
+    legal, rater = turn > 5, (item + turn) % 12
+    rows = pd.DataFrame({"item_id": item, "rater_id": np.where(legal, 12 + rater % 6, rater), "text": "-"}).assign(
+        team=np.where(legal, "Legal", np.where(rater % 2, "A", "B")),
+        first=np.where(legal, "", first),
+        second=np.where(~legal & (first == "1"), second, ""),
+        remove=np.where(legal, remove, ""),
+    )
+    return rows[~legal | (item < 75)]
+
+
+def test_a_follow_ups_blanks_say_nothing_of_the_design(desks, tmp_path):
+    data = Annotations.from_frame(desks, questions=["first", "second"])
+    assert run_review(data.question("second"), **QUICK)._review.questions["second"].design.second_looks
+    found = run_review(data, **QUICK)
+    design = found._review.questions["second"].design
+    assert not (design.second_looks or design.tiered or design.queued or design.check_items)
+    page = html.unescape(found.save(tmp_path).read_text())
+    overview = page[: page.index("</table>")]
+    assert "raters who answered yes to 'first'" in overview and overview.count("yes or no") == 2
+
+
+@pytest.mark.parametrize("descriptors", [["team"], []])
+def test_a_further_rating_counts_only_for_what_its_rater_would_answer(desks, descriptors):
+    data = Annotations.from_frame(desks, questions=["first", "second", "remove"], descriptors=descriptors)
+    found, gains = run_review(data, budget=150, goal="share", **NO_TEXT), {}
+    for name in ("first", "remove"):
+        alone = run_review(data.question(name), budget=3000, goal="share", **NO_TEXT)
+        gains[name] = alone.next.groupby("item_id")["priority"].max()
+    rows = found.next.set_index("item_id")
+    legal = rows["question"] == "remove"
+    assert 0 < legal.sum() < 150 and (not descriptors or legal.equals(rows["group"] == "Legal"))
+    np.testing.assert_allclose(rows["priority"][legal], gains["remove"][rows.index[legal]], rtol=1e-3)
+    never = desks.groupby(desks["item_id"].astype(str))["second"].max().eq("")[rows.index] & ~legal
+    assert never.any() and "Each rating answers all" not in repr(found)
+    np.testing.assert_allclose(rows["priority"][never], gains["first"][rows.index[never]], rtol=1e-3)
+
+
+def test_a_follow_up_is_as_likely_as_the_answer_that_leads_to_it(desks):
+    data = Annotations.from_frame(desks[desks["team"] != "Legal"], questions=["first", "second"])
+    forms = Forms(data, looks_of(data), np.ones((150, 2), bool), pd.Series("", data.raters.index))
+    yes = (desks["first"] == "1").groupby(desks["item_id"]).sum()
+    expected = np.column_stack([np.ones(150), (yes + yes.mean() / 6) / 7])
+    np.testing.assert_allclose(forms.answered(np.zeros(150, int), None), expected)

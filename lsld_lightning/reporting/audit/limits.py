@@ -34,11 +34,12 @@ def limits_by_kind(audit: Audit) -> Iterator[tuple[str, str]]:
         )
         yield "second looks", sentence
     elif 2 * (twice := (counts := audit.data.answered["item"].value_counts()).gt(1).sum()) < len(counts):
-        sentence = (
-            f"Agreement is measured on the {twice:,} of {len(counts):,} items that have several ratings. It holds for "
-            "the rest only if those were drawn at random, and check items are often easier."
-        )
-        yield "single ratings", sentence
+        sentence = f"Agreement is measured on the {twice:,} of {len(counts):,} items that have several "
+        if condition := audit.design.condition:
+            yield f"single {condition}", f"{sentence}{condition}. It may not hold for the rest."
+        else:
+            rest = "It holds for the rest only if those were drawn at random, and check items are often easier."
+            yield "single ratings", f"{sentence}ratings. {rest}"
     untested: dict[str, list[str]] = {}
     for descriptor in audit.evidence.groups:
         if reason := _why_not_compared(audit, descriptor):
@@ -49,7 +50,8 @@ def limits_by_kind(audit: Audit) -> Iterator[tuple[str, str]]:
     left_out = {name for some in untested.values() for name in some}
     compared = audit.design.overlap[~audit.design.overlap["descriptor"].isin(left_out)]
     for descriptor, rows in compared[compared["descriptor"].isin(audit.uneven)].groupby("descriptor", sort=False):
-        yield f"different items by {descriptor}", _different_items(descriptor, rows)
+        reached = audit.design.condition is not None
+        yield f"different items by {descriptor}, reached: {reached}", _different_items(descriptor, rows, reached)
     yield from (("busy raters", sentence) for sentence in _busy_raters(audit, compared))
 
 
@@ -58,6 +60,8 @@ def why_no_agreement(audit: Audit) -> str:
     answers = audit.data.answered
     if not audit.data.anonymous and answers["rater"].nunique() < 2:
         return "there is only one rater. Have two or more others rate 100 of the items, drawn at random."
+    if answers["item"].is_unique and audit.design.condition:
+        return f"no item has several {audit.design.condition}. Have more people rate the items that have one."
     if answers["item"].is_unique:
         return "no item has more than one rating. Have 100 items, drawn at random, rated by two more raters each."
     if audit.reliability["alpha"][:1].isna().all():
@@ -99,16 +103,17 @@ def _why_not_compared(audit: Audit, descriptor: str) -> str:
     return f"no group has {FEWEST_RATERS} raters or more who share items with {FEWEST_RATERS} others"
 
 
-def _different_items(descriptor: str, rows: pd.DataFrame) -> str:
+def _different_items(descriptor: str, rows: pd.DataFrame, is_follow_up: bool) -> str:
+    did = "came to this follow-up on" if is_follow_up else "rated"
     shared = [f"{row.shared_items:,} of {row.items:,} for {row.group}" for row in rows.itertuples()]
     line = (
-        f"The groups by {descriptor} rated different items, so their own rates and agreement can't be compared. Each "
+        f"The groups by {descriptor} {did} different items, so their own rates and agreement can't be compared. Each "
         f"is compared only with other raters of the same items, and only on those: {first_few(shared)}."
     )
     if len(apart := rows[rows["never_with"] != ""]):
         first = apart.loc[apart["items"].idxmax()]
         line += f" Nothing compares groups that share no items, such as {first['group']} and {first['never_with']}."
-    return f"{line} To learn about the other items, deal a random sample of them to every group."
+    return line + " To learn about the other items, deal a random sample of them to every group." * (not is_follow_up)
 
 
 def _busy_raters(audit: Audit, compared: pd.DataFrame) -> Iterator[str]:

@@ -39,10 +39,10 @@ def table(audits: Audits) -> pd.DataFrame:
         {"answers": f"{audit.space.kind}: {first_few(audit.space.answers, 7)}" if audit.space.answers else "yes or no"}
         | _levels(audit)
         | audit.reliability[["alpha", "alpha_low", "alpha_high"]].iloc[0].to_dict()
-        | {"found": found(audit), QUESTION: name}
+        | {"found": found(audit), "among": str(audit.design.condition or ""), QUESTION: name}
         for name, audit in audits.each.items()
     ]
-    return pd.DataFrame(rows)
+    return pd.DataFrame(rows).drop(columns=[] if any(row["among"] for row in rows) else "among")
 
 
 def shown(audits: Audits) -> pd.DataFrame:
@@ -57,7 +57,7 @@ def shown(audits: Audits) -> pd.DataFrame:
         "rate or mean": [", ".join(filter(pd.notna, both)) or UNDEFINED for both in zip(*levels, strict=True)],
         "alpha": with_interval(alpha, rows["alpha_low"], rows["alpha_high"], "z.2f"),
     }
-    rows = rows.assign(**columns)[[QUESTION, "answers", "ratings", *columns, "found"]]
+    rows = rows.assign(**columns)[[QUESTION, *rows.filter(["among"]), "answers", "ratings", *columns, "found"]]
     return rows if audits.data else rows.rename(columns={"ratings": "verdicts"})
 
 
@@ -107,6 +107,7 @@ def limits(audits: Audits) -> Iterator[str]:
 
 def results(audits: Audits) -> Iterator[str]:
     """The differences between groups, where none was found, and how raters and machines agree."""
+    yield from _once(audits, among)
     yield from _once(audits, one_question.not_tested)
     for name, audit in audits.tested.items():
         failing = one_question.found_in(audit.error_gaps)["judge"].unique()
@@ -126,6 +127,11 @@ def results(audits: Audits) -> Iterator[str]:
         )
     yield from _agreement(audits)
     yield from _once(audits, _machines)
+
+
+def among(audit: Audit) -> Iterator[str]:
+    if audit.design.condition:
+        yield f"The figures of a follow-up are among those who were asked it: here, {audit.design.condition}."
 
 
 def _agreement(audits: Audits) -> Iterator[str]:

@@ -67,6 +67,8 @@ def _several_questions(page: Page, audits: Audits) -> None:
         page.figure(gap_panels(panels), "gaps", caption + "Each question's section has all of its groups and answers.")
     for name, audit in audits.each.items():
         with page.question(name):
+            for line in overview.among(audit):
+                page.text(line)
             if audit.untested:
                 page.text(f"It is not tested, as {audit.untested}. The CSV files describe what there is.")
                 continue

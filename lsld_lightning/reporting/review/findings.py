@@ -143,7 +143,8 @@ def _statuses(review: Review) -> Iterator[str]:
 def _each_question(review: Review) -> Iterator[str]:
     for name, one in review.estimated.items():
         clear, contested, uncertain = map(one.count, (CLEAR, CONTESTED, UNCERTAIN))
-        line = f"{listing([name])}: {clear:,} of {counted(int(one.asked.sum()), 'item')} clear"
+        among = f", among {one.condition}" * bool(one.condition)
+        line = f"{listing([name])}{among}: {clear:,} of {counted(int(one.asked.sum()), 'item')} clear"
         if clear and one.data.space.has_label:  # on a rare question, nearly every item is a clear no
             line += f" ({one.consensus.loc[one.consensus['status'] == CLEAR, 'majority'].sum():,} as yes)"
         line += f", {contested:,} contested" * bool(contested) + f", {uncertain:,} uncertain" * bool(uncertain) + "."
@@ -198,6 +199,11 @@ def _next(review: Review) -> Iterator[str]:
         else " That is little, so further ratings may not be worth their cost."
     ) * bool(after > 0.9 * before)
     over = "Each rating answers all of its item's questions. Over those, the" if review.several else "The"
+    if not review.answers_all:
+        over = (
+            "Give each to someone who answers its row's question. A rating may not answer all of its item's questions, "
+            "so each counts only as often as such raters have answered it. The"
+        )
     capped = (
         f" The budget of {review.budget:,} was capped, as an item is asked for once. Review again once these are in."
     ) * (review.budget > len(review.next))

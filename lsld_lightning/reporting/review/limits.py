@@ -30,6 +30,13 @@ def _of_question(review: QuestionReview, design: StudyDesign, set_aside: bool) -
             f"whether anyone else would agree. {kept}, and none is called clear. "
             "Have two or more other people each rate the same 100 items, chosen at random."
         )
+    elif review.condition and not (design.measures_agreement or design.tiered or design.check_items):
+        shown = "only roughly" if design.shows_agreement else "not"
+        said[f"few {review.condition}, shown {shown}"] = (
+            f"Of the {counted(design.items, 'item')} with an answer, {design.rated_twice:,} had several "
+            f"{review.condition}, so it is {shown} known how much those agree. No item "
+            f"{'with one answer ' * design.shows_agreement}is called clear. Have more people rate these items."
+        )
     elif not design.shows_agreement:
         said["no agreement"] = (
             f"{_rated_twice(design)}, so the ratings can't show how much raters agree. {kept}, none is called clear, "

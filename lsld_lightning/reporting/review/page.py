@@ -76,16 +76,17 @@ def _overview(page: Page, review: Review) -> None:
     rows = []
     for name, one in review.questions.items():
         space, given = one.data.space, one.data.labelled
-        answers = f"{space.names[0]} to {space.names[-1]}" if space.ordinal else ", ".join(space.names)
+        answers = f"{space.names[0]} to {space.names[-1]}" if space.ordinal else ", ".join(space.answers)
         rate = f"{given['label'].mean():.{1 if one.design else 2}%}" if given["label"].notna().any() else None
         counts = {status: f"{one.count(status):,}" if one.design else None for status in (CLEAR, CONTESTED, UNCERTAIN)}
         sizes = {"items": one.asked.sum(), "ratings": len(given), "rate": rate}
         note = "" if one.design else "too few positives" if one.rarity.ratings else "never varies"
-        rows.append({QUESTION: name, "answers": shorten(answers, 60), **sizes, **counts, "note": note})
+        asked = {"among": str(one.condition or ""), "answers": shorten(answers or "yes or no", 60)}
+        rows.append({QUESTION: name, **asked, **sizes, **counts, "note": note})
     table = pd.DataFrame(rows)
     page.section("Questions")
     page.table(
-        table if table["note"].any() else table.drop(columns="note"),
+        table.drop(columns=[name for name in ("among", "note") if not table[name].any()]),
         "The rate is the share of a question's ratings that count as yes. Each of the items that it was asked of is "
         "clear, contested or uncertain.",
     )
@@ -164,6 +165,8 @@ def _each_question(page: Page, review: Review) -> None:
         page.text(_about_groups(review))
     for name, one in review.questions.items():
         with page.question(name):
+            if one.condition:
+                page.text(f"The figures of a follow-up are among those who were asked it: here, {one.condition}.")
             if not one.design:
                 page.text(f"Each item keeps its plain vote in consensus.csv, as {one.rarity}.")
                 continue
@@ -213,6 +216,9 @@ def _next(page: Page, review: Review) -> None:
         return
     who = f" Each row names the group by {review.descriptor} that its item has heard least from, for that group's size."
     once = " An item comes once, for all of its questions, and its row names the one that gains most." * review.several
+    if not review.answers_all:
+        once = " An item comes once, and its row names the question that gains most."
+        who += " Only groups that answer the row's question are considered."
     page.section(
         "What to rate next",
         "next.csv has a row for each rating to collect, the most useful first, so any first part of it is the best "
