@@ -30,6 +30,7 @@ _ADDED_SETTINGS: Config = {
     "dataset.rater_per_file": False,
     "dataset.questions": None,
     "dataset.slots": False,
+    "dataset.not_asked": [],
     "dataset.question": None,
     "dataset.multi_label": False,
     "split.train_on_dev": False,

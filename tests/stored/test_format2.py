@@ -8,6 +8,8 @@ import pandas as pd
 import pytest
 
 from lsld_lightning import Predictor
+from lsld_lightning.cli import compose_config
+from lsld_lightning.jobs.train_job import job_folder
 from lsld_lightning.presets import choices
 from tests.support import command
 
@@ -44,3 +46,10 @@ def test_a_run_folder_of_several_questions_is_reported(tmp_path):
     stored = json.loads((run / "metrics.json").read_text())["questions"]
     found = pd.read_csv(tmp_path / "summary.csv").set_index("question")["log_loss"].to_dict()
     assert found == pytest.approx({name: own["mean"]["log_loss"] for name, own in stored.items()})
+
+
+@pytest.mark.parametrize("name", ["table-constant-77a0fe9a", "dices350-hierarchical-2dd34ad4"])
+def test_a_sweep_finds_the_jobs_that_the_release_of_format_2_finished(name):
+    dataset, model, _ = name.split("-")
+    own = ["dataset.ratings_file=r.csv"] * (dataset == "table")
+    assert job_folder(compose_config("train", f"dataset={dataset}", f"model={model}", *own), True).name == name
