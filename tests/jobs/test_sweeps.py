@@ -13,7 +13,7 @@ from lsld_lightning.options import parse
 from lsld_lightning.reproduce import ReproduceSettings, plan
 from lsld_lightning.tracking.workspace import build_workspace
 from lsld_lightning.training.cross_validation import CrossValidation
-from tests.support import SMALL_DEMO, command, killed_afterwards, run, train, wait_for
+from tests.support import SMALL_DEMO, command, killed_afterwards, questions_table, run, train, wait_for
 
 SWEEP = ["--multirun", *SMALL_DEMO, "model=lsld,multi_task", "fold=0,1", "model.steps=60"]
 
@@ -154,3 +154,15 @@ def test_a_job_whose_files_are_cut_short_is_run_again(tmp_path, name, manifest):
     assert train(tmp_path, "fold=0", model="constant", multirun=True) == folder
     assert len(Predictor.load(folder.checkpoint(0)).predict("New")) == 1
     assert folder.table("predictions")["fold"].tolist()[0] == folder.metrics()["folds"][0]["fold"] == 0
+
+
+def test_several_questions_are_one_wandb_run(tmp_path):
+    questions_table().rename(columns={"mocking": "is it/mocking?"}).to_csv(tmp_path / "ratings.csv", index=False)
+    data = "dataset=table", f"dataset.ratings_file={tmp_path}/ratings.csv", "fold=0", "logger=wandb"
+    folder = train(tmp_path / "run", *data, "dataset.questions=[insult,'is it/mocking?']", model="constant").path
+    assert len(list(folder.glob("wandb/offline-run-*"))) == 1
+    records = wandb_records(folder)
+    for key in ("questions/insult/test/log_loss", "questions/is_it_mocking/reliability_curve_table", '"test/log_loss'):
+        assert key in records
+    (table,) = (json.loads(path.read_text()) for path in folder.glob("wandb/offline-run-*/**/question_scores*.json"))
+    assert [row[0] for row in table["data"]] == ["insult", "is it/mocking?"]
