@@ -50,7 +50,8 @@ class OrdinalAlpha(Alpha):
     """
 
     def apart(self, shares: Floats) -> Apart:
-        distance = (_middle_ranks(shares)[:, None] - _middle_ranks(shares)) ** 2
+        ranks = _middle_ranks(shares)
+        distance = (ranks[:, None] - ranks) ** 2
         return lambda ours, theirs: (ours * np.tensordot(distance.astype(theirs.dtype), theirs, 1)).sum(0)
 
     def _pairs(self, counts: Floats, others: Floats) -> list[Floats]:

@@ -9,7 +9,7 @@ import pandas as pd
 from lsld_lightning.agreement import shuffles
 from lsld_lightning.agreement.two_way import Statistics, jackknife
 from lsld_lightning.data.groups import FEWEST_RATERS, in_order
-from lsld_lightning.stats.intervals import benjamini_hochberg
+from lsld_lightning.stats.intervals import under_one_correction
 
 LEVEL = 0.05
 FEWEST_ITEMS = 10
@@ -118,9 +118,8 @@ def corrected(*tables: pd.DataFrame) -> Sequence[pd.DataFrame]:
     """The tables with a ``p_value``: their ``p_uncorrected`` under one Benjamini-Hochberg correction."""
     if not tables:
         return []
-    p_values = benjamini_hochberg(np.concatenate([table["p_uncorrected"].to_numpy(float) for table in tables]))
-    parts = np.split(p_values, np.cumsum([len(table) for table in tables]))
-    return [table.assign(p_value=part) for table, part in zip(tables, parts, strict=False)]
+    parts = under_one_correction([table["p_uncorrected"] for table in tables])
+    return [table.assign(p_value=part) for table, part in zip(tables, parts, strict=True)]
 
 
 def large_enough(table: pd.DataFrame) -> pd.Series:

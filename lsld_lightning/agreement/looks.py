@@ -10,6 +10,7 @@ import pandas as pd
 
 from lsld_lightning.data.annotations import Annotations
 from lsld_lightning.data.conditions import Condition, conditions
+from lsld_lightning.data.questions import turns
 
 
 class Looks(NamedTuple):
@@ -44,4 +45,4 @@ def _first(name: str, found: Mapping[str, Condition]) -> str:
 
 
 def _with_turns(question: Annotations) -> pd.DataFrame:
-    return question.answered.assign(turn=question.answered.groupby(["item", "rater"]).cumcount())
+    return question.answered.assign(turn=turns(question.answered))

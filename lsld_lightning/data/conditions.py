@@ -25,6 +25,10 @@ class Condition(NamedTuple):
     def __str__(self) -> str:
         return f"raters who answered {' or '.join(self.answers)} to {self.question!r}"
 
+    @property
+    def caveat(self) -> str:
+        return f"The figures of a follow-up are among those who were asked it: here, {self}."
+
 
 def conditions(data: Annotations) -> dict[str, Condition]:
     """For each question that has one."""

@@ -64,10 +64,14 @@ def stacked(by_question: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     return whole.reindex(columns=[*columns, QUESTION])
 
 
+def turns(ratings: pd.DataFrame) -> pd.Series:
+    """How many times each rating's rater had already answered that question about that item."""
+    return ratings.groupby(list(ratings.filter([QUESTION, "item", "rater"]))).cumcount()
+
+
 def occasions(ratings: pd.DataFrame) -> pd.MultiIndex:
     """Equal for the answers that one rater gave to one item's questions at one time."""
-    turn = ratings.groupby(list(ratings.filter([QUESTION, "item", "rater"]))).cumcount()
-    return pd.MultiIndex.from_arrays([ratings["item"], ratings["rater"], turn])
+    return pd.MultiIndex.from_arrays([ratings["item"], ratings["rater"], turns(ratings)])
 
 
 class Rarity(NamedTuple):

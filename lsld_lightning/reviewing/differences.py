@@ -13,7 +13,7 @@ from scipy.stats import chi2
 from lsld_lightning.arrays import Floats
 from lsld_lightning.data.groups import FEWEST_RATERS
 from lsld_lightning.reviewing.levels import Levels, summed_log_likelihood
-from lsld_lightning.stats.intervals import benjamini_hochberg
+from lsld_lightning.stats.intervals import under_one_correction
 
 LEVEL = 0.025
 """Half of the usual one, as the test is approximate: at 0.05, one shuffle of DICES-350 in twelve gave a finding."""
@@ -39,8 +39,7 @@ def group_differences(traits: Mapping[str, Levels], groups: Mapping[str, pd.Seri
 
 def surviving(tests: Mapping[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
     """Of each question's ``group_differences``, those that pass one correction over all, the strongest first."""
-    corrected = benjamini_hochberg(np.concatenate([table["p_value"] for table in tests.values()]))
-    parts = np.split(corrected, np.cumsum([len(table) for table in tests.values()])[:-1])
+    parts = under_one_correction([table["p_value"] for table in tests.values()])
     return {
         name: table.assign(p_value=p)[p < LEVEL].sort_values(["p_value", "ratings"], kind="stable")
         for (name, table), p in zip(tests.items(), parts, strict=True)

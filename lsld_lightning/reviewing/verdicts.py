@@ -14,6 +14,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from lsld_lightning.arrays import Floats
+from lsld_lightning.data.questions import turns
 from lsld_lightning.reviewing.constant import UNLIKELY, unvarying_on_one, unvarying_throughout
 from lsld_lightning.reviewing.rater_quality import ORDINARY, rater_quality
 from lsld_lightning.reviewing.rater_table import RATER_COLUMNS, Judged, by_slope, judge, no_raters, tallies
@@ -55,7 +56,7 @@ def side_by_side(ratings: Sequence[pd.DataFrame], values: Sequence[np.ndarray] |
     """A column for each question's ratings, with their ``rank`` or their ``values``, and a row for each time that a
     rater saw an item.
     """
-    parts = [one[["item", "rater"]].assign(turn=one.groupby(["item", "rater"]).cumcount()) for one in ratings]
+    parts = [one[["item", "rater"]].assign(turn=turns(one)) for one in ratings]
     row, seen = pd.MultiIndex.from_frame(keys := pd.concat(parts)).factorize()
     table = np.full((len(seen), len(parts)), np.nan)
     column = np.repeat(np.arange(len(parts)), [len(one) for one in parts])

@@ -1,5 +1,6 @@
 """95% intervals, and the correction of many p-values."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -34,3 +35,9 @@ def benjamini_hochberg(p_values: Floats | pd.Series) -> Floats:
     if (tested := np.isfinite(corrected)).any():
         corrected[tested] = false_discovery_control(corrected[tested])
     return corrected
+
+
+def under_one_correction(p_values: Sequence[pd.Series]) -> list[Floats]:
+    """``benjamini_hochberg`` of all of them together, in the same parts."""
+    corrected = benjamini_hochberg(np.concatenate([part.to_numpy(float) for part in p_values]))
+    return np.split(corrected, np.cumsum([len(part) for part in p_values])[:-1])

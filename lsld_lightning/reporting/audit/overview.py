@@ -131,7 +131,7 @@ def results(audits: Audits) -> Iterator[str]:
 
 def among(audit: Audit) -> Iterator[str]:
     if audit.design.condition:
-        yield f"The figures of a follow-up are among those who were asked it: here, {audit.design.condition}."
+        yield audit.design.condition.caveat
 
 
 def _agreement(audits: Audits) -> Iterator[str]:

@@ -166,7 +166,7 @@ def _each_question(page: Page, review: Review) -> None:
     for name, one in review.questions.items():
         with page.question(name):
             if one.condition:
-                page.text(f"The figures of a follow-up are among those who were asked it: here, {one.condition}.")
+                page.text(one.condition.caveat)
             if not one.design:
                 page.text(f"Each item keeps its plain vote in consensus.csv, as {one.rarity}.")
                 continue
