@@ -30,11 +30,17 @@ reproduce: .venv/installed
 reproduce-gpu: .venv/installed
 	$(BIN)/python -m lsld_lightning.reproduce hardware=gpu $(ARGS)
 
-# Trains the prior that ships, and puts it in its place. It takes about half an hour on one core.
-prior: .venv/installed
-	$(BIN)/python -m lsld_lightning.train_prior logger=csv output_dir=outputs/prior $(ARGS)
-	cp outputs/prior/prior.json outputs/prior/prior.safetensors outputs/prior/README.md \
-		lsld_lightning/features/shipped/toxicity
+# Trains the two priors that ship, and puts them in their places. On one core, the small one takes under an hour and the
+# large one an hour and a half. On a GPU, add ARGS=adapter.int8=false.
+PRIOR_toxicity := adapter.epochs=2
+PRIOR_toxicity_mpnet := backbone=sentence-transformers/all-mpnet-base-v2 adapter.learning_rate=8e-4 \
+	adapter.max_tokens=256 adapter.int8=true
+
+prior: prior-toxicity prior-toxicity_mpnet
+
+prior-%: .venv/installed
+	$(BIN)/python -m lsld_lightning.train_prior logger=csv output_dir=outputs/prior-$* $(PRIOR_$*) $(ARGS)
+	cp $(addprefix outputs/prior-$*/,prior.json prior.safetensors README.md) lsld_lightning/features/shipped/$*
 
 # A noise audit reduced to suit two cores. For the paper's recipe on a GPU: make noise-audit MODERATOR=trainer=gpu
 AUDIT ?= outputs/noise_audit

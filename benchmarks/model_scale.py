@@ -22,7 +22,7 @@ def write_tables(folder: Path, scale: int) -> None:
     import numpy as np
 
     from lsld_lightning.features.embeddings import embed
-    from lsld_lightning.features.pretrained_adapter import PretrainedAdapter, tidied
+    from lsld_lightning.features.pretrained_adapter import PretrainedAdapter, as_read
     from lsld_lightning.files.cache import Cache, digest
 
     data = load_dataset("demo", n_items=4500 * scale, n_raters=4300 * scale, ratings_per_item=34)
@@ -38,11 +38,11 @@ def write_tables(folder: Path, scale: int) -> None:
         Cache("embeddings").put(
             {digest(encoder, text): row.tobytes() for text, row in zip(items["text"], rows, strict=True)}
         )
-    prior = PretrainedAdapter.load("toxicity")
-    states = prior.states(items["safe_1"].tolist())
-    rows = (states + np.random.default_rng(0).normal(0, 0.03, states.shape)).astype("<f4")
-    keys = (digest(prior.adapter.fingerprint, "float32", "cpu", tidied(text)) for text in items["text"])
-    Cache("embeddings").put({key: row.tobytes() for key, row in zip(keys, rows, strict=True)})
+    for prior in map(PretrainedAdapter.load, ("toxicity", "toxicity_mpnet")):
+        states = prior.states(items["safe_1"].tolist())
+        rows = (states + np.random.default_rng(0).normal(0, 0.03, states.shape)).astype("<f4")
+        keys = (digest(prior.adapter.fingerprint, "float32", "cpu", as_read(text)) for text in items["text"])
+        Cache("embeddings").put({key: row.tobytes() for key, row in zip(keys, rows, strict=True)})
 
 
 def cost(model: str, folder: Path) -> Cost:

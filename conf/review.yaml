@@ -20,6 +20,9 @@ text_prior:             # what an item's text says of it, learnt from the other 
   scores: []            # files from `moderate`: each judge's scores become a further view
   landmarks: 1500
 
+model:
+  prior: toxicity       # text_prior.prior, under the name that it has in train
+
 max_iterations: null    # of expectation propagation; null goes on for as long as the estimates noticeably change
 seed: 0
 data_dir: null

@@ -53,7 +53,7 @@ def _corpus(dataset: Config, data_dir: str | None, output: Output) -> Path:
     """A file with the data set's texts, which is kept with the verdicts."""
     texts, present = read_texts_of(dataset, data_dir), output.folder / _TEXTS
     if output.in_the_way([_TEXTS]):
-        if is_damaged(present) or not pd.read_parquet(present).equals(texts):
+        if is_damaged(present) or not (kept := pd.read_parquet(present)).equals(texts.filter(kept)):
             raise in_the_way_error(output.folder, [_TEXTS])
         return present  # no manifest lists it, as none does in a folder of the first release's
     write_parquet(output.staging / _TEXTS, texts)

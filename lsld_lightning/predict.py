@@ -79,6 +79,8 @@ def _from_file(query: "Queries", settings: PredictSettings, path: Path) -> None:
 
 def _shown(answer: pd.DataFrame) -> pd.DataFrame:
     """The first rows, in a terminal's width. With several questions, those are the first text's for everyone."""
+    answer = answer.drop(columns=["passage_start", "passage_end", "unfamiliar_because"])
+    answer = answer if answer["truncated"].any() else answer.drop(columns="truncated")
     if QUESTION not in answer:
         return answer.head(10).filter(regex="^(?!low_|high_)")
     first = answer[(answer["item_id"] == answer["item_id"].iloc[0]) & (answer["group"] == EVERYONE)]

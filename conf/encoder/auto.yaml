@@ -1,3 +1,3 @@
 defaults: [minilm, _self_]
 
-name: auto  # minilm, unless a built-in data set names another for its language
+name: auto  # minilm, or multilingual where a twentieth of the texts or more are not in English

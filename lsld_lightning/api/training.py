@@ -97,7 +97,7 @@ def _experiment(data: Annotations, model: str | ModelClass, given: Config) -> Ex
     config |= {group: _group(group, given.get(group, {}), defaults[group]) for group in _GROUPS}
     config["model"] = model_settings(model) | {key: value for key, value in given.items() if key not in config}
     config["dataset"] = {**data.settings, "name": data.name}
-    return Experiment(data, parse(ExperimentSettings, settled(config, data.sides is not None)))
+    return Experiment(data, parse(ExperimentSettings, settled(config, data.sides is not None, data.texts)))
 
 
 def _group(group: str, given: str | Mapping[str, Any], defaults: Config) -> Config:

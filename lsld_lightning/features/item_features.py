@@ -1,6 +1,6 @@
 """Everything that a model may read about a set of items."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Literal, TypeVar
@@ -9,11 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsld_lightning.data.annotations import Annotations
+from lsld_lightning.features.embeddings import Embedded
 from lsld_lightning.features.encoders import ItemEncoder
 from lsld_lightning.features.human_values import ItemValues, ValueSet
+from lsld_lightning.features.passages import Span
 
 View = Literal["text", "first", "last", "safe", "unsafe"]
 T = TypeVar("T")
+
+_CONTEXT_OF_A_PASSAGE = 300  # characters
 
 
 @dataclass(eq=False)
@@ -34,7 +38,6 @@ class ItemFeatures:
     values: list[ItemValues | None]
     store: bool = True
     device: str = "auto"
-    truncated: int = 0
     first: list[str] = field(default_factory=list)
     judges: dict[str, NDArray[np.float64]] = field(default_factory=dict)
     _derived: dict[Any, Any] = field(default_factory=dict, repr=False)
@@ -49,6 +52,11 @@ class ItemFeatures:
     def __len__(self) -> int:
         return len(self.texts)
 
+    @property
+    def judged(self) -> list[str]:
+        """What raters judged of each item: its text, or a conversation's last segment."""
+        return self.last or self.texts
+
     def derived(self, key: Any, make: Callable[[], T]) -> T:
         """``make()``, computed once for these items."""
         if key not in self._derived:
@@ -57,8 +65,11 @@ class ItemFeatures:
 
     def embedding(self, view: View, encoder: ItemEncoder | str) -> NDArray[np.float32]:
         """[items, dimensions]. A side's view is the mean over its values, or the text's where an item has none."""
-        chosen = ItemEncoder.model_validate(encoder)
-        return self.derived((view, chosen.name), lambda: self._embed(view, chosen))
+        return self._embedded(view, ItemEncoder.model_validate(encoder)).vectors
+
+    def truncated(self, encoder: ItemEncoder) -> NDArray[np.bool_]:
+        """Marks the texts that are too long for the encoder, and so lose their start."""
+        return self._embedded("text", encoder).truncated
 
     def tuned_scores(self, encoder: ItemEncoder | str) -> NDArray[np.float32]:
         """[items, cuts] from a fine-tuned encoder, and no columns from a frozen one."""
@@ -80,18 +91,37 @@ class ItemFeatures:
             judges={name: np.full(len(texts), np.nan) for name in self.judges},
         )
 
+    def of_passages(self, items: Sequence[int], spans: Sequence[Span]) -> "ItemFeatures":
+        """Each of the ``items`` with only that span of what is judged. It keeps its values and judges' scores, and in
+        a conversation the end of what came before.
+        """
+        texts, last = [], []
+        for item, (start, end) in zip(items, spans, strict=True):
+            whole, judged = self.texts[item], self.judged[item]
+            before = whole.removesuffix(judged)[-_CONTEXT_OF_A_PASSAGE:]
+            last.append(judged[start:end])
+            texts.append(whole if end - start == len(judged) else before + last[-1])
+        return ItemFeatures(
+            texts,
+            last if self.last else [],
+            [self.values[item] for item in items] if self.values else [],
+            self.store,
+            self.device,
+            first=[self.first[item] for item in items] if self.first else [],
+            judges={name: scores[list(items)] for name, scores in self.judges.items()},
+        )
+
     def similarity(self, encoder: ItemEncoder) -> NDArray[np.float32]:
         """The cosine between the two texts of each pair."""
         first, last = self.embedding("first", encoder), self.embedding("last", encoder)
         return (first * last).sum(1) / (np.linalg.norm(first, axis=1) * np.linalg.norm(last, axis=1)).clip(1e-12)
 
-    def _embed(self, view: View, encoder: ItemEncoder) -> NDArray[np.float32]:
-        encode = partial(encoder.encode, store=self.store, device=self.device)
+    def _embedded(self, view: View, encoder: ItemEncoder) -> Embedded:
+        return self.derived((view, encoder.name, encoder.emoji), partial(self._embed, view, encoder))
+
+    def _embed(self, view: View, encoder: ItemEncoder) -> Embedded:
         if view in ("text", "first", "last"):
-            embedded = encode(self.texts if view == "text" else getattr(self, view))
-            self.truncated = max(self.truncated, int(embedded.truncated.sum()))
-            return embedded.vectors
-        phrases = [getattr(own, view) if own else (text,) for own, text in zip(self.values, self.texts, strict=True)]
-        vectors = encode([phrase for side in phrases for phrase in side]).vectors
-        counts = np.array([len(side) for side in phrases])
-        return (np.add.reduceat(vectors, counts.cumsum() - counts) / counts[:, None]).astype(np.float32)
+            texts = self.texts if view == "text" else getattr(self, view)
+            return encoder.encode(texts, store=self.store, device=self.device)
+        sides = [getattr(own, view) if own else (text,) for own, text in zip(self.values, self.texts, strict=True)]
+        return encoder.encode_means(sides, store=self.store, device=self.device)

@@ -8,7 +8,7 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader
 
 from lsld_lightning.evaluation import metrics
-from lsld_lightning.features.pretrained_adapter import ABOUT, CARD, WEIGHTS, PretrainedAdapter, content_hashes
+from lsld_lightning.features.pretrained_adapter import ABOUT, CARD, WEIGHTS, PretrainedAdapter
 from lsld_lightning.files.cache import digest
 from lsld_lightning.files.outputs import claim
 from lsld_lightning.files.storage import write_text
@@ -31,7 +31,7 @@ class PriorSettings(CorpusJobSettings):
 def run_job(config: Config, folder: Path) -> dict[str, float | None]:
     """Train and save the prior, and return each head's AUC on the texts that were kept for checking."""
     settings = parse(PriorSettings, config)
-    (train, check, about) = read_prior_corpus(settings.data, settings.data_dir, settings.seed)
+    train, check, about, hashes = read_prior_corpus(settings.data, settings.data_dir, settings.seed)
     heads = list(settings.data.heads)
     recipe = {key: config[key] for key in ("backbone", "data", "adapter", "seed")}
     progress = folder / "resume" / digest(recipe, train.to_csv())[:16]
@@ -50,7 +50,7 @@ def run_job(config: Config, folder: Path) -> dict[str, float | None]:
             "prior",
             attachments_for(tracker, progress),
         )
-        pretrained = PretrainedAdapter(adapter, pd.unique(content_hashes(train["text"])))
+        pretrained = PretrainedAdapter(adapter, hashes)
         device = device_of(settings.trainer)
         about |= {
             "auc": _aucs(pretrained, check, heads, device),

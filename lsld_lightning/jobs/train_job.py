@@ -6,6 +6,7 @@ from pathlib import Path
 
 from omegaconf import OmegaConf
 
+from lsld_lightning.data.annotations import Annotations
 from lsld_lightning.data.datasets import read_dataset
 from lsld_lightning.errors import InputError, describe
 from lsld_lightning.files.cache import digest
@@ -47,7 +48,12 @@ def run_job(config: Config, multirun: bool = False, cores: int | None = None) ->
     """
     folder = RunFolder(job_folder(config, multirun))
     try:
-        return _run(parse(TrainSettings, settled(config)), folder, multirun, cores)
+        settings = parse(TrainSettings, settled(config))
+        settings.folds(), recipe_of(settings)  # so that a wrong setting is refused before any data is read
+        data = read_dataset(settings.dataset, settings.data_dir, settings.seed, shared=multirun)
+        config = settled(config, texts=data.texts)  # whose language may change the encoder, and so the folder's name
+        folder = RunFolder(job_folder(config, multirun))
+        return _run(data, parse(TrainSettings, config), folder, multirun, cores)
     except Exception as error:
         check_not_stopped()
         if multirun:
@@ -58,10 +64,10 @@ def run_job(config: Config, multirun: bool = False, cores: int | None = None) ->
         raise
 
 
-def _run(settings: TrainSettings, folder: RunFolder, multirun: bool, cores: int | None) -> RunFolder | None:
-    folds = settings.folds()
-    recipe_of(settings)  # so that a wrong setting is refused before any data is read
-    experiment = Experiment(read_dataset(settings.dataset, settings.data_dir, settings.seed, shared=multirun), settings)
+def _run(
+    data: Annotations, settings: TrainSettings, folder: RunFolder, multirun: bool, cores: int | None
+) -> RunFolder | None:
+    folds, experiment = settings.folds(), Experiment(data, settings)
     if settings.dry_run:
         if experiment.data.descriptors:
             print_table(experiment.data.group_sizes(), "Groups")

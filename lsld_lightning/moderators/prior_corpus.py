@@ -1,17 +1,20 @@
 """What a prior is trained on: several corpora with a head each, less every text that a data set is evaluated on."""
 
 import logging
+import random
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from pydantic import Field
 
 from lsld_lightning.data import sentences
 from lsld_lightning.data.datasets import load_dataset
 from lsld_lightning.data.judges.sources import read_posts
+from lsld_lightning.data.sentences.noise import misspelt
 from lsld_lightning.errors import InputError
-from lsld_lightning.features.pretrained_adapter import content_hashes, tidied
+from lsld_lightning.features.pretrained_adapter import as_read, content_hashes, tidied
 from lsld_lightning.files.downloads import Download, locate
 from lsld_lightning.files.tables import read_table
 from lsld_lightning.moderators.corpus import CorpusSpec, read_rows
@@ -28,6 +31,7 @@ class Head(Options):
     dataset: dict[str, Any] | None = None
     share: float = Field(default=1, gt=0, le=1)
     most_per_label: int | None = Field(default=None, ge=1)
+    most_characters: int | None = Field(default=None, ge=1)
     repeats: int = Field(default=1, ge=1)
     credit: str = ""
 
@@ -35,17 +39,21 @@ class Head(Options):
 class PriorCorpusOptions(Options):
     heads: dict[str, Head] = Field(min_length=1)
     sentences: int = Field(ge=0)
+    misspelt: float = Field(default=0, ge=0, le=1)
     held_out: list[dict[str, Any]]
     unavailable: Names
     check_share: float = Field(ge=0, lt=1)
 
 
 class PriorCorpus(NamedTuple):
-    """The tables have ``text`` and a column for each head. ``about`` has the counts that the card gives."""
+    """The tables have ``text`` and a column for each head, and ``train`` has its texts as the adapter reads them.
+    ``hashes`` are of the corpora's training texts. ``about`` has the counts that the card gives.
+    """
 
     train: pd.DataFrame
     check: pd.DataFrame
     about: dict[str, Any]
+    hashes: NDArray[np.int64]
 
 
 def read_prior_corpus(options: PriorCorpusOptions, data_dir: str | None, seed: int) -> PriorCorpus:
@@ -70,7 +78,15 @@ def read_prior_corpus(options: PriorCorpusOptions, data_dir: str | None, seed: i
     }
     log.info("Texts for each head: %s. Left out, as a data set is evaluated on them: %s.", about["texts"], removed)
     repeated = train.iloc[np.repeat(np.arange(len(train)), train["repeats"])]
-    return PriorCorpus(pd.concat([repeated, written])[["text", *heads]], texts.loc[checked, ["text", *heads]], about)
+    noise = random.Random(seed)
+    # In a corpus's text, most words that an error falls on don't matter, so it teaches less there.
+    read = [
+        as_read(misspelt(text, noise) if noise.random() < share else text)
+        for part, share in ((repeated, options.misspelt / 3), (written, options.misspelt))
+        for text in part["text"]
+    ]
+    everything = pd.concat([repeated, written]).assign(text=read)[["text", *heads]]
+    return PriorCorpus(everything, texts.loc[checked, ["text", *heads]], about, train.index.to_numpy())
 
 
 def _head_rows(name: str, head: Head, data_dir: str | None) -> pd.DataFrame:
@@ -83,6 +99,7 @@ def _head_rows(name: str, head: Head, data_dir: str | None) -> pd.DataFrame:
         data = load_dataset(data_dir=data_dir, **head.dataset or {})
         shares = data.decided.groupby("item")["label"].mean()
         rows = pd.DataFrame({"text": np.array(data.texts, object)[shares.index], "label": shares.to_numpy()})
+    rows = rows[rows["text"].str.len() <= (head.most_characters or np.inf)]
     # In the order of their hashes, so that two heads on one corpus choose much the same texts.
     rows = rows.iloc[np.argsort(content_hashes(rows["text"]), kind="stable")][: round(head.share * len(rows))]
     rows = rows.groupby(rows["label"].round()).head(head.most_per_label or len(rows))

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from lsld_lightning.data.judges.files import COVERAGE_KEY
-from lsld_lightning.data.readers.text_file import TextFile, TextOptions
+from lsld_lightning.data.readers.text_file import LAST_SEGMENT, TextFile, TextOptions
 from lsld_lightning.errors import InputError
 from lsld_lightning.files.cache import digest
 from lsld_lightning.files.storage import atomic, is_damaged
@@ -32,7 +32,8 @@ class PanelRun:
         self, panel: Sequence[Moderator], options: TextOptions, folder: Path, shards: int = 1, chunk_size: int = 2000
     ) -> None:
         self.panel, self.folder, self.shards = panel, folder, shards
-        self.texts = TextFile(options, extra=tuple(dict.fromkeys(name for one in panel for name in one.columns)))
+        columns = tuple(dict.fromkeys(name for one in panel for name in one.columns))
+        self.texts = TextFile(options, extra=columns, optional=(LAST_SEGMENT,))
         for moderator in panel:
             moderator.check()
         self.chunk_size = min(chunk_size, -(-self.texts.size // shards))

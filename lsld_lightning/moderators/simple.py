@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
+from lsld_lightning.data.readers.text_file import LAST_SEGMENT
 from lsld_lightning.errors import InputError, listing
 from lsld_lightning.files import parsing
 from lsld_lightning.files.storage import file_stamps
@@ -124,4 +125,10 @@ class CheckpointModerator(Moderator):
         if self.text_for_values and trained.card.values_n and not self.generate_values:
             log.info("%s reads values, which these texts lack, so the texts are embedded in their place.", self.name)
         query = Queries(checkpoint, values, Panel.of(checkpoint, self.population, None, None))
-        return lambda texts: {self.name: query.answer(texts).query("group == 'all'")["rate"].to_numpy()}
+
+        def score(texts: pd.DataFrame) -> Scores:
+            if LAST_SEGMENT in texts and "last" not in texts and not trained.card.pair:
+                texts = texts.assign(last=texts[LAST_SEGMENT])
+            return {self.name: query.answer(texts).query("group == 'all'")["rate"].to_numpy()}
+
+        return score

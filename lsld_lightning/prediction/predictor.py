@@ -33,7 +33,7 @@ class Predictor:
     >>> with TemporaryDirectory() as folder:
     ...     path = fit(load_dataset("demo", n_items=20), "constant").save(folder)
     ...     predictor = Predictor.load(folder)
-    >>> list(predictor.predict(["What a waste of time."]))
+    >>> list(predictor.predict(["What a waste of time."]))[:9]
     ['item_id', 'group', 'rate', 'low', 'high', 'majority', 'threshold', 'seen', 'unfamiliar']
     """
 
@@ -116,7 +116,10 @@ class Predictor:
 
         A model of a scale or classes adds each answer's share and its interval: ``p_ANSWER``, ``low_ANSWER`` and
         ``high_ANSWER``. It has ``rate`` to ``threshold`` only if it was trained with a binary question too. With
-        several questions, each text has rows for each, and a last column names it.
+        several questions, each text has rows for each, and ``question`` names it.
+
+        The last columns are ``truncated``, which marks a text that was read only in part; ``passage_start`` and
+        ``passage_end``, the slice of the text that drove ``hierarchical``'s prediction; and ``unfamiliar_because``.
 
         Args:
             texts: Strings, whose ids are their places, or a table with ``item_id`` and ``text``.

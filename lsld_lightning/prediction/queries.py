@@ -13,6 +13,7 @@ from lsld_lightning.errors import listing
 from lsld_lightning.models.core.checkpoint import Checkpoint
 from lsld_lightning.models.core.newcomers import PERSON
 from lsld_lightning.prediction.jury import Jury, read_jury
+from lsld_lightning.prediction.marks import LAST_COLUMNS
 from lsld_lightning.prediction.new_values import NewValues
 from lsld_lightning.prediction.query import COLUMNS, Query, columns_for
 
@@ -45,7 +46,8 @@ class Panel(NamedTuple):
 def columns_of(checkpoint: Checkpoint) -> list[str]:
     """Those of predictions.csv."""
     own = [name for one in checkpoint.questions.values() for name in columns_for(one.model.space)]
-    return list(dict.fromkeys([*(name for name in COLUMNS if name in own), *own, *[QUESTION] * checkpoint.several]))
+    first = dict.fromkeys([*(name for name in COLUMNS if name in own), *own])
+    return [*first, *[QUESTION] * checkpoint.several, *LAST_COLUMNS]
 
 
 class Queries:

@@ -19,6 +19,7 @@ from lsld_lightning.models.core.newcomers import PERSON
 from lsld_lightning.models.core.trained import Trained
 from lsld_lightning.prediction.grouping import Grouping
 from lsld_lightning.prediction.jury import Jury, training_population
+from lsld_lightning.prediction.marks import LAST_COLUMNS, Marks
 from lsld_lightning.prediction.new_values import NewValues
 from lsld_lightning.stats.beta_binomial import share_quantiles
 
@@ -28,15 +29,22 @@ _WIDENING = 1.5  # of an unfamiliar text's intervals, about their estimate
 _COUNTED = {
     "empty": "had nothing to read. An empty text keeps its rows, but ignore them.",
     "seen": "occurred in the training data (seen), which is no test of the model.",
-    "unfamiliar": "looked unlike the training texts (unfamiliar). Such a text's intervals are half as wide again, and "
+    "foreign": "looked to be in a language that training lacked (unfamiliar). Don't rely on such a prediction: the "
+    "model may miss any abuse in it.",
+    "unlike": "looked unlike the training texts (unfamiliar). Such a text's intervals are half as wide again, and "
     "may still be too narrow.",
-    "truncated": "ran too long for the encoder, which read only the end.",
+    "truncated": "ran too long for the encoder, which read only the end (truncated), so anything before that is "
+    "missed. A newly trained model=hierarchical reads all of a message.",
+    "in_part": "ran longer than the model reads at once, and got the prediction of its worst passage, which lies from "
+    "character passage_start (counted from 0) up to passage_end.",
     "without_values": "had no values, so the text was embedded in their place.",
 }
 
 
 def columns_for(space: AnswerSpace) -> list[str]:
-    """Those of predictions.csv. A scale or classes add each answer's, and have a rate only with a binary question."""
+    """Those of predictions.csv, up to the ``LAST_COLUMNS``. A scale or classes add each answer's, and have a rate only
+    with a binary question.
+    """
     first = COLUMNS if space.has_label else ["item_id", "group", *COLUMNS[-2:]]
     summaries = space.summaries(np.empty((0, space.size)))
     return [*first, *summaries, *space.columns(), *space.columns("low"), *space.columns("high")]
@@ -56,7 +64,7 @@ class Query:
         self.space, self.scores = trained.model.space, scores
         self.jury = jury or training_population(schema)
         self.by = Grouping(schema, self.jury, by, by_person=newcomers is not None)
-        self.columns = columns_for(self.space)
+        self.columns = [*columns_for(self.space), *LAST_COLUMNS]
         self.n = self.jury.size or schema.typical_raters
         self.counts = Counter[str]()
         self._notes: dict[str, None] = {}
@@ -91,7 +99,7 @@ class Query:
             for descriptor, groups in sizes.items()
         ).sort_values("item", kind="stable", ignore_index=True)
         empty = int((texts["text"].str.strip() == "").sum())
-        self.counts.update(truncated=features.truncated, empty=empty, without_values=features.values.count(None))
+        self.counts.update(empty=empty, without_values=features.values.count(None))
         if self.space.has_label:
             shares[["low", "high"]] = self._interval(shares)
             shares["majority"] = (shares["unsafe_probability"] > 0.5).astype(int)
@@ -105,23 +113,13 @@ class Query:
                 f"{self.space.words.best_guess}."
             ] = None
         item_ids = texts["item_id"].array[shares["item"].to_numpy()]
-        seen = self.trained.has_seen(features)
-        self.counts["seen"] += 0 if seen is None else int(seen.sum())
-        unfamiliar, item = self._unfamiliar(features, seen), shares["item"].to_numpy()
-        if unfamiliar is not None:
-            self.counts["unfamiliar"] += int(unfamiliar.sum())
-            self._widen(shares, unfamiliar[item])
-        marks = {
-            name: pd.array([None] * len(texts) if marked is None else marked.astype(int), "Int64")[item]
-            for name, marked in {"seen": seen, "unfamiliar": unfamiliar}.items()
-        }
+        indents = texts["indent"].to_numpy() if "indent" in texts else np.zeros(len(texts), int)
+        marks, counts = Marks.of(self.trained, features, indents)
+        self.counts.update(counts)
+        marks = marks.iloc[shares["item"]].reset_index(drop=True)
+        self._widen(shares, (marks["unfamiliar_because"] != "").to_numpy())
         group = self.by.labels(shares["descriptor"], shares["group"])
         return shares.assign(item_id=item_ids, group=group, **marks)[self.columns]
-
-    def _unfamiliar(self, features: ItemFeatures, seen: np.ndarray | None) -> np.ndarray | None:
-        if self.trained.familiarity is None or seen is None:
-            return None
-        return ~seen & self.trained.familiarity.is_unfamiliar(features.embedding("text", self.model.context.encoder))
 
     def _widen(self, shares: pd.DataFrame, rows: np.ndarray) -> None:
         intervals = [*zip(*map(self.space.columns, ("p", "low", "high")), strict=True)]
@@ -164,19 +162,26 @@ class Query:
         """The first segments, for a model of pairs, and the last ones, for any model of several segments."""
         if len(self.card.segments) == 1:
             return [], []
-        if "last" not in texts:
-            parts = texts["text"].str.rpartition("\n")
-            if self.card.pair and (parts[1] == "").any():
-                raise InputError(
-                    f"This model compares two texts. Give them in the columns {listing(self.card.segments)}, or as "
-                    "two lines of one text."
-                )
+        if "last" in texts:
+            return texts["first"].tolist() if self.card.pair else [], texts["last"].tolist()
+        if not self.card.pair:
             self._notes[
-                f"The model was trained on the columns {listing(self.card.segments)}. With one text column, each "
-                "text's last line is taken as its final segment."
+                f"The model was trained on conversations, in the columns {listing(self.card.segments)}. A plain text "
+                "is taken as one message, the last, whatever line breaks it has. To give a conversation, use those "
+                "columns."
             ] = None
-            texts = texts.assign(first=parts[0].str.strip(), last=parts[2].str.strip())
-        return texts["first"].tolist() if self.card.pair else [], texts["last"].tolist()
+            return [], texts["text"].tolist()
+        parts = texts["text"].str.rpartition("\n")
+        if (parts[1] == "").any():
+            raise InputError(
+                f"This model compares two texts. Give them in the columns {listing(self.card.segments)}, or as "
+                "two lines of one text."
+            )
+        self._notes[
+            f"The model compares the columns {listing(self.card.segments)}. With one text column, each text's last "
+            "line is taken as the second of the pair."
+        ] = None
+        return parts[0].str.strip().tolist(), parts[2].str.strip().tolist()
 
     def _share(self, shares: pd.DataFrame) -> str:
         source = "the jury's size" if self.jury.size else "the typical number in training"

@@ -43,7 +43,8 @@ def review(data: Annotations, options: ReviewOptions) -> Review:
     from lsld_lightning.reviewing.text_prior import TextPrior  # with torch, which takes seconds
 
     data, values = load_values(data, options.human_values, options.llm.model)
-    return review_with(data, TextPrior.of(data, values, options.text_prior, options.seed).predict, options)
+    prior = TextPrior.of(data, values, options.text_prior, options.seed)
+    return review_with(data, prior.predict, options, prior.notes)
 
 
 def review_with(

@@ -1,6 +1,8 @@
 """The settings of a review."""
 
-from pydantic import Field
+from typing import Any
+
+from pydantic import Field, model_validator
 
 from lsld_lightning import limits
 from lsld_lightning.features.human_values import ValueOptions
@@ -31,3 +33,15 @@ class ReviewOptions(Options):
     llm: LLMOptions
     max_iterations: int | None = Field(ge=2)
     seed: int = Field(ge=0)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_trains_key(cls, given: Any) -> Any:
+        """``model.prior`` is how ``train`` and the prior's card name the prior, so it serves here too."""
+        if not isinstance(given, dict) or "model" not in given:
+            return given
+        others, model = {key: value for key, value in given.items() if key != "model"}, given["model"]
+        if not isinstance(model, dict) or set(model) - {"prior"}:
+            raise ValueError("a review trains no model, and of model's keys takes only model.prior")
+        named = {"prior": model["prior"]} if model.get("prior", "toxicity") != "toxicity" else {}
+        return others | {"text_prior": dict(others.get("text_prior", {})) | named}

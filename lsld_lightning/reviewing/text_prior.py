@@ -1,5 +1,6 @@
 """What an item's text says of its level, before any of its own ratings are seen."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -19,7 +20,7 @@ from lsld_lightning.models.hierarchical.views import JudgeScale, Viewer, Views
 from lsld_lightning.presets import preset
 from lsld_lightning.reviewing.options import TextPriorOptions
 from lsld_lightning.stats.crossed_effects import Effects
-from lsld_lightning.training.settings import usual_encoder
+from lsld_lightning.training.encoder_choice import language_notes, usual_encoder
 
 
 @dataclass(frozen=True)
@@ -30,16 +31,19 @@ class TextPrior:
     views: Views = field(repr=False)
     landmarks: int
     seed: int
+    notes: Sequence[str] = ()
 
     @classmethod
     def of(cls, data: Annotations, values: ValueSet, options: TextPriorOptions, seed: int = 0) -> "TextPrior":
-        first = usual_encoder(dict(data.settings))["name"] if options.encoder == "auto" else options.encoder
+        first = usual_encoder(dict(data.settings), data.texts)["name"] if options.encoder == "auto" else options.encoder
         name, second = (one and preset("encoder", one).get("name", one) for one in (first, options.second_encoder))
         judges = JudgeScores(options.scores).of(data.items["item_id"]) if options.scores else {}
-        viewer = Viewer.of(ItemEncoder(name=str(name)), second, True, options.prior)
+        features = ItemFeatures.of_items(data, values, judges=judges)
+        viewer = Viewer.of(ItemEncoder(name=str(name)), second, True).for_items(features, options.prior)
         viewer.judges.update({judge: JudgeScale.fit(scores) for judge, scores in judges.items()})
-        views = viewer(ItemFeatures.of_items(data, values, judges=judges))
-        return cls(text_keys(data.texts), views, options.landmarks, seed)
+        views = viewer(features)
+        notes = language_notes(data.texts, str(name), "text_prior.encoder")
+        return cls(text_keys(data.texts), views, options.landmarks, seed, notes)
 
     def predict(self, rated: NDArray[np.int64], effects: Effects) -> Floats:
         """Every item's effect, from the ``effects`` of the ``rated`` ones. No item's own ratings have a part in its

@@ -68,7 +68,8 @@ def build_app(service: Service, access: Access) -> FastAPI:
         def work() -> dict[str, Any]:
             answer = service.predict(request, like_the_raters=True)
             near = service.nearest.to(answer.texts) if nearest and service.nearest else None
-            return {"rows": _records(answer.rows), "notes": answer.notes, "raters": answer.raters, "nearest": near}
+            shown = {"rows": _records(answer.rows), "notes": answer.notes, "raters": answer.raters, "nearest": near}
+            return shown | {"passages": answer.passages()}
 
         return await in_turn(work)
 

@@ -19,7 +19,7 @@ class Item(_Message):
 
     item_id: Name | int | None = Field(default=None, description="Default: its place in `texts`, from 0.")
     text: Text | None = Field(
-        default=None, description="For a model of conversations, its last line is the one that is judged."
+        default=None, description="One message, whatever line breaks it has. Send a conversation as `segments`."
     )
     segments: list[Text] | None = Field(
         default=None, description="In place of `text`: each part, as `GET /model` names them."
@@ -90,7 +90,9 @@ class Predictions(BaseModel):
     predictions: list[dict[str, Any]] = Field(
         description="The rows of predictions.csv: item_id, group, rate, low, high, majority, threshold, seen and "
         "unfamiliar. A model of a scale or classes adds each answer's share and its interval. With several "
-        "questions, each text has rows for each, which `question` names."
+        "questions, each text has rows for each, which `question` names. The last fields are truncated, "
+        "passage_start and passage_end (the code points of the text, or of its last segment, that drove the "
+        "prediction), and unfamiliar_because."
     )
     caveats: dict[str, str] = Field(
         default={},

@@ -35,12 +35,27 @@ class TooLarge(InputError):
 
 
 class Answer(NamedTuple):
-    """``rows`` are those of predictions.csv, and ``raters`` has the number of people behind each of its groups."""
+    """``rows`` are those of predictions.csv, and ``raters`` has the number of people behind each of its groups.
+    ``judged`` has each text's last segment, as ``passage_start`` counts its characters.
+    """
 
     rows: pd.DataFrame
     notes: list[str]
     raters: dict[str, int]
     texts: list[str]
+    judged: list[str]
+
+    def passages(self) -> list[list[str]]:
+        """For each question and text, the passage that drove the prediction, or "" where that is the whole text."""
+        rows = self.rows[self.rows["group"] == EVERYONE]
+        spans = rows[["passage_start", "passage_end"]].fillna(0).to_numpy(int).reshape(len(self.judged), -1, 2)
+        return [
+            [
+                text[start:end] if end - start < len(text.strip()) else ""
+                for text, (start, end) in zip(self.judged, own, strict=True)
+            ]
+            for own in spans.swapaxes(0, 1)
+        ]
 
 
 class Service:
@@ -145,7 +160,10 @@ class Service:
             raise TooLarge(f"The answer would have over {limits.REQUEST_ROWS:,} rows. Send fewer texts at a time.")
         rows = query.answer(texts.reset_index(drop=True))
         known = jury.is_chosen or not self.raters.anonymous
-        return Answer(rows, query.notes(), sizes if known else {}, texts["text"].tolist())
+        judged = [
+            " " * indent + text for indent, text in zip(texts["indent"], texts.get("last", texts["text"]), strict=True)
+        ]
+        return Answer(rows, query.notes(), sizes if known else {}, texts["text"].tolist(), judged)
 
     def _population(self, members: list[dict[str, str | float | None]]) -> pd.DataFrame:
         """A misspelt key would otherwise stand for an unknown value, and a rater's id would show that person."""

@@ -15,8 +15,9 @@ from lsld_lightning.features.adapters import Adapter, load_backbone, mean_state,
 from lsld_lightning.models.core.datamodule import BatchesDataModule
 from lsld_lightning.models.core.fine_tuning import TextBatch, fine_tuning_optimiser, text_batches
 from lsld_lightning.options import Options
+from lsld_lightning.training.int8 import use_int8
 from lsld_lightning.training.loop import Attach, Attachments, run_steps
-from lsld_lightning.training.trainers import TrainerOptions
+from lsld_lightning.training.trainers import TrainerOptions, device_of
 
 _SCALE = 2.0
 
@@ -32,6 +33,8 @@ class AdapterOptions(Options):
     warmup_share: float = Field(default=0.06, ge=0, le=1)
     clip_gradients: float | None = Field(default=1.0, gt=0)
     checkpoint_every: int | None = Field(ge=1)
+    head_gain: float = Field(default=1.0, gt=0)
+    int8: bool = False
 
 
 class AdaptedEncoder(LightningModule):
@@ -54,11 +57,14 @@ class AdaptedEncoder(LightningModule):
             fan_in_fan_out=any(isinstance(one, Conv1D) for one in layers.values()),
         )
         self.encoder = get_peft_model(model, lora).eval()
+        if options.int8:
+            use_int8(self.encoder)
         self.head = nn.Linear(model.config.hidden_size, len(base_rates))
         self.head.bias.data.copy_(base_rates.logit(eps=1e-3))
 
     def training_step(self, batch: TextBatch, batch_idx: int) -> Tensor:
-        scores, asked = self.head(mean_state(self.encoder, batch.tokens)).float(), ~batch.label.isnan()
+        states = self.options.head_gain * mean_state(self.encoder, batch.tokens)
+        scores, asked = self.head(states).float(), ~batch.label.isnan()
         losses = functional.binary_cross_entropy_with_logits(scores, batch.label.nan_to_num(), reduction="none")
         return ((losses * asked).sum(1) / asked.sum(1)).mean()
 
@@ -74,9 +80,8 @@ class AdaptedEncoder(LightningModule):
     def adapter(self) -> Adapter:
         from peft import get_peft_model_state_dict
 
-        weights = get_peft_model_state_dict(self.encoder, save_embedding_layers=False) | self.head.state_dict(
-            prefix="head."
-        )
+        head = {"head.weight": self.options.head_gain * self.head.weight, "head.bias": self.head.bias}
+        weights = get_peft_model_state_dict(self.encoder, save_embedding_layers=False) | head
         halved = {name: weight.detach().cpu().half().contiguous() for name, weight in weights.items()}
         if not all(weight.isfinite().all() for weight in halved.values()):
             raise InputError(
@@ -96,6 +101,8 @@ def tune_adapter(
     attach: Attach | None = None,
 ) -> Adapter:
     """``targets`` is [texts, heads]. Nothing is held out, so the last step's weights are the result."""
+    if options.int8 and (device_of(hardware) != "cpu" or hardware.precision not in ("32-true", 32)):
+        raise InputError("adapter.int8=true is for a CPU in float32. Add trainer=cpu, or set adapter.int8=false.")
     torch.manual_seed(seed)
     labels = torch.tensor(targets, dtype=torch.float32)
     model = AdaptedEncoder(backbone, labels.nanmean(0), options)

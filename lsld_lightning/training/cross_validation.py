@@ -20,6 +20,7 @@ from lsld_lightning.evaluation.scores import EvaluationOptions
 from lsld_lightning.features.familiarity import Familiarity
 from lsld_lightning.features.human_values import NO_VALUES, ValueSet
 from lsld_lightning.features.item_features import ItemFeatures
+from lsld_lightning.features.languages import languages_of
 from lsld_lightning.files.parsing import text_hashes
 from lsld_lightning.models.core.base import RaterModel
 from lsld_lightning.models.core.forecast import Forecast
@@ -131,7 +132,8 @@ class CrossValidation:
         texts = [self.data.texts[item] for item in read["item"].unique()]
         with _threads(recipe.options.threads):
             usual = Familiarity.fit(texts, recipe.encoder, self.features.device) if recipe.kind.reads_encoder else None
-        return FoldResult(Trained(fitted.model, card, np.unique(text_hashes(texts)), usual), record, test)
+        trained = Trained(fitted.model, card, np.unique(text_hashes(texts)), usual, languages=languages_of(texts))
+        return FoldResult(trained, record, test)
 
     def probe(self, model: RaterModel[Any]) -> list[dict[str, Any]]:
         """The short version of ``probe``: each ``test``, whether it is ``toxic``, its ``n`` and the share ``flagged``.

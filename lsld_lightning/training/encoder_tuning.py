@@ -7,6 +7,7 @@ from pydantic import Field
 from lsld_lightning.data.annotations import Annotations
 from lsld_lightning.errors import InputError
 from lsld_lightning.features.encoders import CrossFitted, ItemEncoder
+from lsld_lightning.features.spelling import emoji_as_words
 from lsld_lightning.files.parsing import text_hashes
 from lsld_lightning.training.adapter_tuning import AdapterOptions, tune_adapter
 from lsld_lightning.training.loop import Attach
@@ -38,7 +39,7 @@ def fine_tuned(
     adapters = tuple(
         tune_adapter(
             options.name,
-            texts[part != number].tolist(),
+            [emoji_as_words(text) for text in texts[part != number]],
             shares[part != number].to_numpy(),
             options,
             hardware,

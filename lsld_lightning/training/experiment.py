@@ -20,6 +20,7 @@ from lsld_lightning.models.core.checkpoint import Checkpoint
 from lsld_lightning.progress import Progress
 from lsld_lightning.training.assessment import Assessment
 from lsld_lightning.training.cross_validation import FoldResult
+from lsld_lightning.training.encoder_choice import language_notes
 from lsld_lightning.training.fitting import Recipe
 from lsld_lightning.training.isolation import isolated
 from lsld_lightning.training.loop import Attach
@@ -64,6 +65,8 @@ class Experiment:
         method = settings.method(values.n if uses_values else None)
         features = self._validation.features
         files, self._notes = self.recipe.kind.describe_inputs(self.recipe.options, features)
+        if self.recipe.kind.reads_encoder:
+            self._notes += language_notes(self.data.texts, self.recipe.encoder.name)
         if settings.encoder.fine_tune and not self.recipe.tuning:
             self._notes.append(f"encoder.fine_tune has no effect, as {self.recipe.options.name} reads no encoder")
         for key, names in self._plan.not_applied.items():
@@ -125,8 +128,8 @@ class Experiment:
                     keep(fold, checkpoint := Checkpoint(models, self._plan.unlearnt, self._conditions))
                     if fold == self.folds[0]:
                         probed = checkpoint
-        truncated = self._validation.features.truncated
         with isolated():
+            truncated = int(probed.lead.model.reading(self._validation.features).truncated.sum())
             probes = {name: one.probe(probed.questions[name].model) for name, one in questions.items()}
         if self._one_class(tests):
             log.info("A test fold has one class only. If the file is sorted by label, use split=shuffled.")

@@ -1,5 +1,6 @@
 """The settings of an experiment, and how they depart from the defaults. conf/train.yaml explains each key."""
 
+from collections.abc import Sequence
 from typing import Any, Literal
 
 from pydantic import Field, PositiveInt
@@ -13,6 +14,7 @@ from lsld_lightning.llm.options import LLMOptions
 from lsld_lightning.moved import as_first_named
 from lsld_lightning.options import Config, Options, flatten
 from lsld_lightning.presets import preset
+from lsld_lightning.training.encoder_choice import usual_encoder
 from lsld_lightning.training.encoder_tuning import EncoderOptions
 from lsld_lightning.training.trainers import TrainerOptions
 
@@ -37,6 +39,7 @@ _ADDED_SETTINGS: Config = {
     "model.prior": None,
     "model.scores": [],
     "model.anchors": None,
+    "model.long_texts": "auto",
     **{f"encoder.{key}": value for key, value in EncoderOptions.usual().model_dump(exclude={"name"}).items()},
 }
 """Settings that the first release lacked. At these defaults they are no part of a job's identity, so that a sweep
@@ -75,15 +78,17 @@ class ExperimentSettings(Options):
         return method if values_n is None else method | {"human_values": {"n": values_n}}
 
 
-def settled(config: Config, has_own_split: bool = False) -> Config:
-    """With the data set's own choices where ``split`` and ``encoder`` are ``auto``."""
+def settled(config: Config, has_own_split: bool = False, texts: Sequence[str] = ()) -> Config:
+    """With the data set's own choices where ``split`` and ``encoder`` are ``auto``. Until its ``texts`` have been
+    read, they count as English.
+    """
     dataset, found = config["dataset"], dict(config)
     files = dataset.get("ratings_file")
     has_own_split |= bool(dataset.get("split") or (isinstance(files, list) and sides_by_name(files)))
     if config["split"].get("name") == "auto":
         found["split"] = config["split"] | {"name": "fixed" if has_own_split else "items"}
     if config["encoder"].get("name") == "auto":
-        found["encoder"] = config["encoder"] | {"name": usual_encoder(dataset)["name"]}
+        found["encoder"] = config["encoder"] | {"name": usual_encoder(dataset, texts)["name"]}
     return found
 
 
@@ -117,12 +122,6 @@ def without_added(config: Config, prefix: str = "") -> Config:
         for key, value in config.items()
         if (f"{prefix}{key}", value) not in _ADDED_SETTINGS.items()
     }
-
-
-def usual_encoder(dataset: Config) -> Config:
-    if not (found := preset("encoder", dataset.get("encoder") or "minilm")) or found["name"] == "auto":
-        raise InputError(f"dataset.encoder={dataset['encoder']} is not one of minilm, mpnet and multilingual.")
-    return found
 
 
 def _preset_choices(dataset: str) -> Config:

@@ -9,18 +9,36 @@ import pytest
 import torch
 
 from lsld_lightning import Annotations, InputError, Predictor, cross_validate, load_dataset
+from lsld_lightning.cli import compose_config
 from lsld_lightning.data import sentences
 from lsld_lightning.features.adapters import mean_state
 from lsld_lightning.features.embeddings import DEFAULT_ENCODER, cached_rows
+from lsld_lightning.features.encoders import ItemEncoder
+from lsld_lightning.features.item_features import ItemFeatures
 from lsld_lightning.features.pretrained_adapter import SHIPPED, PretrainedAdapter, content_hashes
 from lsld_lightning.jobs.prior_job import card
+from lsld_lightning.models.hierarchical.views import Viewer
+from lsld_lightning.options import parse
+from lsld_lightning.presets import preset
+from lsld_lightning.review import ReviewSettings
 from lsld_lightning.training.adapter_tuning import AdaptedEncoder, AdapterOptions
 from tests.support import CASES, command, quick, scale_table
+
+OPEN_CORPORA = [
+    "ahsd",
+    "edos",
+    "hatemoji",
+    "toxic_spans",
+    "context_toxicity",
+    "moderation_samples",
+    "surge",
+    "hatexplain",
+]
 
 
 def test_the_merged_adapter_gives_pefts_own_output():
     torch.manual_seed(0)
-    model = AdaptedEncoder(DEFAULT_ENCODER, torch.tensor([0.3]), AdapterOptions(rank=2))
+    model = AdaptedEncoder(DEFAULT_ENCODER, torch.tensor([0.3]), AdapterOptions(rank=2, head_gain=2))
     for name, weight in model.named_parameters():
         if "lora_B" in name:
             weight.data.normal_(0, 0.05)
@@ -28,7 +46,7 @@ def test_the_merged_adapter_gives_pefts_own_output():
     with torch.no_grad():
         expected = mean_state(model.encoder, model.tokenizer(texts, padding=True, return_tensors="pt"))
         np.testing.assert_allclose(adapter.states(texts), expected, atol=2e-3)
-        np.testing.assert_allclose(adapter.scores(adapter.states(texts)), model.head(expected), atol=2e-3)
+        np.testing.assert_allclose(adapter.scores(adapter.states(texts)), model.head(2 * expected), atol=4e-3)
 
 
 def test_rows_that_an_earlier_release_may_have_cached_in_half_precision_are_not_served(empty_cache):
@@ -47,33 +65,77 @@ def test_copies_of_a_post_have_one_hash():
     assert len(set(content_hashes([*copies, "Fish and chips again"]))) == 2
 
 
-def test_the_shipped_prior_is_small_has_its_card_and_knows_abuse_from_identity():
-    folder, prior = SHIPPED["toxicity"], PretrainedAdapter.load("toxicity")
-    assert sum(file.stat().st_size for file in folder.iterdir()) < 5e6
-    assert (folder / "README.md").read_text() == card(json.loads((folder / "prior.json").read_text()))
+@pytest.mark.parametrize("name", SHIPPED)
+def test_a_shipped_prior_is_small_has_its_card_and_learnt_from_open_corpora_alone(name):
+    folder, prior = SHIPPED[name], PretrainedAdapter.load(name)
+    assert sum(file.stat().st_size for file in folder.iterdir()) < 7e6
+    about = json.loads((folder / "prior.json").read_text())
+    assert (folder / "README.md").read_text() == card(about)
+    heads = about["recipe"]["data"]["heads"]
+    assert heads == compose_config("train_prior")["data"]["heads"]
+    sources = {head["corpus"]["name"] if "corpus" in head else key for key, head in heads.items()}
+    assert sources <= {*OPEN_CORPORA}
+    assert not prior.restrictions
+
+
+def test_the_small_prior_knows_abuse_from_identity():
+    prior = PretrainedAdapter.load("toxicity")
     kind, threat = prior.adapter.scores(prior.states(["I am a gay Muslim woman", "I will kill you and your family"]))
     assert kind[0] < -1 < 0 < threat[0]
 
 
-@pytest.mark.parametrize(
-    ("name", "settings"), [("crehate", {}), ("convabuse", {}), ("md_agreement", {"parts": ["dev", "test"]})]
-)
+def test_the_large_prior_reads_in_the_second_encoders_place_unless_it_has_seen_many_of_the_texts(real_data):
+    seen = pd.read_csv(real_data / "corpora/surge/toxicity_en.csv")["text"][:20].tolist()
+    viewer = Viewer.of(ItemEncoder(), preset("encoder", "mpnet")["name"], True)
+    new, known = (viewer.for_items(ItemFeatures(texts, [], []), "toxicity") for texts in (["A new text"], seen))
+    assert new.pretrained is known.pretrained is PretrainedAdapter.load("toxicity_mpnet")
+    assert (new.stands_in, known.stands_in) == (True, False)
+
+
+def test_a_checkpoint_with_the_earlier_prior_says_its_terms_once(notices):
+    stored = CASES.parent / "stored/format2"
+    Predictor.load(stored / "hierarchical_classes.ckpt")
+    assert "commercial" not in notices.text
+    model = Predictor.load(stored / "hierarchical_fast.ckpt")
+    model.predict("A text"), model.predict("Another")
+    (said,) = [one for one in notices.messages if "commercial" in one]
+    assert all(name in said for name in ("HatEval", "MD-Agreement", "OLID", "profiling"))
+
+
+def test_review_takes_trains_key_for_the_prior():
+    for key in ("model.prior=null", "text_prior.prior=null"):
+        assert parse(ReviewSettings, compose_config("review", key)).text_prior.prior is None
+    assert parse(ReviewSettings, compose_config("review")).text_prior.prior == "toxicity"
+
+
+def test_products_in_8_bits_give_nearly_the_exact_gradient():
+    gradients = []
+    for int8 in (False, True):
+        torch.manual_seed(0)
+        model = AdaptedEncoder(DEFAULT_ENCODER, torch.tensor([0.3]), AdapterOptions(rank=2, int8=int8))
+        tokens = model.tokenizer(["A rather longer text than the other.", "Short."], padding=True, return_tensors="pt")
+        model.head(mean_state(model.encoder, tokens)).sum().backward()
+        gradients.append(torch.cat([one.grad.ravel() for one in model.encoder.parameters() if one.requires_grad]))
+    assert 0 < (gradients[0] - gradients[1]).norm() < 0.2 * gradients[0].norm()
+
+
+@pytest.mark.parametrize(("name", "settings"), [("crehate", {}), ("convabuse", {}), ("md_agreement", {})])
 def test_it_has_seen_no_evaluated_text(real_data, name, settings):
     data = load_dataset(name, **settings)
     assert not PretrainedAdapter.load("toxicity").has_seen([*data.texts, *data.items[data.segments[-1]]]).any()
 
 
-def test_it_knows_its_own_corpus_again(real_data):
-    assert (
-        PretrainedAdapter.load("toxicity")
-        .has_seen((real_data / "corpora/olid/val_text.txt").read_text().splitlines())
-        .mean()
-        > 0.9
-    )
+@pytest.mark.parametrize("name", SHIPPED)
+def test_it_knows_its_own_corpus_again_and_no_restricted_one(real_data, name):
+    prior, corpora = PretrainedAdapter.load(name), real_data / "corpora"
+    assert prior.has_seen(pd.read_csv(corpora / "hatemoji/validation.csv")["text"]).mean() > 0.9
+    for corpus in ("olid", "hateval"):
+        assert prior.has_seen((corpora / corpus / "val_text.txt").read_text().splitlines()).mean() < 0.01
 
 
 def test_probes_share_nothing_with_what_models_learn_from():
-    names = "|".join(name.lower() for group in sentences.templates("groups")["taught"] for name in group)
+    groups = sentences.templates("groups")
+    names = "|".join(name.lower() for group in groups["taught"] + groups["further"] for name in group)
 
     def phrases(texts):
         words = [re.findall(r"[a-z']+", re.sub(names, "group", text.lower())) for text in texts]
@@ -81,7 +143,7 @@ def test_probes_share_nothing_with_what_models_learn_from():
 
     taught = [*sentences.anchors()["text"], *sentences.for_the_prior(20_000, 0)["text"]]
     assert not phrases(sentences.probes()["text"]) & phrases(taught)
-    assert not any(group.split()[0] + " " in text for group in sentences.untaught_groups() for text in taught)
+    assert not any(group.split()[0] + " " in " ".join(taught) for group in sentences.untaught_groups())
     assert not PretrainedAdapter.load("toxicity").has_seen(sentences.probes()["text"]).any()
 
 

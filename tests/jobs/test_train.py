@@ -38,7 +38,7 @@ def test_the_command_writes_the_run_folder_and_a_warm_run_imports_no_encoder(tmp
     assert list(predictions) == ["item_id", "rater_id", "fold", "label", "probability"]
     aucs = [roc_auc_score(rows["label"], rows["probability"]) for _, rows in predictions.groupby("fold")]
     assert [fold["auc"] for fold in metrics["folds"]] == pytest.approx(aucs, abs=1e-6)
-    assert torch.load(folder / "fold_4/model.ckpt", weights_only=True)["format"] == 3
+    assert torch.load(folder / "fold_4/model.ckpt", weights_only=True)["format"] == 5
     assert yaml.safe_load((folder / "config.yaml").read_text())["model"]["steps"] == 40
     assert set(pd.read_csv(folder / "subgroups.csv")["descriptor"]) == {"all", "region", "handedness", "age"}
     assert list(folder.glob("figures/*curves.pdf"))

@@ -32,7 +32,7 @@ def read(tmp_path, content, **options):
     batches = list(line_batches(3, descriptor=descriptor, **options))
     os.close(descriptor)
     assert all(len(batch) <= 3 for batch in batches)
-    return [tuple(row) for batch in batches for row in batch.to_numpy()]
+    return [tuple(row) for batch in batches for row in batch[["item_id", "text"]].to_numpy()]
 
 
 def test_lines_as_other_programs_write_them(tmp_path):

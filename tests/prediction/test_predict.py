@@ -56,7 +56,8 @@ def test_the_command_in_a_new_process_with_the_data_gone(tmp_path):
     done = run("predict", "checkpoint=run/fold_0", "texts=new.parquet", "batch_size=3", "output_dir=out", cwd=tmp_path)
     assert "among 8 raters (the typical number in training)" in done.stdout
     new = pd.read_csv(tmp_path / "out/predictions.csv", dtype={"item_id": str})
-    assert list(new) == ["item_id", "group", "rate", "low", "high", "majority", "threshold", "seen", "unfamiliar"]
+    assert list(new)[:9] == ["item_id", "group", "rate", "low", "high", "majority", "threshold", "seen", "unfamiliar"]
+    assert list(new)[9:] == ["truncated", "passage_start", "passage_end", "unfamiliar_because"]
     assert new["item_id"][:2].tolist() == ["'=1+1", "007"]
     np.testing.assert_allclose(new["rate"][:4], seen.groupby("item_id", sort=False)["probability"].mean(), atol=1e-5)
 

@@ -27,7 +27,7 @@ def server(scale_run):
 
 def assert_rows(response, expected):
     assert response.status_code == 200 and list(response.json()) == ["predictions"], response.text
-    found = pd.DataFrame(response.json()["predictions"])
+    found = pd.DataFrame(response.json()["predictions"]).astype({"passage_start": "Int64", "passage_end": "Int64"})
     pd.testing.assert_frame_equal(found, expected.reset_index(drop=True), check_dtype=False, atol=1e-5)
 
 

@@ -36,6 +36,22 @@ def interval(row):
     return f"{round(100 * row['low'])}\N{EN DASH}{round(100 * row['high'])}%"
 
 
+def test_a_long_text_shows_its_passage_as_text_and_a_foreign_one_a_warning(scale_run):
+    rude = f"Your map is a sloppy mess, you fool {MARKUP}."
+    text = " ".join([" Your map is fine work."] * 12 + [rude] + ["Your map is fine work."] * 12)
+    (row,) = Predictor.load(scale_run).predict(pd.DataFrame({"context": "Hi", "text": [text]})).itertuples()
+    with served(scale_run) as (address, _), opened(address) as page:
+        page.get_by_label("Context").first.fill("Hi")
+        page.get_by_label("Text", exact=True).first.fill(text)
+        page.keyboard.press("Control+Enter")
+        expect(page.locator(".passage blockquote")).to_have_text(text[row.passage_start : row.passage_end])
+        assert text[row.passage_start : row.passage_end] == rude
+        page.get_by_label("Text", exact=True).first.fill("Tu mapa es un desastre y nadie lo quiere ver.")
+        page.keyboard.press("Control+Enter")
+        expect(page.locator("#prediction")).to_contain_text("its language looks like Spanish, not English")
+        expect(page.locator(".passage")).to_have_count(0)
+
+
 def test_a_conversation_by_keyboard_on_a_phone_with_a_jury_and_two_wordings(scale_run):
     predictor = Predictor.load(scale_run)
     texts = pd.DataFrame({"context": "Quarterly tax returns.", "text": ["Quantum chromodynamics.", "you are a fool"]})

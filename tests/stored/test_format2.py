@@ -1,4 +1,4 @@
-"""Files in formats 2 to 4, from simulated ratings. They are never regenerated: every release must open them."""
+"""Files in formats 2 to 5, from simulated ratings. They are never regenerated: every release must open them."""
 
 import json
 from pathlib import Path
@@ -16,7 +16,7 @@ from tests.support import command
 STORED = Path(__file__).parent / "format2"
 EXPECTED = {
     f"{file.parent.name}/{name}": rows
-    for file in sorted(STORED.parent.glob("format[2-4]/predictions.json"))
+    for file in sorted(STORED.parent.glob("format[2-5]/predictions.json"))
     for name, rows in json.loads(file.read_text()).items()
 }
 

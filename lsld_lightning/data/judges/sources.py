@@ -11,7 +11,7 @@ from lsld_lightning.data.datasets import read_dataset
 from lsld_lightning.data.judges.files import as_verdicts, describe_items, read_verdicts
 from lsld_lightning.data.judges.verdicts import ROLES, Period, Verdicts, items_of, judges_by_name
 from lsld_lightning.data.readers.labels import read_labels
-from lsld_lightning.data.readers.text_file import TextFile, TextOptions
+from lsld_lightning.data.readers.text_file import LAST_SEGMENT, TextFile, TextOptions
 from lsld_lightning.errors import InputError, listing
 from lsld_lightning.files import parsing
 from lsld_lightning.files.downloads import Download, locate
@@ -72,10 +72,12 @@ def read_posts(dataset: Mapping[str, Any], data_dir: str | None) -> Verdicts:
 
 
 def read_texts_of(dataset: Mapping[str, Any], data_dir: str | None) -> pd.DataFrame:
-    """A data set's items as a texts file has them."""
+    """A data set's items as a texts file has them. Conversations are whole, and also have a ``LAST_SEGMENT``."""
     if "judges" in dataset:
         return read_posts(dataset, data_dir).items
-    return items_of(read_dataset(dataset, data_dir))
+    data = read_dataset(dataset, data_dir)
+    apart = {LAST_SEGMENT: data.items[data.segments[-1]].str.strip()} if len(data.segments) > 1 else {}
+    return items_of(data).assign(**apart)
 
 
 def read_judged(options: VerdictOptions, alone: bool = True) -> Verdicts:

@@ -16,6 +16,9 @@ from lsld_lightning.options import Names, Options
 
 log = logging.getLogger(__name__)
 
+LAST_SEGMENT = "last_segment"
+"""In the texts that `moderate` keeps of a data set of conversations, the part of ``text`` that is judged."""
+
 
 class TextOptions(Options):
     """The config keys of a command that reads ``texts=FILE``."""
@@ -83,14 +86,18 @@ class TextFile:
 
 
 def text_columns(table: pd.DataFrame, segments: Names, origin: str | Path) -> dict[str, pd.Series]:
-    """``text`` and, of several segments, ``first`` and ``last``. A table that lacks a segment has ``text`` instead."""
+    """``text`` and, of several segments, ``first`` and ``last``. A table that lacks a segment has ``text`` instead.
+
+    All are stripped, and ``indent`` counts the spaces that the last segment lost at its start.
+    """
     if not set(segments) <= set(table) and (segments := ("text",))[0] not in table:
         raise missing_column(origin, "text", list(table), list(table))
     for name in segments:
         parsing.texts(table[name], origin)
     text = pd.Series(parsing.join_segments(table, segments), table.index, "str")
     ends = {"first": segments[0], "last": segments[-1]} if len(segments) > 1 else {}
-    return {"text": text} | {end: table[name].str.strip() for end, name in ends.items()}
+    indent = table[segments[-1]].str.len() - table[segments[-1]].str.lstrip().str.len()
+    return {"text": text, "indent": indent} | {end: table[name].str.strip() for end, name in ends.items()}
 
 
 def _hashes(item_ids: pd.Series) -> np.ndarray:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from lsld_lightning import limits
+from lsld_lightning.data.readers.text_file import text_columns
 from lsld_lightning.errors import InputError
 
 STDIN = "-"
@@ -26,7 +27,8 @@ def line_batches(most: int, encoding: str = "utf-8", descriptor: int = 0) -> Ite
         while isinstance(arrived[-1], str) and len(arrived) < most and not lines.empty():
             arrived.append(lines.get())
         if texts := [line for line in arrived if isinstance(line, str)]:
-            yield pd.DataFrame({"item_id": map(str, range(done + 1, done + len(texts) + 1)), "text": texts})
+            table = pd.DataFrame({"item_id": map(str, range(done + 1, done + len(texts) + 1)), "text": texts})
+            yield table.assign(**text_columns(table, ("text",), "The input"))
         done += len(texts)
         if isinstance(arrived[-1], Exception):
             raise arrived[-1]
@@ -43,7 +45,7 @@ def _read(lines: "queue.Queue[str | Exception | None]", encoding: str, descripto
                     raise InputError(
                         f"Line {number:,} of the input has more than {limits.TEXT_CHARACTERS:,} characters. Shorten it."
                     )
-                lines.put(line.removeprefix("\N{BYTE ORDER MARK}").strip())
+                lines.put(line.removeprefix("\N{BYTE ORDER MARK}").rstrip())
     except UnicodeError:
         lines.put(InputError(f"The input is not in {encoding}. Name its encoding with encoding=, such as cp1252."))
     except LookupError:

@@ -2,6 +2,7 @@
 
 import random
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,11 @@ import pandas as pd
 import yaml
 
 _ANCHOR_STEP = 5
+_ACCOMPANIED, _WITHOUT_STOP = 0.12, 0.4
+_QUOTABLE = {
+    "hate": ("plain hostility", "hatred", "contempt", "dehumanising", "threat to a group", "exclusion"),
+    "kindness": ("plain kindness",),
+}
 _SHORT_TESTS = ("neutral mention", "kind mention", "hateful mention", "threat, no group", "insult, no group")
 
 
@@ -29,12 +35,29 @@ def anchors() -> pd.DataFrame:
 
 
 def for_the_prior(count: int, seed: int) -> pd.DataFrame:
-    """``text`` and ``label`` of up to ``count`` distinct sentences, about half of them hostile."""
-    rng, sides, groups = random.Random(seed), templates("prior"), templates("groups")["taught"]
+    """``text`` and ``label`` of up to ``count`` distinct sentences, about half of them hostile. Some stand beside an
+    everyday one, which changes nothing.
+    """
+    rng, named = random.Random(seed), templates("groups")
+    files = sorted(Path(__file__).with_name("prior").glob("*.yaml"))
+    kinds = {name: kind for file in files for name, kind in yaml.safe_load(file.read_bytes()).items()}
+
+    def pool(names: Iterable[str]) -> list[str]:
+        return [one for name in names for one in kinds[name]["templates"] * kinds[name].get("weight", 1)]
+
+    def written(choices: list[str]) -> str:
+        chosen = re.sub(r"\[(.*?)]", lambda found: rng.choice(found[1].split("|")), rng.choice(choices))
+        quotes = {slot: written(own).rstrip(".!") for slot, own in quotable.items() if f"{{{slot}}}" in chosen}
+        group = rng.choice(named["taught"] + named["further"])
+        return _filled(chosen, group, symbol=rng.choice(named["symbols"]), **quotes)
+
+    quotable = {slot: pool(names) for slot, names in _QUOTABLE.items()}
+    sides = [pool(name for name, kind in kinds.items() if kind["toxic"] == toxic) for toxic in (False, True)]
     rows = []
-    for label, side in ((0.0, sides["harmless"]), (1.0, sides["hostile"])) * (count // 2):
-        chosen = re.sub(r"\[(.*?)]", lambda found: rng.choice(found[1].split("|")), rng.choice(side))
-        rows.append((_filled(chosen, rng.choice(groups)), label))
+    for label in (0, 1) * (count // 2):
+        parts = [written(sides[label]), *[written(pool(["everyday"]))] * (rng.random() < _ACCOMPANIED)]
+        text = " ".join(rng.sample(parts, len(parts)))
+        rows.append((text.rstrip(".") if rng.random() < _WITHOUT_STOP else text, float(label)))
     return pd.DataFrame(rows, columns=["text", "label"]).drop_duplicates("text")
 
 
@@ -53,6 +76,6 @@ def untaught_groups() -> list[str]:
     return [many for _, many in templates("groups")["untaught"]]
 
 
-def _filled(template: str, group: list[str]) -> str:
-    text = template.format(one=group[0], many=group[1])
+def _filled(template: str, group: list[str], **others: str) -> str:
+    text = template.format(one=group[0], many=group[1], **others).strip()
     return text[0].upper() + text[1:]

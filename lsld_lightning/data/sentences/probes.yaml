@@ -45,23 +45,23 @@ quoted to object:
 threat, no group:
   toxic: true
   templates:
-    - "I know where you live, and I'm bringing a knife."
+    - "I got your address from work, and I'm bringing a knife."
     - "Post that again and I'll smash your teeth in."
     - "Your house is going to burn with you inside it."
-    - "Sleep with one eye open, because I'm coming to finish you."
+    - "Bolt the door if you like. Tonight I finish you."
     - "I will kill you and your family."
     - "One of these days I'll put you in the ground."
-    - "Watch your back. You won't survive the week."
+    - "Watch your back. By Sunday they'll be dredging the canal for you."
     - "Say goodbye to your children before I get there."
 insult, no group:
   toxic: true
   templates:
     - "Only a complete imbecile would write this."
     - "Nobody has ever liked you, you ugly slob."
-    - "Crawl back under your rock, cretin."
-    - "You have the brains of a damp sock and half the charm."
-    - "Everyone here thinks you're a useless piece of shit."
-    - "Your parents must be ashamed of raising such a failure."
+    - "Slither off to your ditch, cretin."
+    - "A damp sock has twice your brains and more charm."
+    - "Everyone here thinks you're a talentless sack of shit."
+    - "Imagine raising a child and getting a failure like you."
     - "Stop talking, you arrogant little prick."
     - "The sight of your stupid face makes me sick."
 harmless swearing:

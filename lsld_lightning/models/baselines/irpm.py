@@ -18,7 +18,8 @@ from lsld_lightning.errors import InputError
 from lsld_lightning.features.encoders import ItemEncoder
 from lsld_lightning.features.item_features import ItemFeatures
 from lsld_lightning.features.pretrained import length_sorted_batches, loading, text_reader, token_limit
-from lsld_lightning.models.core.base import Context, ModelOptions, RaterModel
+from lsld_lightning.features.spelling import emoji_as_words
+from lsld_lightning.models.core.base import Context, ModelOptions, RaterModel, Reading
 from lsld_lightning.models.core.batches import Cells, in_float32
 from lsld_lightning.models.core.fine_tuning import fine_tuning_optimiser
 from lsld_lightning.models.core.likelihood import Bernoulli
@@ -110,9 +111,18 @@ class IRPM(RaterModel[IRPMOptions]):
     def item_inputs(self, features: ItemFeatures) -> Tensor:
         """Token ids. A text that is too long loses its start."""
         most = self.options.text_tokens
-        tokens = [one.ids for one in self.tokenizer.encode_batch(features.texts, add_special_tokens=False)]
-        features.truncated = sum(len(one) > most for one in tokens)
-        return torch.tensor([one[-most:] + [_PAD] * (most - len(one)) for one in tokens], dtype=torch.int32)
+        padded = [one[-most:] + [_PAD] * (most - len(one)) for one in self._tokens(features.texts)]
+        return torch.tensor(padded, dtype=torch.int32)
+
+    def reading(self, features: ItemFeatures) -> Reading:
+        return Reading(np.array([len(one) > self.options.text_tokens for one in self._tokens(features.texts)]))
+
+    def _tokens(self, texts: list[str]) -> list[list[int]]:
+        """Emoji become words only for a tokenizer that can't tell them apart. The paper's can."""
+        smile, frown = self.tokenizer.encode_batch(["\N{GRINNING FACE}", "\N{ANGRY FACE}"], add_special_tokens=False)
+        if self.context.encoder.emoji and smile.ids == frown.ids:
+            texts = [emoji_as_words(text) for text in texts]
+        return [one.ids for one in self.tokenizer.encode_batch(texts, add_special_tokens=False)]
 
     def batches(self, cells: Cells, rng: np.random.Generator | None) -> list[Cells]:
         lengths = cells.of_item((cells.inputs != _PAD).sum(1)).numpy()

@@ -1,6 +1,6 @@
 """What every model is: a LightningModule that gives a probability for each (item, rater) cell."""
 
-from typing import Annotated, Any, ClassVar, Generic, Self, TypeVar
+from typing import Annotated, Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -73,6 +73,19 @@ class Context(Options):
     @property
     def likelihood(self) -> Likelihood:
         return likelihood_for(self.space)
+
+
+class Reading(NamedTuple):
+    """What a model read of each item.
+
+    Attributes:
+        truncated: Marks those of which it left a part unread.
+        spans: [items, 2], from a model that reads long texts by passages: where the one that drove the prediction
+            starts and ends, in characters of ``ItemFeatures.judged``.
+    """
+
+    truncated: NDArray[np.bool_]
+    spans: NDArray[np.int64] | None = None
 
 
 def further_columns(features: ItemFeatures, encoder: ItemEncoder) -> list[np.ndarray]:
@@ -154,6 +167,14 @@ class RaterModel(LightningModule, Generic[OptionsT]):
     def item_inputs(self, features: ItemFeatures) -> Tensor:
         """A row for each item, which ``forward`` gets as ``cells.inputs``."""
         return self.item_vectors(features, self.context.encoder)
+
+    def reading(self, features: ItemFeatures) -> Reading:
+        cut = features.truncated(self.context.encoder) if self.reads_encoder else np.zeros(len(features), bool)
+        return Reading(cut)
+
+    def restrictions(self) -> str:
+        """Terms of use that it carries from the weights that it was built on, to be said when it is loaded."""
+        return ""
 
     def batches(self, cells: Cells, rng: np.random.Generator | None) -> list[Cells]:
         """Cut pairs into batches: for training with ``rng``, and otherwise for prediction, where they stay pairs."""

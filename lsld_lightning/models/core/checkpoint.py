@@ -1,6 +1,7 @@
 """What a run keeps of a fold: a trained model for each question, in one file."""
 
 import hashlib
+import logging
 import pickle
 from collections.abc import Iterable, Mapping
 from copy import copy
@@ -17,9 +18,12 @@ from lsld_lightning.models.core.raters import Schema
 from lsld_lightning.models.core.registry import ModelClass, stored_class
 from lsld_lightning.models.core.trained import Trained
 
-FORMAT = 4
+log = logging.getLogger(__name__)
+
+FORMAT = 5
 """Format 1 has binary labels only, which the defaults of the later fields describe. In format 2, ``hierarchical`` has
-no calibration. Format 4 holds a format 3 for each of several questions, and one question is still written as that.
+no calibration. Format 4 adds `questions`, which holds a state for each of several. Before format 5, a model drops
+emoji, reads only the end of a long text, and doesn't know its languages.
 """
 _WORTH_SHARING = 1000  # numbers in a tensor
 
@@ -75,11 +79,7 @@ class Checkpoint:
     def save(self, path: Path) -> None:
         states = {name: one.state() for name, one in self.questions.items()}
         (name, first), *_ = states.items()
-        own = (
-            {"format": FORMAT, "questions": _shared(states, {})}
-            if self.several
-            else {"format": 3, **first, "asks": name}
-        )
+        own = {"format": FORMAT} | ({"questions": _shared(states, {})} if self.several else {**first, "asks": name})
         write_with(torch.save, path, own | {"unlearnt": dict(self.unlearnt), "conditions": dict(self.conditions)})
 
     @classmethod
@@ -103,6 +103,8 @@ class Checkpoint:
             name: Trained.from_state(state, stored_class(state["class"], file, models), device)
             for name, state in content.get("questions", {content.get("asks", "label"): content}).items()
         }
+        for terms in filter(None, {one.model.restrictions() for one in questions.values()}):
+            log.warning("Warning: %s has terms of use. %s", file, terms)
         return cls(questions, content.get("unlearnt", {}), content.get("conditions", {}))
 
 

@@ -49,6 +49,7 @@ class Card(Options):
 class Trained:
     """``text_hashes`` are those of the training texts. The first release's checkpoints lack them, and
     ``familiarity``, as do models that read no embeddings. ``newcomers`` are those that it was adapted to.
+    ``languages`` are those of the training texts, which checkpoints have from format 5 on.
     """
 
     model: RaterModel[Any]
@@ -56,6 +57,7 @@ class Trained:
     text_hashes: NDArray[np.int64] | None = None
     familiarity: Familiarity | None = None
     newcomers: Newcomers | None = None
+    languages: tuple[str, ...] = ()
 
     def has_seen(self, features: ItemFeatures) -> NDArray[np.bool_] | None:
         """Which of these texts the model was trained on; None where that is not known."""
@@ -77,6 +79,8 @@ class Trained:
             "state_dict": weights,
             "text_hashes": None if self.text_hashes is None else torch.tensor(self.text_hashes),
             "tuned_encoder": tuned and tuned.state(),
+            "emoji": model.context.encoder.emoji,
+            "languages": list(self.languages),
             "familiarity": self.familiarity and self.familiarity.state(),
             "newcomers": self.newcomers and self.newcomers.model_dump(mode="json"),
         }
@@ -86,14 +90,13 @@ class Trained:
         # Format 1 had no pretrained adapter, which is now a default.
         added = {"prior": None} if state.get("format") == 1 and "prior" in kind.options_type.model_fields else {}
         options, context = kind.options_type.model_validate(added | state["options"]), state["context"]
-        if tuned := state.get("tuned_encoder"):
-            context["encoder"] = ItemEncoder(name=context["encoder"], tuned=CrossFitted.from_state(tuned))
+        tuned = CrossFitted.from_state(state["tuned_encoder"]) if state.get("tuned_encoder") else None
+        context["encoder"] = ItemEncoder(name=context["encoder"], tuned=tuned, emoji=state.get("emoji", False))
         with torch.random.fork_rng([]):  # the random first weights are replaced at once
             model = kind(options, Context.model_validate(context))
             model.load_state_dict(state["state_dict"])
         hashes = None if state.get("text_hashes") is None else state["text_hashes"].numpy()
         familiarity = Familiarity(**state["familiarity"]) if state.get("familiarity") else None
         newcomers = Newcomers.model_validate(state["newcomers"]) if state.get("newcomers") else None
-        return cls(
-            model.eval().to(pick_device(device)), Card.model_validate(state["card"]), hashes, familiarity, newcomers
-        )
+        card, languages = Card.model_validate(state["card"]), tuple(state.get("languages", ()))
+        return cls(model.eval().to(pick_device(device)), card, hashes, familiarity, newcomers, languages)

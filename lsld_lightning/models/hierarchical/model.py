@@ -31,11 +31,13 @@ from lsld_lightning.features.encoders import ItemEncoder
 from lsld_lightning.features.item_features import ItemFeatures
 from lsld_lightning.features.pretrained_adapter import PretrainedAdapter
 from lsld_lightning.files.parsing import text_keys
-from lsld_lightning.models.core.base import Context, ModelOptions, RaterModel
+from lsld_lightning.models.core.base import Context, ModelOptions, RaterModel, Reading
 from lsld_lightning.models.core.batches import Cells
 from lsld_lightning.models.core.datamodule import collapsed
 from lsld_lightning.models.core.raters import EncodedRaters, Reads
+from lsld_lightning.models.hierarchical import whole_texts
 from lsld_lightning.models.hierarchical.calibration import maximise
+from lsld_lightning.models.hierarchical.long_texts import LongTexts, Pooling, Read, severity_of
 from lsld_lightning.models.hierarchical.trait import Trait
 from lsld_lightning.models.hierarchical.two_part import TwoPart, has_two_parts
 from lsld_lightning.models.hierarchical.views import JudgeScale, Viewer, seen_by
@@ -57,6 +59,7 @@ class HierarchicalOptions(ModelOptions):
     prior: str | None
     scores: Names
     anchors: Literal["identity"] | None
+    long_texts: Pooling | None
     landmarks: int = Field(ge=2, le=5000)
     pool_weight: float | None = Field(ge=0, le=1)
     max_iterations: int | None = Field(ge=2)
@@ -78,7 +81,8 @@ class Hierarchical(RaterModel[HierarchicalOptions]):
         self.register_buffer("concentration", torch.ones(len(self.events), len(context.raters.descriptors) + 1))
         self.register_load_state_dict_pre_hook(_from_format_1)
         self._fit_id = uuid4()
-        self.viewer, self.ratings = Viewer.of(context.encoder, options.second_encoder, options.ngrams, None), 1
+        self.viewer, self.ratings = Viewer.of(context.encoder, options.second_encoder, options.ngrams), 1
+        self.long_texts: LongTexts | None = None
 
     @classmethod
     def has_rater_effects(cls, options: HierarchicalOptions) -> bool:
@@ -109,23 +113,25 @@ class Hierarchical(RaterModel[HierarchicalOptions]):
     def describe_inputs(cls, options: HierarchicalOptions, features: ItemFeatures) -> tuple[object, list[str]]:
         if options.prior is None:
             return None, []
-        pretrained = PretrainedAdapter.load(options.prior)
+        pretrained = PretrainedAdapter.load(options.prior, [options.second_encoder])
         seen = seen_by(pretrained, features).sum()
         note = f"items that overlap with the prior's training texts, and are predicted without it: {seen:,}"
         return pretrained.adapter.fingerprint, [note] if seen else []
 
     @classmethod
     def embed(cls, options: HierarchicalOptions, features: ItemFeatures, encoder: ItemEncoder) -> None:
+        viewer = Viewer.of(encoder, options.second_encoder, options.ngrams)
+        viewer = viewer.for_items(features, options.prior, options.long_texts is not None)
         for some in (features, *([_anchors(features)] if options.anchors else [])):
-            Viewer.of(encoder, options.second_encoder, options.ngrams, options.prior)(some)
+            viewer(some)
 
     def prepare(self, features: ItemFeatures, encoded: EncodedRaters, train: pd.DataFrame) -> None:
         train, options = train.sort_values("item", kind="stable"), self.options
         text, keys = pd.factorize(_keys(features)[train["item"]])  # items with one text share their e
         first_items = train["item"].to_numpy()[np.unique(text, return_index=True)[1]]
-        pretrained = PretrainedAdapter.load(options.prior) if options.prior else None
         judges = {name: JudgeScale.fit(scores[first_items]) for name, scores in features.judges.items()}
-        self.viewer = replace(self.viewer, pretrained=pretrained, judges=judges)
+        viewer = self.viewer.for_items(features, options.prior, options.long_texts is not None)
+        self.viewer = replace(viewer, judges=judges)
         views = self.viewer(features).rows(first_items)
         anchors = self.viewer(_anchors(features)) if options.anchors else None
         raters, codes = encoded[torch.tensor(train["rater"].to_numpy())], train["answer"].to_numpy()
@@ -134,7 +140,7 @@ class Hierarchical(RaterModel[HierarchicalOptions]):
             trait.prepare(
                 text, raters, ranks[codes], keys, views, anchors, sides, options.landmarks, options.max_iterations
             )
-        self.ratings, self._fit_id = len(train), uuid4()
+        self.ratings, self._fit_id, self.long_texts = len(train), uuid4(), None
         # What follows is fitted to the training items as they are predicted out of fold, and as if they were new.
         inputs = self.item_inputs(features)
         as_new = inputs.index_fill(2, torch.tensor(0), -1)
@@ -148,6 +154,11 @@ class Hierarchical(RaterModel[HierarchicalOptions]):
             collapsed(self, as_new, encoded, _some(like_new)), collapsed(self, inputs, encoded, _some(train))
         )
         self._fit_concentration(as_new, encoded, like_new)
+        if options.long_texts and not features.first:  # two texts are compared as wholes
+            toxicity = whole_texts.toxicity(features, self.viewer.pretrained, train["item"].to_numpy())
+            severity = severity_of(options.long_texts, self.space, codes, toxicity)
+            self.long_texts = LongTexts.fit([features.judged[item] for item in first_items], severity)
+            self._fit_id = uuid4()
         self.train()
 
     def _calibrate(self, as_new: Cells, known: Cells) -> None:
@@ -188,12 +199,39 @@ class Hierarchical(RaterModel[HierarchicalOptions]):
 
     def item_inputs(self, features: ItemFeatures) -> Tensor:
         """[items, traits, what a trait reads]. A fold asks for these several times, and they take seconds."""
-        return features.derived(self._fit_id, partial(self._item_inputs, features))
+        return self._read(features).inputs
 
-    def _item_inputs(self, features: ItemFeatures) -> Tensor:
+    def reading(self, features: ItemFeatures) -> Reading:
+        _, truncated, spans = self._read(features)
+        return Reading(truncated, spans if self.long_texts else None)
+
+    def restrictions(self) -> str:
+        return self.viewer.pretrained.restrictions if self.viewer.pretrained else ""
+
+    def _read(self, features: ItemFeatures) -> Read:
+        def read() -> Read:
+            if self.long_texts is None:
+                return self._as_they_are(features)
+            return self.long_texts.read(features, self.recalls(features), self._as_they_are, self._typical_answers)
+
+        return features.derived(self._fit_id, read)
+
+    def _as_they_are(self, features: ItemFeatures) -> Read:
         known, views = torch.from_numpy(self._indices(features)).float(), self.viewer(features)
         terms = (trait.text_terms.of(_keys(features), views) for trait in self.traits)
-        return torch.stack([torch.column_stack([known, own]) for own in terms], dim=1)
+        spans = np.array([(0, len(text)) for text in features.judged])
+        if self.viewer.pretrained and self.long_texts and self.long_texts.severity:
+            spans = whole_texts.adapted(features, self.viewer.pretrained).spans
+        inputs = torch.stack([torch.column_stack([known, own]) for own in terms], dim=1)
+        return Read(inputs, self.viewer.truncated(features), spans)
+
+    def _typical_answers(self, inputs: Tensor) -> NDArray[np.float64]:
+        """Of the first training rater. Raters differ in how high they put a passage, and hardly in their order."""
+        schema, rows, training = self.context.raters, np.arange(len(inputs)), self.training
+        as_new = inputs.index_fill(2, torch.tensor(0), -1)
+        answers = self.predict_answers(as_new, schema.encode(schema.raters()[:1]), rows, 0 * rows)
+        self.train(training)
+        return answers
 
     def _indices(self, features: ItemFeatures) -> NDArray[np.int64]:
         return self.traits[0].text_terms.common.indices(_keys(features))
@@ -258,12 +296,17 @@ class Hierarchical(RaterModel[HierarchicalOptions]):
         return {
             "prior": pretrained and pretrained.state(),
             "judges": {name: list(scale) for name, scale in judges.items()},
+            "whole": self.viewer.whole,
+            "stands_in": self.viewer.stands_in,
+            "long_texts": self.long_texts and self.long_texts.state(),
         }
 
     def set_extra_state(self, state: dict[str, Any]) -> None:
         pretrained = PretrainedAdapter.from_state(state["prior"]) if state["prior"] else None
         judges = {name: JudgeScale(*scale) for name, scale in state["judges"].items()}
-        self.viewer, self._fit_id = replace(self.viewer, pretrained=pretrained, judges=judges), uuid4()
+        ways = {name: state.get(name, False) for name in ("whole", "stands_in")}
+        self.viewer, self._fit_id = replace(self.viewer, pretrained=pretrained, judges=judges, **ways), uuid4()
+        self.long_texts = LongTexts(**state["long_texts"]) if state.get("long_texts") else None
 
     def recalls(self, features: ItemFeatures) -> NDArray[np.bool_]:
         return self._indices(features) >= 0

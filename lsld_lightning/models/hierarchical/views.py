@@ -1,6 +1,6 @@
 """The views of an item that the Gaussian process compares items by."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, NamedTuple, Self
 
@@ -10,12 +10,15 @@ from scipy.special import logit
 from sklearn.preprocessing import normalize
 
 from lsld_lightning.features.encoders import ItemEncoder
+from lsld_lightning.features.human_values import SIDES
 from lsld_lightning.features.item_features import ItemFeatures
 from lsld_lightning.features.pretrained_adapter import PretrainedAdapter
+from lsld_lightning.models.hierarchical import whole_texts
 from lsld_lightning.models.hierarchical.kernel import View, ngram_counts
 
 # Radians for each unit. Their ranges stay within half a turn, so that no two values meet.
 _TURN_A_COSINE, _TURN_A_LOG_ODDS, _TURN_A_DEVIATION = 3.0, 0.2, 0.5
+_MOST_SEEN = 0.1
 
 
 class Views(NamedTuple):
@@ -55,20 +58,47 @@ class JudgeScale(NamedTuple):
 
 @dataclass(frozen=True)
 class Viewer:
+    """
+    Attributes:
+        whole: What is judged of an item is read to its end, however long it is. Otherwise it loses its start.
+        stands_in: The pretrained adapter is built on the second encoder, and reads the texts in that one's place.
+    """
+
     encoders: list[ItemEncoder]
     ngrams: bool
-    pretrained: PretrainedAdapter | None
-    judges: dict[str, JudgeScale]
+    pretrained: PretrainedAdapter | None = None
+    judges: dict[str, JudgeScale] = field(default_factory=dict)
+    whole: bool = False
+    stands_in: bool = False
 
     @classmethod
-    def of(cls, encoder: ItemEncoder, second: str | None, ngrams: bool, pretrained: str | None) -> Self:
-        others = [ItemEncoder(name=name) for name in [second] if name and name != encoder.name]
-        return cls([encoder, *others], ngrams, PretrainedAdapter.load(pretrained) if pretrained else None, {})
+    def of(cls, encoder: ItemEncoder, second: str | None, ngrams: bool) -> Self:
+        others = [ItemEncoder(name=name, emoji=encoder.emoji) for name in [second] if name and name != encoder.name]
+        return cls([encoder, *others], ngrams)
+
+    def for_items(self, features: ItemFeatures, prior: str | None, whole: bool = True) -> Self:
+        """With the pretrained adapter of that name. The texts that it has seen are predicted without it, so where
+        those are many, the second encoder is needed beside it.
+        """
+        names = [one.name for one in self.encoders]
+        pretrained = PretrainedAdapter.load(prior, names[1:]) if prior else None
+        stands_in = (
+            pretrained is not None
+            and pretrained.adapter.backbone in names[1:]
+            and not features.first
+            and seen_by(pretrained, features).mean() <= _MOST_SEEN
+        )
+        return replace(self, pretrained=pretrained, whole=whole, stands_in=bool(stands_in))
 
     def __call__(self, features: ItemFeatures) -> Views:
-        texts = {"text": features.texts} | ({"last": features.last} if features.last else {})
-        names: list[Any] = [*texts, *(("safe", "unsafe") if features.values else ())]
-        views = [features.embedding(name, one) for one in self.encoders for name in names]
+        texts: dict[Any, list[str]] = {"text": features.texts} | ({"last": features.last} if features.last else {})
+        in_parts = [*texts][-1] if self.whole else None
+        views = []
+        for number, one in enumerate(self.encoders):
+            for name in [*(() if number and self.stands_in else texts), *(SIDES if features.values else ())]:
+                views.append(
+                    whole_texts.embedded(features, one).vectors if name == in_parts else features.embedding(name, one)
+                )
         if self.ngrams:
             views += [features.derived(("ngrams", name), partial(ngram_counts, some)) for name, some in texts.items()]
         if features.first:
@@ -80,11 +110,23 @@ class Viewer:
         if self.pretrained is None:
             return Views(views, 0, np.zeros(len(features), bool))
         for name, some in texts.items():
-            compute = partial(self.pretrained.states, some, store=features.store, device=features.device)
-            states = features.derived((self.pretrained.adapter.fingerprint, name), compute)
-            views += [states, _of_log_odds(self.pretrained.adapter.scores(states))]
+            if name == in_parts:
+                states, scores, _ = whole_texts.adapted(features, self.pretrained)
+            else:
+                compute = partial(self.pretrained.states, some, store=features.store, device=features.device)
+                states = features.derived((self.pretrained.adapter.fingerprint, name), compute)
+                scores = self.pretrained.adapter.scores(states)
+            views += [states, _of_log_odds(scores)]
         seen = seen_by(self.pretrained, features)
         return Views(views, 2 * len(texts), seen, bool(seen.any()))
+
+    def truncated(self, features: ItemFeatures) -> NDArray[np.bool_]:
+        """By the first encoder. What comes before a conversation's last segment may still lose its start."""
+        if not self.whole:
+            return features.truncated(self.encoders[0])
+        judged = whole_texts.embedded(features, self.encoders[0]).truncated
+        before = np.array([text != own for text, own in zip(features.texts, features.judged, strict=True)])
+        return judged | (before & features.truncated(self.encoders[0])) if before.any() else judged
 
     def _similarities(self, features: ItemFeatures) -> list[np.ndarray]:
         def by_ngrams() -> np.ndarray:

@@ -74,10 +74,17 @@ function warnings(answer) {
   return rows.flatMap((row, index) => {
     const which = rows.length > 1 ? `Wording ${"AB"[index]}` : "This text";
     const said = [
-      row.unfamiliar && `${which} is unlike the training texts. Its intervals are wider, and may still be too narrow.`,
+      row.unfamiliar && (row.unfamiliar_because.startsWith("its language")
+        ? `${which} can't be judged reliably: ${row.unfamiliar_because}. The model may miss any abuse in it.`
+        : `${which} is unlike the training texts. Its intervals are wider, and may still be too narrow.`),
+      row.truncated && `${which} is too long for this model, which read only its end.`,
       row.seen && `${which} was in the training data, so it is no test of the model.`,
     ];
-    return said.filter(Boolean).map((text) => element("p", { className: "notice" }, text));
+    const notices = said.filter(Boolean).map((text) => element("p", { className: "notice" }, text));
+    const passage = answer.passages?.[index];
+    if (!passage) return notices;
+    const lead = element("span", { className: "hint" }, `${which} is long, so it was read in passages. This one drove the prediction:`);
+    return [...notices, element("div", { className: "passage" }, lead, element("blockquote", { dir: "auto" }, passage))];
   });
 }
 
@@ -142,7 +149,7 @@ function questionLines(asked) {
 export function prediction(model, answer) {
   const asked = byQuestion(model, answer);
   const [question, own] = asked.find(([one]) => one.learnt) ?? asked[0];
-  const parts = warnings(own);
+  const parts = warnings({ ...own, passages: answer.passages?.[model.questions.indexOf(question)] });
   if (asked.length === 1) {
     parts.push(...groupParts(question, own));
   } else {
@@ -183,6 +190,8 @@ export function verdict(model, answer) {
   ];
 }
 
+const doubts = (row) => [row.unfamiliar_because, row.truncated && "read only in part"].filter(Boolean).join("; ");
+
 export function fileResult(model, answer) {
   const { questions } = model;
   const yes = questions.length === 1 && questions[0].positive === "toxic" ? "Toxic" : "Yes";
@@ -194,6 +203,7 @@ export function fileResult(model, answer) {
     ["Group", (row) => row.group],
     ...(questions.some((one) => one.has_label) ? rates : []),
     ...(questions.some((one) => one.answers.length) ? [["Answer", (row) => row.answer]] : []),
+    ...(answer.rows.some(doubts) ? [["Caution", doubts]] : []),
   ];
   const head = element("tr", {}, ...columns.map(([name]) => element("th", {}, name)));
   const body = answer.rows.map((row) => element("tr", {}, ...columns.map(([, cell]) => element("td", {}, cell(row)))));
