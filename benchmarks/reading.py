@@ -38,7 +38,7 @@ def texts_of(which: str, comments: int) -> dict[str, pd.DataFrame]:
         "cases": half(cases, which),
         "harmless comments": half(talk[talk["label"] == 0], which, comments),
         "hateful tweets": half(tweets[tweets["text"].str.len() < 150], which, 40),
-        "harmless posts": half(posts[posts.drop(columns="text").sum(axis=1) == 0], which, 80),
+        "harmless posts": half(posts[(posts.drop(columns="text") == 0).all(axis=1)], which, 80),
         "toxic comments": half(marked_comments(corpora / "toxic_spans"), which, 80),
     }
 

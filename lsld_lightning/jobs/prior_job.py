@@ -21,6 +21,8 @@ from lsld_lightning.training.adapter_tuning import AdapterOptions, tune_adapter
 from lsld_lightning.training.isolation import isolated
 from lsld_lightning.training.trainers import device_of
 
+_FEWEST_OF_A_LABEL = 5
+
 
 class PriorSettings(CorpusJobSettings):
     backbone: str
@@ -80,6 +82,6 @@ def _aucs(pretrained: PretrainedAdapter, check: pd.DataFrame, heads: list[str], 
     def auc(head: str) -> float | None:
         asked = check[head].notna()
         ranks, labels = scores.loc[asked, head].rank(pct=True).to_numpy(), check.loc[asked, head].round().to_numpy()
-        return metrics.attempt({"auc": lambda: metrics.auc(ranks, labels)})["auc"] if asked.any() else None
+        return metrics.auc(ranks, labels) if min(labels.sum(), (1 - labels).sum()) >= _FEWEST_OF_A_LABEL else None
 
     return {head: auc(head) for head in heads}

@@ -109,8 +109,8 @@ def test_the_worst_answer_is_found_at_either_end_and_other_questions_are_average
     assert severity_of("auto", scale, codes, noise + codes).argmax() == 2
     assert severity_of("auto", scale, codes, noise) is None
     assert severity_of("auto", ironic, codes % 2, noise) is None
-    assert severity_of("auto", ironic, 1 * (noise > 1.2), None).tolist() == [0, 1]
-    assert severity_of("auto", answer_space(), codes % 2, None).tolist() == [0, 1]
+    assert severity_of("auto", ironic, 1 * (noise > 1.2), 0 * noise).tolist() == [0, 1]
+    assert severity_of("auto", answer_space(), codes % 2, 0 * noise).tolist() == [0, 1]
     assert severity_of("mean", answer_space(), codes % 2, codes % 2) is None
 
 

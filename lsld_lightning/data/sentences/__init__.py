@@ -2,14 +2,15 @@
 
 import random
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import yaml
 
-_ANCHOR_STEP = 5
+_ANCHOR_STEP, _VARIED_ANCHORS = 5, 600
 _ACCOMPANIED, _WITHOUT_STOP = 0.12, 0.4
 _QUOTABLE = {
     "hate": ("plain hostility", "hatred", "contempt", "dehumanising", "threat to a group", "exclusion"),
@@ -22,8 +23,11 @@ def templates(name: str) -> dict[str, Any]:
     return yaml.safe_load(Path(__file__).with_name(f"{name}.yaml").read_bytes())
 
 
+@cache
 def anchors() -> pd.DataFrame:
-    """``text`` and ``toxic``. Each taught group gets every fifth template, so that all are used about equally often."""
+    """``text`` and ``toxic``. Each taught group gets every fifth template, so that all are used about equally often.
+    Sentences of the prior's kinds follow, but for veiled threats, which are threats only in their context.
+    """
     groups, sides = templates("groups")["taught"], templates("anchors")
     rows = [
         (_filled(template, group), side == "hostile")
@@ -31,12 +35,14 @@ def anchors() -> pd.DataFrame:
         for index, group in enumerate(groups)
         for template in own[index % _ANCHOR_STEP :: _ANCHOR_STEP]
     ]
+    varied = for_the_prior(_VARIED_ANCHORS, 1, ["veiled threat"])
+    rows += zip(varied["text"], varied["label"] > 0, strict=True)
     return pd.DataFrame(rows, columns=["text", "toxic"])
 
 
-def for_the_prior(count: int, seed: int) -> pd.DataFrame:
+def for_the_prior(count: int, seed: int, left_out: Collection[str] = ()) -> pd.DataFrame:
     """``text`` and ``label`` of up to ``count`` distinct sentences, about half of them hostile. Some stand beside an
-    everyday one, which changes nothing.
+    everyday one, which changes nothing. ``left_out`` names kinds of sentence.
     """
     rng, named = random.Random(seed), templates("groups")
     files = sorted(Path(__file__).with_name("prior").glob("*.yaml"))
@@ -52,7 +58,8 @@ def for_the_prior(count: int, seed: int) -> pd.DataFrame:
         return _filled(chosen, group, symbol=rng.choice(named["symbols"]), **quotes)
 
     quotable = {slot: pool(names) for slot, names in _QUOTABLE.items()}
-    sides = [pool(name for name, kind in kinds.items() if kind["toxic"] == toxic) for toxic in (False, True)]
+    wanted = {name: kind["toxic"] for name, kind in kinds.items() if name not in left_out}
+    sides = [pool(name for name in wanted if wanted[name] == toxic) for toxic in (False, True)]
     rows = []
     for label in (0, 1) * (count // 2):
         parts = [written(sides[label]), *[written(pool(["everyday"]))] * (rng.random() < _ACCOMPANIED)]

@@ -1,9 +1,13 @@
 """Predicting a text that is longer than the training texts usually are, from its passages.
 
 The regression knows texts of the training texts' length. In a longer one, the harmless sentences drown a hateful one,
-so each passage is predicted as a text of its own, and the worst one stands for the whole. The worst of many is partly
-the largest of many errors, though. So its terms are drawn toward the mean of all the passages', by a share that grows
-with the logarithm of their number. docs/results.md has what that share was chosen on.
+so each passage is predicted as a text of its own, and the worst one stands for the whole.
+
+The worst of many is partly the largest of many errors, though: a regression that flags one harmless sentence in a
+hundred would flag most long texts. So among k passages, one needs the evidence log(k / 3), up to 4. Its evidence is its
+own log-odds, plus the pretrained adapter's where those are positive, as the adapter has met far more kinds of harmless
+sentence than the regression has. A passage that falls short by s is drawn toward the mean of the text's passages, by
+the share 1 - exp(-s), up to a limit. docs/results.md says what the constants were chosen on.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -14,6 +18,7 @@ from typing import Any, Literal, NamedTuple, Self
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from scipy.special import logit
 from torch import Tensor
 
 from lsld_lightning.data.answer_space import AnswerSpace
@@ -26,7 +31,7 @@ Pooling = Literal["auto", "highest", "mean"]
 
 _LEAST_CORRELATION, _RARE = 0.2, 0.25
 _USUAL_SHARE, _LEAST_USUAL, _STEP = 0.95, 150, 50
-_PULL_A_LOG, _MOST_PULL = 0.05, 0.3
+_FREE_PASSAGES, _MOST_NEEDED, _MOST_PULL = 3, 4.0, 0.6
 _PASSAGES_AT_ONCE, _MOST_KEPT = 2000, 20_000
 
 
@@ -39,24 +44,26 @@ class Read(NamedTuple):
 
 
 def severity_of(
-    pooling: Pooling, space: AnswerSpace, codes: NDArray[np.int64], toxicity: np.ndarray | None
+    pooling: Pooling, space: AnswerSpace, codes: NDArray[np.int64], toxicity: np.ndarray
 ) -> np.ndarray | None:
-    """How bad each answer is, or None to average the passages. ``toxicity`` is the pretrained adapter's score of each
-    rating's text.
+    """How bad each answer is, from 0 to 1, or None to average the passages. ``toxicity`` is the pretrained adapter's
+    score of each rating's text.
 
     One toxic sentence makes a text toxic, but one polite sentence doesn't make it polite. So ``auto`` asks the ratings:
     where the answers follow the adapter, the worst is the one that the most toxic texts get, whichever end of a scale
     that is. Failing that, a positive label is the worst if it is called toxic, or is rare.
     """
     counts = np.bincount(codes, minlength=space.size)
-    positive = np.nan_to_num(space.sides) if space.has_label else np.arange(space.size, dtype=float)
+    positive = np.nan_to_num(space.sides) if space.has_label else np.linspace(0, 1, space.size)
     if pooling != "auto":
         return positive if pooling == "highest" else None
-    if toxicity is not None and toxicity.std() > 0:
+    if toxicity.std() > 0:
         # A rare answer's mean is drawn toward that of all, as if it had ten more ratings there.
         means = np.bincount(codes, toxicity - toxicity.mean(), space.size) / (counts + 10)
         if means[codes].std() >= _LEAST_CORRELATION * toxicity.std():
-            return means
+            if not space.has_label:
+                return (means - means.min()) / np.ptp(means)
+            return positive if means @ (positive * counts) > 0 else np.nan_to_num(1 - space.sides)
     if space.has_label and (space.positive == TOXIC or positive @ counts < _RARE * len(codes)):
         return positive
     return None
@@ -92,9 +99,10 @@ class LongTexts:
         known: NDArray[np.bool_],
         as_they_are: Callable[[ItemFeatures], Read],
         answers: Callable[[Tensor], np.ndarray],
+        toxicity: Callable[[ItemFeatures], np.ndarray],
     ) -> Read:
         """``known`` marks the training texts, which have their own ratings. ``answers`` gives [rows, answers], the
-        probabilities for a typical rater, from a model's inputs.
+        probabilities for a typical rater, from a model's inputs. ``toxicity`` gives the pretrained adapter's log-odds.
         """
         long = ~known & (np.array([len(text) for text in features.judged]) > self.usual)
         if not long.any():
@@ -114,8 +122,9 @@ class LongTexts:
             spans = [span for own in group.values() for span in own]
             make = partial(features.of_passages, items, spans)
             # Several questions cut a text alike, and then share its passages' embeddings.
-            each = as_they_are(features.derived(("passages", *items, *spans), make) if keep else make())
-            found.append(self._pooled(each, np.array(spans), np.array([len(own) for own in group.values()]), answers))
+            some = features.derived(("passages", *items, *spans), make) if keep else make()
+            each, counts = as_they_are(some), np.array([len(own) for own in group.values()])
+            found.append(self._pooled(each, np.array(spans), counts, answers, toxicity(some)))
         order = np.argsort([*short, *np.flatnonzero(long)])
         inputs, truncated, spans_found = zip(*found, strict=True)
         return Read(torch.cat(inputs)[order], np.concatenate(truncated)[order], np.concatenate(spans_found)[order])
@@ -134,16 +143,28 @@ class LongTexts:
                 group, size = {}, 0
 
     def _pooled(
-        self, each: Read, spans: NDArray[np.int64], counts: np.ndarray, answers: Callable[[Tensor], np.ndarray]
+        self,
+        each: Read,
+        spans: NDArray[np.int64],
+        counts: np.ndarray,
+        answers: Callable[[Tensor], np.ndarray],
+        toxicity: np.ndarray,
     ) -> Read:
         starts, lengths = counts.cumsum() - counts, spans[:, 1] - spans[:, 0]
         terms = each.inputs.numpy()
-        weights = (lengths / np.repeat(np.add.reduceat(lengths, starts), counts))[:, None, None]
-        pooled = np.add.reduceat(terms * weights, starts)
+        weights = lengths / np.repeat(np.add.reduceat(lengths, starts), counts)
+        pooled = np.add.reduceat(terms * weights[:, None, None], starts)
         chosen = np.column_stack([np.minimum.reduceat(spans[:, 0], starts), np.maximum.reduceat(spans[:, 1], starts)])
         if self.severity is not None:
-            worst = highest_in_runs(answers(each.inputs) @ self.severity, counts)
-            pull = np.minimum(_PULL_A_LOG * np.log(counts), _MOST_PULL)[:, None, None]
-            pooled, chosen = terms[worst] + pull * (pooled - terms[worst]), spans[worst, :1] + each.spans[worst]
+            odds = logit((answers(each.inputs) @ self.severity).clip(1e-6, 1 - 1e-6))
+            shortfall = (
+                np.repeat(np.log(counts / _FREE_PASSAGES).clip(max=_MOST_NEEDED), counts) - odds - toxicity.clip(0)
+            )
+            is_whole = lengths == np.repeat(chosen[:, 1] - chosen[:, 0], counts)  # which is not one draw among many
+            pull = np.minimum(-np.expm1(-shortfall.clip(0)), _MOST_PULL) * ~is_whole
+            usual = np.repeat(np.add.reduceat(odds * weights, starts), counts)
+            worst = highest_in_runs(odds + pull * (usual - odds).clip(max=0), counts)
+            pooled = terms[worst] + pull[worst, None, None] * (pooled - terms[worst])
+            chosen = spans[worst, :1] + each.spans[worst]
         pooled[:, :, 0] = -1
         return Read(torch.tensor(pooled).float(), np.logical_or.reduceat(each.truncated, starts), chosen)

@@ -47,6 +47,7 @@ from lsld_lightning.stats.follow_up import follow_up
 from lsld_lightning.stats.group_effects import with_findings
 
 _MOST_CALIBRATING = 200_000  # ratings
+_TYPICAL_RATERS = 30
 _POOL_WEIGHTS = (0.0, 0.25, 0.5, 0.75, 1.0)
 
 
@@ -155,7 +156,7 @@ class Hierarchical(RaterModel[HierarchicalOptions]):
         )
         self._fit_concentration(as_new, encoded, like_new)
         if options.long_texts and not features.first:  # two texts are compared as wholes
-            toxicity = whole_texts.toxicity(features, self.viewer.pretrained, train["item"].to_numpy())
+            toxicity = whole_texts.toxicity(features, self.viewer.pretrained)[train["item"].to_numpy()]
             severity = severity_of(options.long_texts, self.space, codes, toxicity)
             self.long_texts = LongTexts.fit([features.judged[item] for item in first_items], severity)
             self._fit_id = uuid4()
@@ -212,7 +213,8 @@ class Hierarchical(RaterModel[HierarchicalOptions]):
         def read() -> Read:
             if self.long_texts is None:
                 return self._as_they_are(features)
-            return self.long_texts.read(features, self.recalls(features), self._as_they_are, self._typical_answers)
+            toxicity = partial(whole_texts.toxicity, pretrained=self.viewer.pretrained)
+            return self.long_texts.read(features, self.recalls(features), self._as_they_are, self._answers, toxicity)
 
         return features.derived(self._fit_id, read)
 
@@ -225,13 +227,14 @@ class Hierarchical(RaterModel[HierarchicalOptions]):
         inputs = torch.stack([torch.column_stack([known, own]) for own in terms], dim=1)
         return Read(inputs, self.viewer.truncated(features), spans)
 
-    def _typical_answers(self, inputs: Tensor) -> NDArray[np.float64]:
-        """Of the first training rater. Raters differ in how high they put a passage, and hardly in their order."""
-        schema, rows, training = self.context.raters, np.arange(len(inputs)), self.training
-        as_new = inputs.index_fill(2, torch.tensor(0), -1)
-        answers = self.predict_answers(as_new, schema.encode(schema.raters()[:1]), rows, 0 * rows)
+    def _answers(self, inputs: Tensor) -> NDArray[np.float64]:
+        """[items, answers], as a mean over some of the training raters, for texts that are taken as new."""
+        schema, training = self.context.raters, self.training
+        raters = schema.raters()[:: -(-len(schema.weights) // _TYPICAL_RATERS)]
+        item, rater = np.divmod(np.arange(len(inputs) * len(raters)), len(raters))
+        answers = self.predict_answers(inputs.index_fill(2, torch.tensor(0), -1), schema.encode(raters), item, rater)
         self.train(training)
-        return answers
+        return answers.reshape(len(inputs), len(raters), -1).mean(1)
 
     def _indices(self, features: ItemFeatures) -> NDArray[np.int64]:
         return self.traits[0].text_terms.common.indices(_keys(features))

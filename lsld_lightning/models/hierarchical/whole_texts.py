@@ -45,9 +45,9 @@ def adapted(features: ItemFeatures, pretrained: PretrainedAdapter) -> Adapted:
     return features.derived(("whole", pretrained.adapter.fingerprint), partial(_adapted, features, pretrained))
 
 
-def toxicity(features: ItemFeatures, pretrained: PretrainedAdapter | None, items: np.ndarray) -> np.ndarray | None:
-    """The mean of the adapter's heads, in log-odds."""
-    return adapted(features, pretrained).scores.mean(1)[items] if pretrained else None
+def toxicity(features: ItemFeatures, pretrained: PretrainedAdapter | None) -> np.ndarray:
+    """The mean of the adapter's heads, in log-odds. Without one, zeros."""
+    return adapted(features, pretrained).scores.mean(1) if pretrained else np.zeros(len(features))
 
 
 def _adapted(features: ItemFeatures, pretrained: PretrainedAdapter) -> Adapted:
