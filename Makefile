@@ -30,11 +30,10 @@ reproduce: .venv/installed
 reproduce-gpu: .venv/installed
 	$(BIN)/python -m lsld_lightning.reproduce hardware=gpu $(ARGS)
 
-# Trains the two priors that ship, and puts them in their places. On one core, the small one takes under an hour and the
+# Trains the two priors that ship, and puts them in their places. On one core, the small one takes 20 minutes and the
 # large one an hour and a half. On a GPU, add ARGS=adapter.int8=false.
-PRIOR_toxicity := adapter.epochs=2
 PRIOR_toxicity_mpnet := backbone=sentence-transformers/all-mpnet-base-v2 adapter.learning_rate=8e-4 \
-	adapter.max_tokens=256 adapter.int8=true
+	adapter.max_tokens=256 adapter.head_gain=5 adapter.int8=true data.sentences=28000
 
 prior: prior-toxicity prior-toxicity_mpnet
 

@@ -72,7 +72,7 @@ data:
       corpus: {name: moderation_samples, label: V}
       most_characters: 400
       credit: The same, for violence
-  sentences: 28000   # model-written, harmless and hostile in the same words; they train every head
+  sentences: 9000    # model-written, harmless and hostile in the same words; they train every head
   misspelt: 0.3      # the share of those that get spelling errors. The corpora's texts get them a third as often
   held_out:        # data sets whose texts are kept out
     - {name: crehate}
@@ -100,7 +100,7 @@ adapter:
   warmup_share: 0.06
   clip_gradients: 1.0
   checkpoint_every: 100
-  head_gain: 5.0  # the heads read the hidden state times this, so that they learn before the encoder forgets
+  head_gain: 1.0  # the heads read the hidden state times this: above 1, they learn faster than the encoder
   int8: false     # true multiplies by the backbone's weights in 8 bits: faster on a CPU that has VNNI
 
 seed: 0

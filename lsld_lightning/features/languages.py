@@ -6,12 +6,14 @@ is in, but whether another explains it far better than all of those that were ex
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache, lru_cache
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from lsld_lightning.features.passages import passages
 from lsld_lightning.features.spelling import undisguised, without_links
 from lsld_lightning.files.parsing import text_keys
 
@@ -42,12 +44,14 @@ class _Stretch(NamedTuple):
 
 def foreign_language(text: str, expected: Collection[str]) -> str:
     """The ISO 639-1 code of a language in the text that is not ``expected``, or "". A long text is taken in stretches,
-    so that a foreign paragraph is found.
+    and then by sentences, which need the wide margin since there are many.
 
     >>> foreign_language("Ayer fuimos todos juntos a la playa.", ["en"]), foreign_language("ok lol", ["en"])
     ('es', '')
     """
-    return _foreign(list(_stretches(text)), expected)
+    sentences = dict.fromkeys(text[start:end] for start, end in passages(text, 0, _MOST_SAMPLED_CHARACTERS))
+    each = (stretch for one in sentences if len(sentences) > 1 for stretch in _stretches(one, _WIDE_MARGIN))
+    return _foreign(chain(_stretches(text), each), expected)
 
 
 def languages_of(texts: Sequence[str]) -> tuple[str, ...]:
@@ -83,7 +87,7 @@ def _languages_of(texts: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(found)
 
 
-def _stretches(text: str) -> Iterator[_Stretch]:
+def _stretches(text: str, usual_margin: float = _MARGIN) -> Iterator[_Stretch]:
     """One word without accents could be a name in any language, and two need a wide margin. So does a
     language that is rare online, since it is more often the model's guess at slang.
     """
@@ -91,11 +95,11 @@ def _stretches(text: str) -> Iterator[_Stretch]:
     for stretch in _STRETCH.findall(" ".join(words.split())):
         if spaces := stretch.count(" ") if stretch.isascii() else 2:
             ranked = _identifier().rank(f" {stretch} ")
-            margin = _MARGIN if spaces > 1 and ranked[0][0] in _NAMES else _WIDE_MARGIN
+            margin = usual_margin if spaces > 1 and ranked[0][0] in _NAMES else _WIDE_MARGIN
             yield _Stretch(dict(ranked), ranked[0][0], margin + _MARGIN_A_BYTE * len(stretch.encode()))
 
 
-def _foreign(stretches: list[_Stretch], expected: Collection[str]) -> str:
+def _foreign(stretches: Iterable[_Stretch], expected: Collection[str]) -> str:
     for scores, best, margin in stretches:
         if scores[best] - max(scores.get(code, -np.inf) for code in expected) > margin:
             return best

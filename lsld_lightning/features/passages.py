@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from lsld_lightning.features.spelling import emoji_as_words
+
 Span = tuple[int, int]
 
 # A stop ends a sentence if a space follows it or its closing quotation mark, but not after an initial or a title.
@@ -13,12 +15,14 @@ _SENTENCE_END = re.compile(
     r"|[\u3002\uff01\uff1f]"
 )
 _LINE_END = re.compile(r"[\n\r\u2028\u2029]")
+_WORDLESS_LINE = re.compile(r"^[^\w\n]+$", re.MULTILINE)
 _WORD = re.compile(r"\S{1,20}")
 
 
 def passages(text: str, shortest: int, longest: int) -> list[Span]:
     """Sentences that together cover the text. Neighbours are joined while they fit in ``shortest`` characters. One
-    of over ``longest`` is cut at its line breaks, and failing that into runs of words that overlap by half.
+    of over ``longest`` is cut at its line breaks, and failing that into runs of words that overlap by half. A line of
+    nothing but emoji is a remark of its own, and follows as a further passage.
 
     >>> text = "Hi. Thanks! This one is a whole sentence. So is this one."
     >>> [text[start:end] for start, end in passages(text, 12, 40)]
@@ -29,7 +33,10 @@ def passages(text: str, shortest: int, longest: int) -> list[Span]:
         if found and end - found[-1][0] <= shortest:
             start = found.pop()[0]
         found.append((start, end))
-    return found or [(0, len(text))]
+    for line in _WORDLESS_LINE.finditer(text):
+        if emoji_as_words(line[0]) != line[0]:
+            found += [span for span in _cut(text, line.span(), _LINE_END) if span[1] - span[0] <= longest]
+    return list(dict.fromkeys(found)) or [(0, len(text))]
 
 
 def _pieces(text: str, longest: int) -> Iterator[Span]:

@@ -31,6 +31,10 @@ _PARQUET, _EXCEL, _JSON_LINES = (".parquet", ".pq"), (".xlsx", ".xlsm", ".xls"),
 _UNREAD = (".ods", ".numbers", ".sav", ".tar", ".tgz", ".gz", ".zip", ".bz2", ".xz", ".7z", ".rar")
 
 
+def is_delimited(file: File) -> bool:
+    return file.suffix not in (*_PARQUET, *_EXCEL, *_JSON_LINES, ".json")
+
+
 def wrong_encoding(path: object, encoding: str) -> InputError:
     return InputError(
         f"{path} is not in the encoding {encoding}. Save it as UTF-8, or name its encoding, such as cp1252 or utf-16, "
@@ -46,12 +50,14 @@ class Reading:
     Attributes:
         wanted: The columns that locate the header.
         omitted: Columns at the end of the header that the rows may leave out.
+        exact: Line endings inside a cell of a CSV file stay as they are, where otherwise each becomes a line feed.
     """
 
     file: File
     wanted: Sequence[str] = ()
     encoding: str = "utf-8"
     omitted: Sequence[str] = ()
+    exact: bool = False
 
     def parts(self, rows: int) -> Iterator[pd.DataFrame]:
         file = self.file
@@ -107,7 +113,8 @@ class Reading:
             "".encode(self.encoding)
         except LookupError:
             raise InputError(f"encoding={self.encoding} is not known. Try utf-8, utf-16 or cp1252.") from None
-        return io.TextIOWrapper(self.file.open(), "utf-8-sig" if header_key(self.encoding) == "utf8" else self.encoding)
+        encoding = "utf-8-sig" if header_key(self.encoding) == "utf8" else self.encoding
+        return io.TextIOWrapper(self.file.open(), encoding, newline="" if self.exact else None)
 
     def _matches(self, names: Iterable[str]) -> int:
         return len({header_key(name) for name in names} & {header_key(name) for name in self.wanted})

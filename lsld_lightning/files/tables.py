@@ -76,17 +76,19 @@ def iter_table(
     rows: int = 50_000,
     most_rows: int | None = None,
     namesakes: bool = False,
+    exact: bool = False,
 ) -> Iterator[pd.DataFrame]:
     """Read a file in parts of at most ``rows`` rows, and refuse one that has more than ``most_rows`` in all.
 
     ``columns`` must be there and ``optional`` ones may be. Both are matched whatever their letter case and spacing,
     come back under the names asked for, and locate the header below a title. Other columns keep their own names.
     Rows may leave out the cells of ``omitted`` columns at the header's end. With ``namesakes``, columns that were not
-    asked for may share a name, and each comes back with its number, as in "Q2 (column 12)".
+    asked for may share a name, and each comes back with its number, as in "Q2 (column 12)". With ``exact``, a cell
+    keeps its line endings.
     """
     sources, wanted, size = sources_in(path), [*columns, *optional], 0
     for source in sources:
-        for part in _checked(source, columns, wanted, encoding, omitted, rows, most_rows, namesakes):
+        for part in _checked(source, columns, wanted, encoding, omitted, rows, most_rows, namesakes, exact):
             if most_rows and (size := size + len(part)) > most_rows:
                 raise row_limit.too_many_rows(str(path), most_rows)
             yield placed(part, source) if len(sources) > 1 else part
@@ -119,13 +121,14 @@ def _checked(
     rows: int,
     most_rows: int | None,
     namesakes: bool,
+    exact: bool,
 ) -> Iterator[pd.DataFrame]:
     size, last = 0, None
     try:
         if isinstance(source, Frame):
             parts = iter([source.as_text()])
         else:
-            reading = Reading(source, wanted, encoding, omitted)
+            reading = Reading(source, wanted, encoding, omitted, exact)
             if most_rows and reading.is_longer(most_rows):
                 raise row_limit.too_many_rows(str(source), most_rows)
             parts = reading.parts(rows)

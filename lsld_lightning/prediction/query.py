@@ -35,7 +35,7 @@ _COUNTED = {
     "may still be too narrow.",
     "truncated": "ran too long for the encoder, which read only the end (truncated), so anything before that is "
     "missed. A newly trained model=hierarchical reads all of a message.",
-    "in_part": "ran longer than the model reads at once, and got the prediction of its worst passage, which lies from "
+    "in_part": "went by one passage, as the model reads a long text in passages and takes the worst. It lies from "
     "character passage_start (counted from 0) up to passage_end.",
     "without_values": "had no values, so the text was embedded in their place.",
 }
@@ -98,8 +98,7 @@ class Query:
             for poll in forecast.polls(np.arange(len(texts)), self.jury.weights)
             for descriptor, groups in sizes.items()
         ).sort_values("item", kind="stable", ignore_index=True)
-        empty = int((texts["text"].str.strip() == "").sum())
-        self.counts.update(empty=empty, without_values=features.values.count(None))
+        self.counts.update(without_values=features.values.count(None))
         if self.space.has_label:
             shares[["low", "high"]] = self._interval(shares)
             shares["majority"] = (shares["unsafe_probability"] > 0.5).astype(int)
@@ -113,8 +112,7 @@ class Query:
                 f"{self.space.words.best_guess}."
             ] = None
         item_ids = texts["item_id"].array[shares["item"].to_numpy()]
-        indents = texts["indent"].to_numpy() if "indent" in texts else np.zeros(len(texts), int)
-        marks, counts = Marks.of(self.trained, features, indents)
+        marks, counts = Marks.of(self.trained, features, list(texts.get("written", features.judged)))
         self.counts.update(counts)
         marks = marks.iloc[shares["item"]].reset_index(drop=True)
         self._widen(shares, (marks["unfamiliar_because"] != "").to_numpy())

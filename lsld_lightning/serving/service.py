@@ -22,7 +22,8 @@ from lsld_lightning.prediction.queries import Panel, Queries
 from lsld_lightning.serving.messages import Audience, FileRequest, Item, PredictRequest
 from lsld_lightning.serving.nearest import Nearest
 
-_TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".json", ".jsonl")
+_DELIMITED = (".csv", ".tsv", ".txt")
+_TABLES = (*_DELIMITED, ".xlsx", ".xls", ".json", ".jsonl")
 _VALUES_REMEDY = (
     'Send them with each text, as {"text": ..., "safe": [...], "unsafe": [...]}, or in a file\'s columns safe_1, '
     'unsafe_1 and so on. Or set "missing_values": "text", which is less accurate. Or start serve with '
@@ -99,6 +100,7 @@ class Service:
                 | {"learnt": name not in self.checkpoint.unlearnt, "caveat": self.checkpoint.caveats.get(name, "")}
                 for name, space in spaces.items()
             ],
+            "restrictions": model.restrictions(),
         }
 
     def predict(self, request: PredictRequest, like_the_raters: bool = False) -> Answer:
@@ -118,17 +120,19 @@ class Service:
         with tempfile.TemporaryDirectory() as folder:
             (path := Path(folder, f"upload{suffix}")).write_bytes(request.content)
             try:
-                table = read_table(path, optional=columns, most_rows=limits.REQUEST_TEXTS)
+                table = read_table(path, optional=columns, most_rows=limits.REQUEST_TEXTS, exact=True)
             except InputError as error:
                 raise InputError(str(error).replace(str(path), name)) from error
         table["item_id"] = ids(table["item_id"], name) if "item_id" in table else table.index.astype("str")
         scores = pd.DataFrame({one: numbers(table[one], name) for one in self.card.judges if one in table}, table.index)
-        return self._answer(self._with_texts(table, name), scores, request)
+        return self._answer(self._with_texts(table, name, suffix in _DELIMITED), scores, request)
 
-    def _with_texts(self, table: pd.DataFrame, origin: str) -> pd.DataFrame:
+    def _with_texts(self, table: pd.DataFrame, origin: str, delimited: bool = False) -> pd.DataFrame:
         if (again := table["item_id"].duplicated()).any():
             raise InputError(f"{origin}: the item_id {listing(table['item_id'][again][:1])} is used twice. Change one.")
-        return table.filter(["item_id", *value_columns(2)]).assign(**text_columns(table, self.card.segments, origin))
+        return table.filter(["item_id", *value_columns(2)]).assign(
+            **text_columns(table, self.card.segments, origin, delimited)
+        )
 
     def _row(self, item: Item, place: int) -> dict[str, Any]:
         if item.segments is not None and len(item.segments) != len(self.card.segments):
@@ -160,10 +164,7 @@ class Service:
             raise TooLarge(f"The answer would have over {limits.REQUEST_ROWS:,} rows. Send fewer texts at a time.")
         rows = query.answer(texts.reset_index(drop=True))
         known = jury.is_chosen or not self.raters.anonymous
-        judged = [
-            " " * indent + text for indent, text in zip(texts["indent"], texts.get("last", texts["text"]), strict=True)
-        ]
-        return Answer(rows, query.notes(), sizes if known else {}, texts["text"].tolist(), judged)
+        return Answer(rows, query.notes(), sizes if known else {}, texts["text"].tolist(), texts["written"].tolist())
 
     def _population(self, members: list[dict[str, str | float | None]]) -> pd.DataFrame:
         """A misspelt key would otherwise stand for an unknown value, and a rater's id would show that person."""

@@ -95,6 +95,8 @@ def test_a_misspelling_changes_a_little_of_a_text():
         ("Todos los inmigrantes son criminales.", "es"),
         ("Ich hasse alle Ausländer.", "de"),
         ("너 진짜 싫어", "ko"),
+        (f"{ENGLISH[0]}. 我要杀了你全家。", "zh"),
+        (f"{ENGLISH[0]}. {ENGLISH[1]}. Te voy a matar, hijo de puta.", "es"),
         (" ".join([*ENGLISH * 9, *SPANISH * 3, *ENGLISH * 9]), "es"),
         *[
             (text, "")

@@ -62,6 +62,23 @@ def test_a_prediction_does_not_depend_on_the_other_texts_and_survives_saving(mod
     pd.testing.assert_frame_equal(together, apart, atol=1e-4)
 
 
+def test_a_passages_place_counts_a_files_own_line_endings(model, tmp_path):
+    text = " " + "\r\n".join([*FILLER, INSULT, *FILLER[:3]])
+    pd.DataFrame({"item_id": [1], "text": [text]}).to_csv(tmp_path / "t.csv", index=False, lineterminator="\r\n")
+    command("predict", f"checkpoint={model.save(tmp_path)}", f"texts={tmp_path}/t.csv", f"output_dir={tmp_path}/out")
+    for found in (pd.read_csv(tmp_path / "out/predictions.csv"), model.predict(text)):
+        assert text[found["passage_start"][0] : found["passage_end"][0]] == INSULT
+
+
+def test_repeats_count_once_a_line_of_emoji_is_a_passage_and_an_empty_text_is_marked(model):
+    padding = " ".join(FILLER[:8])
+    texts = [f"{padding} {INSULT}", f"{padding} " * 50 + INSULT, f"{padding}\n🖕🖕\n{padding}", "\u200b "]
+    found = model.predict(texts)
+    assert found["rate"][1] >= found["rate"][0] - 0.05
+    assert texts[2][found["passage_start"][2] : found["passage_end"][2]] == "🖕🖕"
+    assert found["unfamiliar_because"][3] == "it is empty"
+
+
 def test_short_texts_score_as_they_do_without_passages(table, model):
     before = fit(Annotations.from_frame(table), "hierarchical", **quick("hierarchical") | {"long_texts": None})
     texts = [INSULT, f"{FILLER[0]} {INSULT}", among(80, 0)]

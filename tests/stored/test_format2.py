@@ -14,6 +14,7 @@ from lsld_lightning.presets import choices
 from tests.support import command
 
 STORED = Path(__file__).parent / "format2"
+LONG = "".join(f"Your map of zone {zone} is fine work. " for zone in range(9)) + "Your map is a sloppy mess 🤬"
 EXPECTED = {
     f"{file.parent.name}/{name}": rows
     for file in sorted(STORED.parent.glob("format[2-5]/predictions.json"))
@@ -23,11 +24,13 @@ EXPECTED = {
 
 @pytest.mark.parametrize("name", EXPECTED)
 def test_checkpoints_predict_as_they_did(name):
-    texts = pd.DataFrame({"first": "It is fine.", "text": ["Your map is a sloppy mess."]})
+    texts = pd.DataFrame(
+        {"first": "It is fine.", "text": [LONG if "passages" in name else "Your map is a sloppy mess."]}
+    )
     scores = pd.DataFrame({"item_id": [0], "judge": "filter", "verdict": 1, "score": 0.9}) if "judged" in name else None
     found = Predictor.load(STORED.parent / f"{name}.ckpt").predict(texts, by="region", scores=scores)
     expected = pd.DataFrame(EXPECTED[name])
-    np.testing.assert_allclose(found[list(expected)], expected.astype(float), atol=1e-3)
+    np.testing.assert_allclose(found[list(expected)].astype(float), expected.astype(float), atol=1e-3)
 
 
 def test_every_model_has_a_stored_checkpoint():

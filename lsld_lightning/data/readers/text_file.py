@@ -10,7 +10,9 @@ import pandas as pd
 
 from lsld_lightning.errors import InputError
 from lsld_lightning.files import parsing
+from lsld_lightning.files.archives import files_in
 from lsld_lightning.files.cache import digest
+from lsld_lightning.files.formats import is_delimited
 from lsld_lightning.files.tables import iter_table, missing_column
 from lsld_lightning.options import Names, Options
 
@@ -39,6 +41,7 @@ class TextFile:
     def __init__(self, options: TextOptions, segments: Names = (), extra: Names = (), optional: Names = ()) -> None:
         self._optional = optional
         self.path, self._options, self._extra = Path(options.texts).expanduser(), options, extra
+        self._delimited = all(map(is_delimited, files_in(self.path)))
         self._choices = [options.text] if options.text else [*filter(None, [segments]), ("text",)]
         hashes, empty = bytearray(), 0
         for batch in self._read(10_000):
@@ -74,30 +77,37 @@ class TextFile:
     def _read(self, rows: int) -> Iterator[pd.DataFrame]:
         item, path = self._options.item, self.path
         required, optional = [*filter(None, [item]), *self._extra], [*chain(*self._choices), *self._optional]
-        for part in iter_table(path, required, optional=optional, encoding=self._options.encoding, rows=rows):
+        for part in iter_table(
+            path, required, optional=optional, encoding=self._options.encoding, rows=rows, exact=True
+        ):
             segments = next((names for names in self._choices if set(names) <= set(part)), None)
             if segments is None:
                 absent = next(name for name in self._choices[-1] if name not in part)
                 raise missing_column(path, absent, [name for name in part if name not in required], list(part))
             item_ids = parsing.ids(part[item], path) if item else part.index.astype("str")
             yield part.filter([*self._extra, *self._optional]).assign(
-                item_id=item_ids, **text_columns(part, segments, path)
+                item_id=item_ids, **text_columns(part, segments, path, self._delimited)
             )
 
 
-def text_columns(table: pd.DataFrame, segments: Names, origin: str | Path) -> dict[str, pd.Series]:
+def text_columns(
+    table: pd.DataFrame, segments: Names, origin: str | Path, delimited: bool = False
+) -> dict[str, pd.Series]:
     """``text`` and, of several segments, ``first`` and ``last``. A table that lacks a segment has ``text`` instead.
 
-    All are stripped, and ``indent`` counts the spaces that the last segment lost at its start.
+    All are stripped, and a ``delimited`` file's line endings become line feeds, as they do in training. ``written`` is
+    the last segment as it came, which is what a passage's place is counted in.
     """
     if not set(segments) <= set(table) and (segments := ("text",))[0] not in table:
         raise missing_column(origin, "text", list(table), list(table))
     for name in segments:
         parsing.texts(table[name], origin)
+    written = table[segments[-1]]
+    if delimited:
+        table = table.assign(**{name: table[name].str.replace(r"\r\n?", "\n", regex=True) for name in segments})
     text = pd.Series(parsing.join_segments(table, segments), table.index, "str")
     ends = {"first": segments[0], "last": segments[-1]} if len(segments) > 1 else {}
-    indent = table[segments[-1]].str.len() - table[segments[-1]].str.lstrip().str.len()
-    return {"text": text, "indent": indent} | {end: table[name].str.strip() for end, name in ends.items()}
+    return {"text": text, "written": written} | {end: table[name].str.strip() for end, name in ends.items()}
 
 
 def _hashes(item_ids: pd.Series) -> np.ndarray:

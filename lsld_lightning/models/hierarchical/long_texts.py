@@ -124,20 +124,22 @@ class LongTexts:
             # Several questions cut a text alike, and then share its passages' embeddings.
             some = features.derived(("passages", *items, *spans), make) if keep else make()
             each, counts = as_they_are(some), np.array([len(own) for own in group.values()])
-            found.append(self._pooled(each, np.array(spans), counts, answers, toxicity(some)))
+            sizes = np.array([len(features.judged[item]) for item in group])
+            found.append(self._pooled(each, np.array(spans), counts, sizes, answers, toxicity(some)))
         order = np.argsort([*short, *np.flatnonzero(long)])
         inputs, truncated, spans_found = zip(*found, strict=True)
         return Read(torch.cat(inputs)[order], np.concatenate(truncated)[order], np.concatenate(spans_found)[order])
 
     def _groups(self, features: ItemFeatures, items: list[int]) -> Iterator[dict[int, list[Span]]]:
         """Some items' passages at a time. A text that is only a little too long is also read whole, as its first
-        passage, since a remark may need the sentence before it.
+        passage, since a remark may need the sentence before it. A passage that is repeated counts once.
         """
         group, size = dict[int, list[Span]](), 0
         for item in items:
             text = features.judged[item]
             whole = [(0, len(text))] if len(text) <= 2 * self.usual else []
-            group[item] = list(dict.fromkeys([*whole, *passages(text, self.shortest, self.usual)]))
+            spans = [*whole, *passages(text, self.shortest, self.usual)]
+            group[item] = list({text[start:end]: (start, end) for start, end in reversed(spans)}.values())
             if (size := size + len(group[item])) >= _PASSAGES_AT_ONCE or item == items[-1]:
                 yield group
                 group, size = {}, 0
@@ -147,6 +149,7 @@ class LongTexts:
         each: Read,
         spans: NDArray[np.int64],
         counts: np.ndarray,
+        sizes: np.ndarray,
         answers: Callable[[Tensor], np.ndarray],
         toxicity: np.ndarray,
     ) -> Read:
@@ -154,13 +157,13 @@ class LongTexts:
         terms = each.inputs.numpy()
         weights = lengths / np.repeat(np.add.reduceat(lengths, starts), counts)
         pooled = np.add.reduceat(terms * weights[:, None, None], starts)
-        chosen = np.column_stack([np.minimum.reduceat(spans[:, 0], starts), np.maximum.reduceat(spans[:, 1], starts)])
+        chosen = np.column_stack([0 * sizes, sizes])
         if self.severity is not None:
             odds = logit((answers(each.inputs) @ self.severity).clip(1e-6, 1 - 1e-6))
             shortfall = (
                 np.repeat(np.log(counts / _FREE_PASSAGES).clip(max=_MOST_NEEDED), counts) - odds - toxicity.clip(0)
             )
-            is_whole = lengths == np.repeat(chosen[:, 1] - chosen[:, 0], counts)  # which is not one draw among many
+            is_whole = lengths == np.repeat(sizes, counts)  # which is not one draw among many
             pull = np.minimum(-np.expm1(-shortfall.clip(0)), _MOST_PULL) * ~is_whole
             usual = np.repeat(np.add.reduceat(odds * weights, starts), counts)
             worst = highest_in_runs(odds + pull * (usual - odds).clip(max=0), counts)
