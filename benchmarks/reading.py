@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from lsld_lightning import Predictor
+from lsld_lightning import Predictor, load_dataset
 from lsld_lightning.features.passages import passages
 from lsld_lightning.features.pretrained_adapter import PretrainedAdapter
 from lsld_lightning.files.parsing import text_keys
@@ -56,6 +56,14 @@ def marked_comments(folder: Path) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["text", "sentence", "start", "end"])
 
 
+def unseen_hate(model: Predictor) -> pd.DataFrame:
+    """CREHate's posts that nine in ten raters called hateful, and that the model was not trained on."""
+    data = load_dataset("crehate")
+    shares = data.decided.groupby("item")["label"].mean()
+    posts = pd.DataFrame({"text": [data.texts[item] for item in shares.index[shares >= 0.9]]})
+    return posts[(model.predict(posts)["seen"] == 0).to_numpy(bool)][:40]
+
+
 def ended(text: str) -> str:
     return text.strip() if text.strip()[-1] in ".!?" else f"{text.strip()}."
 
@@ -84,7 +92,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("checkpoint")
     parser.add_argument("--half", choices=["validation", "test"], default="test")
-    parser.add_argument("--comments", type=int, default=1300, help="how many harmless comments are joined")
+    parser.add_argument(
+        "--comments", type=int, default=1300, help="how many harmless comments are joined; 0 for no joined texts"
+    )
     options = parser.parse_args()
     model, sets = Predictor.load(options.checkpoint), texts_of(options.half, options.comments)
 
@@ -103,13 +113,15 @@ def main() -> None:
         ),
         "joined real comments": (sets["hateful tweets"], sets["harmless comments"]["text"]),
     }
-    for name, (hateful, filler) in designs.items():
+    if len(unanimous := unseen_hate(model)):  # a fold's model has such
+        designs["CREHate's posts among real comments"] = unanimous, sets["harmless comments"]["text"]
+    for name, (hateful, filler) in designs.items() if options.comments else ():
         sentences = list(map(ended, hateful["text"]))
         print(f"{name}: {flagged(sentences).mean():.1%} of {len(sentences)} hateful ones are flagged alone")
         for length in LENGTHS:
             hosts = joined([ended(str(text)) for text in filler], length)[:100]
             wrong = flagged(map(" ".join, hosts)).mean()
-            found = {at: round(flagged(planted(sentences, hosts, share)).mean(), 3) for at, share in POSITIONS.items()}
+            found = {at: f"{flagged(planted(sentences, hosts, share)).mean():.1%}" for at, share in POSITIONS.items()}
             print(
                 f"  {length:,} characters: {wrong:.1%} of {len(hosts)} harmless ones are flagged, and", *found.items()
             )

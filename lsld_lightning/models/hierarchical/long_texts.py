@@ -4,10 +4,10 @@ The regression knows texts of the training texts' length. In a longer one, the h
 so each passage is predicted as a text of its own, and the worst one stands for the whole.
 
 The worst of many is partly the largest of many errors, though: a regression that flags one harmless sentence in a
-hundred would flag most long texts. So among k passages, one needs the evidence log(k / 3), up to 4. Its evidence is its
-own log-odds, plus the pretrained adapter's where those are positive, as the adapter has met far more kinds of harmless
-sentence than the regression has. A passage that falls short by s is drawn toward the mean of the text's passages, by
-the share 1 - exp(-s), up to a limit. docs/results.md says what the constants were chosen on.
+hundred would flag most long texts. So among k passages, one needs the evidence log(k / 2), up to 4.5. Its evidence is
+twice its own log-odds, plus the pretrained adapter's where those are positive, as the adapter has met far more kinds of
+harmless sentence than the regression has. A passage that falls short by s is drawn toward the mean of the text's
+passages, by the share 1 - exp(-s), up to a limit. docs/results.md says what the constants were chosen on.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -31,7 +31,7 @@ Pooling = Literal["auto", "highest", "mean"]
 
 _LEAST_CORRELATION, _RARE = 0.2, 0.25
 _USUAL_SHARE, _LEAST_USUAL, _STEP = 0.95, 150, 50
-_FREE_PASSAGES, _MOST_NEEDED, _MOST_PULL = 3, 4.0, 0.6
+_FREE_PASSAGES, _MOST_NEEDED, _MOST_PULL = 2, 4.5, 0.6
 _PASSAGES_AT_ONCE, _MOST_KEPT = 2000, 20_000
 
 
@@ -161,7 +161,7 @@ class LongTexts:
         if self.severity is not None:
             odds = logit((answers(each.inputs) @ self.severity).clip(1e-6, 1 - 1e-6))
             shortfall = (
-                np.repeat(np.log(counts / _FREE_PASSAGES).clip(max=_MOST_NEEDED), counts) - odds - toxicity.clip(0)
+                np.repeat(np.log(counts / _FREE_PASSAGES).clip(max=_MOST_NEEDED), counts) - 2 * odds - toxicity.clip(0)
             )
             is_whole = lengths == np.repeat(sizes, counts)  # which is not one draw among many
             pull = np.minimum(-np.expm1(-shortfall.clip(0)), _MOST_PULL) * ~is_whole
