@@ -4,6 +4,8 @@ A few words are often likelier in some other language than in their own. So the 
 is in, but whether another explains it far better than all of those that were expected.
 """
 
+import io
+import lzma
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -108,9 +110,16 @@ def _foreign(stretches: Iterable[_Stretch], expected: Collection[str]) -> str:
 
 @cache
 def _identifier() -> Any:
-    """Without the dialects and creoles, which have longer codes, and take slang for their own."""
-    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+    """Without the dialects and creoles, which have longer codes, and take slang for their own.
 
-    identifier = LanguageIdentifier.from_model_file(MODEL_FILE)
+    The model is unpacked in memory. py3langid's own loader uses a temporary file, and so fails on a full disk with a
+    message that names nothing.
+    """
+    from py3langid.langid import MODEL_DIR, MODEL_FILE, LanguageIdentifier
+
+    with np.load(io.BytesIO(lzma.decompress((MODEL_DIR / MODEL_FILE).read_bytes()))) as model:
+        scores = model["ptc"], model["pc"], model["classes"].tolist()
+        moves, rows = memoryview(model["nextmove"]), model["nextmove_row"].tolist()
+        identifier = LanguageIdentifier(*scores, moves, model["out_feat"].tolist(), tk_row=rows)
     identifier.set_languages([code for code in identifier.labels if len(code) == 2])
     return identifier

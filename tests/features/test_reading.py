@@ -3,6 +3,7 @@
 import random
 
 import numpy as np
+import py3langid
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -10,7 +11,7 @@ from hypothesis import strategies as st
 from lsld_lightning import load_dataset
 from lsld_lightning.data.sentences.noise import misspelt
 from lsld_lightning.features.encoders import ItemEncoder
-from lsld_lightning.features.languages import foreign_language, languages_of
+from lsld_lightning.features.languages import _identifier, foreign_language, languages_of
 from lsld_lightning.features.passages import passages
 from lsld_lightning.features.pretrained_adapter import as_read, content_hashes
 from lsld_lightning.features.spelling import emoji_as_words, undisguised
@@ -106,6 +107,13 @@ def test_a_misspelling_changes_a_little_of_a_text():
 )
 def test_what_is_foreign_to_a_model_of_english(text, language):
     assert foreign_language(text, ["en"]) == language
+
+
+def test_the_model_that_we_unpack_ranks_as_the_librarys_own():
+    ours, theirs = dict(_identifier().rank(SPANISH[0])), dict(py3langid.rank(SPANISH[0]))
+    assert {code: ours[code] for code in ("es", "en", "pt")} == pytest.approx(
+        {code: theirs[code] for code in ("es", "en", "pt")}
+    )
 
 
 def test_a_few_strays_are_no_training_language():

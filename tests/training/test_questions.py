@@ -115,7 +115,7 @@ def test_predict_gives_each_text_every_question(run, tmp_path, capsys):
         "predict", f"checkpoint={run}/fold_0", f"texts={tmp_path}/texts.csv", "by=[region]", f"output_dir={tmp_path}"
     )
     rows = pd.read_csv(tmp_path / "predictions.csv")
-    assert list(rows)[:5] == ["item_id", "group", "rate", "low", "high"] and list(rows)[-1] == "question"
+    assert list(rows)[:5] == ["item_id", "group", "rate", "low", "high"] and list(rows)[-5] == "question"
     assert rows.query("group == 'all'")[["item_id", "question"]].to_numpy().tolist() == [
         [item, name] for item in "ba" for name in QUESTIONS
     ]
