@@ -7,6 +7,8 @@ from torch.distributions import Normal
 from torch.nn.functional import binary_cross_entropy_with_logits, mse_loss
 
 from lsld_lightning import Cells, Context, load_dataset
+from lsld_lightning.features.embeddings import Embedded
+from lsld_lightning.features.encoders import ItemEncoder
 from lsld_lightning.features.item_features import ItemFeatures
 from lsld_lightning.models.baselines.irpm import IRPM, IRPMOptions
 from lsld_lightning.models.baselines.multi_task import MultiTask, MultiTaskOptions
@@ -22,7 +24,7 @@ ITEM, RATER, LABEL = (torch.tensor(DATA.ratings[name].to_numpy()) for name in ("
 def prepared(kind, options, monkeypatch):
     """A model with random weights on random item vectors, its item inputs, and the ratings as cells."""
     vectors = np.random.default_rng(0).normal(size=(12, 4)).astype(np.float32)
-    monkeypatch.setattr(ItemFeatures, "embedding", lambda *_: vectors)
+    monkeypatch.setattr(ItemEncoder, "encode", lambda *_, **__: Embedded(vectors, np.zeros(12, bool)))
     torch.manual_seed(0)
     schema, features = Schema.fit(DATA, DATA.ratings), ItemFeatures(DATA.texts, [], [])
     model, encoded = kind(options, Context(raters=schema, encoder="", width=4)), schema.encode(DATA.raters)

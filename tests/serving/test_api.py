@@ -46,7 +46,7 @@ def test_the_rows_are_those_of_predict(server, scale_run):
 
 def test_twenty_callers_get_their_own_answers_and_health_answers_meanwhile(server, scale_run, monkeypatch):
     (client, service), started, release = server, threading.Event(), threading.Event()
-    texts, predict = [f"Caller {n} says " + "you are a fool " * n for n in range(20)], service.predict
+    texts, predict = [f"Caller {n} says " + "you are a fool " * (n % 8) for n in range(20)], service.predict
 
     def held(request):
         started.set()
