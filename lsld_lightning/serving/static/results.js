@@ -108,7 +108,7 @@ function differenceInWords(question, { answer, change, low, high }) {
   const who = answer === null ? `call it ${question.positive}` : `answer ${quoted(spaced(answer))}, which moves most,`;
   const signed = (share) => `${points(share) < 0 ? "−" : "+"}${Math.abs(points(share))}`;
   const moves = size ? `${counted(size, "point")} ${change > 0 ? "higher" : "lower"}` : "about the same";
-  const sure = low > 0 || high < 0 ? "The model is fairly sure of that direction." : "That includes 0, so the model can't tell them apart.";
+  const sure = low > 0 || high < 0 ? "The model is fairly sure of that direction." : "That includes 0, so the model can't be sure of the direction.";
   return element("p", { className: "difference" }, `The share who would ${who} is ${moves} for wording B${size ? " than" : " as"} for A. The 90% interval for the difference is ${signed(low)} to ${signed(high)} points. ${sure}`);
 }
 
