@@ -129,11 +129,15 @@ class Batcher:
 
 
 def _batch(jobs: list[_Job]) -> dict[_Job, int]:
-    """How many texts each gives. The first gives one at least."""
+    """How many texts each gives. The first gives one at least.
+
+    Filling a newcomer's batch from a large request would double its wait, so those who have had a turn then give one.
+    """
     batch, room = {jobs[0]: 1}, BATCH_CHARACTERS - jobs[0].costs[jobs[0].answered]
+    most = {job: 1 if job.answered and not jobs[0].answered else len(job.costs) - job.answered for job in jobs}
     for turn in count():
         size = sum(batch.values())
-        for job in (job for job in jobs if batch.get(job, 0) == turn and job.answered + turn < len(job.costs)):
+        for job in (job for job in jobs if batch.get(job, 0) == turn < most[job]):
             if (cost := job.costs[job.answered + turn]) <= room:
                 batch[job], room = turn + 1, room - cost
         if turn and sum(batch.values()) == size:

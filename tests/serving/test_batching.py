@@ -53,7 +53,7 @@ def test_newcomers_share_the_very_next_batch_and_a_fault_is_only_its_callers(ste
     large, small, bad = (stepped.ask(texts) for texts in (MANY, ["mine"], ["bad"]))
     stepped.gate.release(1000)
     assert large.result() == [text for text in MANY for _ in range(2)] and small.result() == ["mine"] * 2
-    assert stepped.batches[1][:2] == ["mine", "bad"] and len(stepped.batches[1]) > 10
+    assert stepped.batches[1] == ["mine", "bad", MANY[len(stepped.batches[0])]] and len(stepped.batches[-2]) > 10
     assert isinstance(bad.exception(), ValueError)
 
 
