@@ -78,6 +78,7 @@ def distil(
     size = min(options.texts, _FEWEST_TEXTS + (_TEXTS_FROM_ONE if student.epochs else _TEXTS_FOR_A_HEAD) * len(given))
     transfer = transfer_of(given[seen].tolist(), given[~seen].tolist(), size, seed)
     train, validation = ((some, teacher.rates(some)) for some in (transfer.train, transfer.validation))
+    student.narrow(transfer.train)
     student.fit_head(*train)
     found = fidelity_of(labels, validation[1], student.rates(validation[0]))
     if fine_tuned := bool(student.epochs) and not all(one.is_close for one in found):

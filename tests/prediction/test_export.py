@@ -5,10 +5,13 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 from huggingface_hub import ModelCard
 from safetensors.numpy import load_file
+from transformers import AutoModel, AutoModelForSequenceClassification, BertConfig, DistilBertConfig, MPNetConfig
 
 from lsld_lightning import Annotations, InputError, Predictor, fit
+from lsld_lightning.exporting.narrowing import feed_forward_layers, narrow
 from lsld_lightning.exporting.teacher import Teacher
 from lsld_lightning.models.core.checkpoint import Checkpoint
 from tests.support import command, questions_table, run_script, scale_table, train
@@ -85,6 +88,26 @@ def test_several_questions_without_their_texts_are_fine_tuned_and_warned_of(tmp_
     assert "its fidelity is poor" in said and "its fidelity on yours is unknown" in said and "'threat'" in said
     assert "It is only a rough copy" in (tmp_path / "out/README.md").read_text()
     assert list(json.loads((tmp_path / "out/config.json").read_text())["id2label"].values()) == names
+    model, loading = AutoModelForSequenceClassification.from_pretrained(tmp_path / "out", output_loading_info=True)
+    assert model.config.intermediate_size == 768 and not any(loading.values())
+    assert "keeps 50% of its feed-forward units" in (tmp_path / "out/README.md").read_text()
+
+
+@pytest.mark.parametrize("config", [BertConfig, MPNetConfig])
+def test_narrowing_loses_nothing_where_units_repeat_or_idle(config, tmp_path):
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 24}
+    model = AutoModel.from_config(config(vocab_size=50, initializer_range=0.5, **sizes)).eval().requires_grad_(False)
+    for up, down in feed_forward_layers(model):
+        up.weight[:6], down.weight[:, 6:12] = up.weight[18:], 0
+    texts, others = torch.randint(3, 50, (2, 40, 12))
+    expected = model(others).last_hidden_state
+    narrow(model, 0.5, lambda: model(texts))
+    model.save_pretrained(tmp_path)
+    loaded = AutoModel.from_pretrained(tmp_path)
+    assert [up.out_features for up, _ in feed_forward_layers(loaded)] == [12, 12]
+    torch.testing.assert_close(loaded(others).last_hidden_state, expected, atol=0.01, rtol=0)
+    assert not feed_forward_layers(AutoModel.from_config(DistilBertConfig(vocab_size=50, dim=12, n_layers=1)))
 
 
 def test_a_model_of_values_and_a_folder_with_a_checkpoint_are_refused(run, tmp_path):
