@@ -14,8 +14,8 @@ license: null     # for the model card: the Hub's name of the licence that you g
 student:
   backbone: auto  # auto: the prior of the model's size, or outside English its encoder | toxicity | toxicity_mpnet | a name
   texts: 8000     # the most that it learns from; with few real texts, it takes fewer
-  epochs: auto    # of fine-tuning, if a head alone is not close enough; auto: 3, but 0 for a large encoder on a CPU
-  width: auto     # the share of its feed-forward units to keep; auto: half for a small encoder that may be fine-tuned, else 1
+  epochs: auto    # of fine-tuning, if a head alone is not close enough; auto: 2, but 0 for a large encoder on a CPU
+  width: 1.0      # the share of its feed-forward units to keep; fewer give a faster and rougher copy
   learning_rate: 1.0e-4
   batch_size: 16
 

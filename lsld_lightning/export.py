@@ -69,7 +69,7 @@ def main(config: Config) -> None:
         print("To check and to improve it, give a few thousand further texts like yours, unrated, as texts=FILE.")
     if not (distilled.is_faithful or distilled.student.epochs):
         print("student.epochs=2 fine-tunes the encoder too, which is slow for a large one without a GPU.")
-    if not distilled.is_faithful and distilled.student.width < 1:
+    if not distilled.is_faithful and distilled.student.options.width < 1:
         print("student.width=1 keeps the whole encoder, which gives a slightly closer and slower copy.")
     if distilled.start == "toxicity_mpnet":
         print("It is little faster than `predict`. A model=hierarchical_fast gives a small and fast one.")

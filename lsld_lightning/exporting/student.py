@@ -30,15 +30,15 @@ from lsld_lightning.training.trainers import TrainerOptions
 _MOST_TOKENS = 256
 _NEARLY_LINEAR = 0.5  # the gain into the head's tanh
 _EDGE = 1e-3
-_USUAL_EPOCHS, _MOST_WEIGHTS_ON_A_CPU = 3, 30_000_000  # outside the embeddings
-_USUAL_WIDTH, _TEXTS_FOR_NARROWING = 0.5, 1000
+_USUAL_EPOCHS, _MOST_WEIGHTS_ON_A_CPU = 2, 30_000_000  # outside the embeddings
+_TEXTS_FOR_NARROWING = 1000
 
 
 class StudentOptions(Options):
     backbone: str
     texts: int = Field(ge=200, le=1_000_000)
     epochs: Annotated[int, Field(ge=0)] | Literal["auto"]
-    width: Annotated[float, Field(gt=0, le=1)] | Literal["auto"]
+    width: float = Field(gt=0, le=1)
     learning_rate: float = Field(gt=0)
     batch_size: int = Field(ge=1)
     accumulate: int = 1
@@ -63,9 +63,8 @@ class Student(LightningModule):
             )
         if self.tokenizer.pad_token is None or self.model.config.is_encoder_decoder:
             raise InputError(f"{self.backbone} is no text encoder. Name one with student.backbone=, such as toxicity.")
-        if options.width not in ("auto", 1) and not feed_forward_layers(self.model):
+        if options.width < 1 and not feed_forward_layers(self.model):
             raise InputError(f"{self.backbone} has layers of a kind that can't be narrowed. Set student.width=1.")
-        self._is_large = self.model.num_parameters(exclude_embeddings=True) > _MOST_WEIGHTS_ON_A_CPU
         if isinstance(start, Adapter):
             merge_into(self.model.base_model, start)
         self.tokenizer.model_max_length = min(_MOST_TOKENS, token_limit(self.tokenizer, self.model))
@@ -80,19 +79,13 @@ class Student(LightningModule):
         """A CPU would take over half an hour to fine-tune a large encoder, so it does that only if asked."""
         if self.options.epochs != "auto":
             return self.options.epochs
-        return 0 if self._is_large and self.device.type == "cpu" else _USUAL_EPOCHS
-
-    @property
-    def width(self) -> float:
-        """The share of its feed-forward units that it keeps. Fine-tuning makes up for nearly all that the rest did."""
-        if self.options.width != "auto":
-            return self.options.width
-        return _USUAL_WIDTH if self.epochs and not self._is_large and feed_forward_layers(self.model) else 1.0
+        is_large = self.model.num_parameters(exclude_embeddings=True) > _MOST_WEIGHTS_ON_A_CPU
+        return 0 if is_large and self.device.type == "cpu" else _USUAL_EPOCHS
 
     def narrow(self, texts: list[str]) -> None:
-        if self.width < 1:
+        if self.options.width < 1:
             some = texts[:: max(1, len(texts) // _TEXTS_FOR_NARROWING)]
-            narrow(self.model, self.width, lambda: self._outputs(some))
+            narrow(self.model, self.options.width, lambda: self._outputs(some))
 
     def _add_emoji(self) -> None:
         """None of our code runs before the exported tokenizer, so an emoji that it doesn't know becomes a token, which

@@ -83,7 +83,8 @@ def test_several_questions_without_their_texts_are_fine_tuned_and_warned_of(tmp_
     rows = Predictor.load(path).predict(NEW[0], by="region").set_index("question")
     expected = [*rows.loc["insult", "rate"], *rows.loc["severity"].filter(regex="^p_").to_numpy().ravel()]
     assert teacher.rates(NEW[:1])[0].tolist() == pytest.approx(expected, abs=1e-5)
-    command("export", f"checkpoint={path}", "student.texts=200", "student.epochs=1", f"output_dir={tmp_path}/out")
+    student = "student.texts=200", "student.epochs=1", "student.width=0.5"
+    command("export", f"checkpoint={path}", *student, f"output_dir={tmp_path}/out")
     said = capsys.readouterr().out
     assert "its fidelity is poor" in said and "its fidelity on yours is unknown" in said and "'threat'" in said
     assert "It is only a rough copy" in (tmp_path / "out/README.md").read_text()
