@@ -20,7 +20,7 @@ test: .venv/installed-dev
 test-gpu: .venv/installed-dev
 	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest tests/gpu -m cuda $(ARGS)
 
-# Every claim in every study design. It takes over an hour on one core, and needs the public data sets.
+# Every claim in every study design. It takes about an hour on one core, and needs the public data sets.
 designs: .venv/installed
 	$(BIN)/python -m benchmarks.designs.prevalence_claims
 	$(BIN)/python -m benchmarks.designs.change_claims

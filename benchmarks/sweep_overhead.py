@@ -1,4 +1,4 @@
-"""What each five-fold job of a warm sweep spends outside fitting, with W&B offline.
+"""What each five-fold job of a warm sweep spends outside fitting, with one fit at a time and W&B offline.
 
 python -m benchmarks.sweep_overhead [TRAIN ARGUMENTS ...]
 """
@@ -19,6 +19,8 @@ def main(arguments: list[str]) -> None:
             "--multirun",
             "dataset=dices350",
             "seed=0,1,2,3,4",
+            "stack=false",
+            "jobs=1",  # or the folds' times would overlap
             *arguments,
             "logger.mode=offline",
             f"output_dir={scratch}",
