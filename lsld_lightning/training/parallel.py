@@ -132,6 +132,9 @@ def _start_worker(given: "list[Fold] | Queue[bytes]", events: "SimpleQueue[Any]"
     threading.Thread(target=_end_with_parent, daemon=True).start()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group, and is the parent's to act on
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    # An open W&B run, ours or the caller's, reports the first import of a library such as peft. In a fork that raises.
+    if import_hooks := sys.modules.get("wandb.sdk.lib.import_hooks"):
+        import_hooks.unregister_all_post_import_hooks()
     folds = given if isinstance(given, list) else pickle.loads(given.get())
     threads = _threads(folds) or 1
     torch.set_num_threads(threads)

@@ -17,7 +17,7 @@ from lsld_lightning import InputError, cli
 from lsld_lightning.training import parallel, resources
 from lsld_lightning.training.cross_validation import CrossValidation
 from tests.jobs.test_sweeps import wandb_records
-from tests.support import SMALL_DEMO, killed_afterwards, snapshot, train, wait_for
+from tests.support import SMALL_DEMO, killed_afterwards, run_script, snapshot, train, wait_for
 
 pytestmark = pytest.mark.skipif(joblib.cpu_count() < 2, reason="needs two cores")
 
@@ -53,6 +53,26 @@ def test_they_remain_one_wandb_run(tmp_path):
     records = wandb_records(tmp_path)
     assert len(list(tmp_path.glob("wandb/offline-run-*"))) == 1
     assert all(key in records for key in ("fold_0/select0/kl", "fold_1/refit/loss", "test/auc"))
+
+
+FIRST_IMPORT_IN_A_FOLD = """
+import sys
+from lsld_lightning.training.cross_validation import CrossValidation
+from tests.support import train
+
+def select(*arguments, original=CrossValidation.select):
+    import peft
+    return original(*arguments)
+
+CrossValidation.select = select
+train("{}", "split.folds=2", "jobs=2", "logger=wandb", model="constant")
+assert "peft" not in sys.modules
+"""
+
+
+def test_a_fold_may_be_the_first_to_import_a_library_that_wandb_watches(tmp_path):
+    run_script(FIRST_IMPORT_IN_A_FOLD.format(tmp_path))
+    assert "test/auc" in wandb_records(tmp_path)
 
 
 def refuse(*_):
