@@ -26,7 +26,7 @@ def feed_forward_layers(model: Any) -> list[tuple[nn.Linear, nn.Linear]]:
 
 
 def narrow(model: Any, share: float, read: Callable[[], object]) -> None:
-    """Keeps that share of the units. ``read`` runs the model on texts, on which the rest take over the others' work."""
+    """Keeps that share of the units, refitted to do the dropped ones' work on the texts that ``read`` runs it on."""
     layers, moments = feed_forward_layers(model), dict[nn.Module, Tensor]()
 
     def gather(layer: nn.Module, inputs: tuple[Tensor]) -> None:
